@@ -13,9 +13,9 @@ from tui_console.config.config import Config
 from tui_console.config.options import Options
 from tui_console.models.builtin.dialogue import QUESTION
 from tui_console.models.builtin.model import BuiltinModel
-from tui_console.models.embeddings import Embedder
-from tui_console.models.model import Message, Request
-from tui_console.models.ranking import Ranker
+from tui_console.models.protocol import Message, Request
+from tui_console.ranking.embeddings import Embedder
+from tui_console.ranking.ranker import Ranker
 from tui_console.tools.events import Events
 from tui_console.tools.tool import Tool
 

@@ -19,7 +19,7 @@ from tui_console.chat import roles
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
-from tui_console.models.model import Message, ModelError, Request, ToolRequest
+from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer
 from tui_console.tools.tool import Json

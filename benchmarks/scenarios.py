@@ -12,8 +12,8 @@ import psutil
 
 from benchmarks.harness import scratch, show
 from tui_console.chat.conversation import Conversation
-from tui_console.checks.lint import lint
-from tui_console.checks.record import Recorder
+from tui_console.checks.lint.rules import lint
+from tui_console.checks.scenarios.recording.recorder import Recorder
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended

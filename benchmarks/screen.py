@@ -10,11 +10,11 @@ from pathlib import Path
 
 from benchmarks.harness import p99, scratch, show
 from benchmarks.terminal import Terminal
+from tui_console.base import paths
 from tui_console.chat import records
 from tui_console.chat.chat import result_message
 from tui_console.chat.events import MessageAdded
-from tui_console.config import places
-from tui_console.models.model import Message, ToolRequest
+from tui_console.models.protocol import Message, ToolRequest
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted
 from tui_console.tools.tool import Result
@@ -98,8 +98,8 @@ def save_long_chat(turns: int) -> None:
             MessageAdded(Message("assistant", f"It costs **{turn}** coins.\n\n- cheap\n- good")),
         ]
         lines += filter(None, map(records.to_record, events))
-    (places.user_data() / "chats").mkdir(parents=True)
-    (places.user_data() / "chats" / "long.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    (paths.user_data() / "chats").mkdir(parents=True)
+    (paths.user_data() / "chats" / "long.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
 
 
 def key_times(terminal: Terminal, count: int) -> list[float]:

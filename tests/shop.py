@@ -4,7 +4,7 @@ import asyncio
 import itertools
 
 from tests.support import write
-from tui_console.models.model import Message, Reasoning, Reply, Sent, Text, ToolRequest, Usage
+from tui_console.models.protocol import Message, Reasoning, Reply, Sent, Text, ToolRequest, Usage
 
 SHOP = '''
 import asyncio

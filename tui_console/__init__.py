@@ -18,7 +18,7 @@ def run(plugins: Iterable[object] = (), *, config: str | None = None, model: str
 
     from tui_console.cli.screen import open_screen
     from tui_console.config.options import Options
-    from tui_console.plugin_host.targets import reference_to
+    from tui_console.plugin_host.discovery.targets import reference_to
 
     references = [reference_to(plugin) for plugin in plugins]
     return open_screen(Options(plugins=references, config=Path(config) if config else None, model=model))

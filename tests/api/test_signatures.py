@@ -14,7 +14,7 @@ from PIL import Image as Pillow
 from pydantic import BaseModel, Field
 
 from tui_console import Context, Image, tool
-from tui_console.plugin_host.targets import source_name
+from tui_console.plugin_host.discovery.targets import source_name
 from tui_console.plugin_host.worker.functions import Function, LoadError, mark_of
 from tui_console.plugin_host.worker.results import to_result
 from tui_console.tools.schema import problems

@@ -2,7 +2,7 @@ import asyncio
 
 from tests.shop import HANG
 from tests.support import ScriptedUser, until, write
-from tui_console.models.model import ModelError, Text
+from tui_console.models.protocol import ModelError, Text
 from tui_console.tools.events import CallUpdated
 
 WIPE = [("shop.wipe", {"shelf": "top"})]

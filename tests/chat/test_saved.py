@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import until
+from tui_console.base.errors import ConfigError
 from tui_console.chat import export, records
 from tui_console.chat.saved import SavedChats
-from tui_console.config.errors import ConfigError
-from tui_console.models.model import Reasoning, Text
+from tui_console.models.protocol import Reasoning, Text
 
 STEPS = [("shop.price", {"fruit": "apple"}), ("shop.price", {"fruit": "pear"})], (Reasoning("hm"), Text("```3```"))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.checks.shop import open_shop
-from tui_console.models.model import Message, Reply, ToolRequest
+from tui_console.models.protocol import Message, Reply, ToolRequest
 
 
 class Scripted:
@@ -30,7 +30,7 @@ def shop(folder):
 @pytest.fixture
 def recording(shop, open_console):
     """`console, recorder = await recording(*replies)` gives a console on the shop whose model says `replies`."""
-    from tui_console.checks.record import Recorder
+    from tui_console.checks.scenarios.recording.recorder import Recorder
 
     async def open_it(*replies, **options):
         console = await open_console(**{"only": ["shop"]} | options)

@@ -1,8 +1,8 @@
 """The plugin that these tests check, and ways to run scenarios on it."""
 
 from tests.support import write
-from tui_console.checks.plan import Plan
-from tui_console.checks.suite import run_suite
+from tui_console.checks.scenarios.running.options import Plan
+from tui_console.checks.scenarios.running.suite import run_suite
 from tui_console.config.options import Options
 
 SHOP = '''

@@ -10,7 +10,7 @@ import pytest
 from tests.checks.shop import open_shop
 from tests.endpoints import Answer, OpenAIEndpoint
 from tests.support import tuiconsole, write
-from tui_console.checks.record import Recorder
+from tui_console.checks.scenarios.recording.recorder import Recorder
 
 SHOW = '[[step]]\ncall = "shop.show_cart"\nresult = "Cart: "\n'
 
@@ -152,7 +152,7 @@ def test_a_project_that_uses_neither_loads_nothing_more():
 
         def test_modules():
             ours = {name for name in sys.modules if name.startswith(("tui_console.checks.", "tui_console.config"))}
-            assert ours == {"tui_console.checks.pytest_plugin"}
+            assert ours == {f"tui_console.checks.scenarios{name}" for name in ("", ".pytest", ".pytest.plugin")}
             assert "pydantic" not in sys.modules
         """,
     )

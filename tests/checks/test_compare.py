@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from tests.endpoints import Answer, Failure, OpenAIEndpoint
 from tests.support import tuiconsole, write
-from tui_console.checks.plan import Plan
-from tui_console.checks.report import Report, interval
-from tui_console.checks.run import NO_MODEL, REPLAYED, Run
-from tui_console.checks.verdict import Fault
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
+from tui_console.checks.scenarios.running.options import Plan
+from tui_console.checks.scenarios.running.report import Report, interval
+from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
+from tui_console.checks.scenarios.running.verdict import Fault
 
 WRONG, DOWN = Fault("choice", "wrong", [("a.x", "a.y")]), Fault("provider", "503 overloaded")
 

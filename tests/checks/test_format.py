@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write
-from tui_console.checks.discovery import project_folder
-from tui_console.checks.matching import difference, is_choice, pair, wrong_outcome
-from tui_console.checks.pinning import expectation
-from tui_console.checks.scenario import ExpectedCall, RecordedReply, Recording, load
-from tui_console.checks.writing import store_recordings, to_toml
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
+from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.format.scenario import ExpectedCall, RecordedReply, Recording, load
+from tui_console.checks.scenarios.format.writing import store_recordings, to_toml
+from tui_console.checks.scenarios.recording.expectations import expectation
+from tui_console.checks.scenarios.running.matching import difference, is_choice, pair, wrong_outcome
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Result
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.servers.support import command_line
 from tests.support import tuiconsole, write
-from tui_console.checks.lint import lint
-from tui_console.checks.lint_schemas import Validity, check
+from tui_console.checks.lint.rules import lint
+from tui_console.checks.lint.schema_rules import Validity, check
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Tool
 

@@ -5,11 +5,11 @@ import pytest
 from tests.checks.shop import messages, open_shop, run_all
 from tests.servers.support import command_line
 from tests.support import ScriptedUser, write
+from tui_console.base.errors import ConfigError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.saved import SavedChats
-from tui_console.checks.record import Recorder
-from tui_console.config.errors import ConfigError
-from tui_console.models.model import ModelError
+from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.models.protocol import ModelError
 
 APPLE = ("shop.add_item", {"item": "apple"})
 

@@ -10,10 +10,10 @@ import pytest
 from tests.checks.shop import messages, open_shop, run_all
 from tests.endpoints import Answer, OpenAIEndpoint
 from tests.support import ScriptedUser, until, write
+from tui_console.base.errors import ConfigError
 from tui_console.chat import roles
-from tui_console.checks import consoles
-from tui_console.checks.scenario import load
-from tui_console.config.errors import ConfigError
+from tui_console.checks.scenarios.format.scenario import load
+from tui_console.checks.scenarios.running import consoles
 
 TYPED = """\
 only = ["shop"]  # nothing else

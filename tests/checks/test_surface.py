@@ -4,8 +4,8 @@ import pytest
 
 from tests.checks.shop import open_shop
 from tests.support import tuiconsole, write
-from tui_console.checks import surface
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
+from tui_console.checks import snapshots
 
 TOOLS = {"a.b": {"description": "Ünï", "schema": {"type": "object", "required": ["x", "y"]}}}
 
@@ -29,7 +29,7 @@ def test_a_snapshot_that_an_editor_has_rewritten_still_matches(folder):
     path = folder / "tools.json"
     path.write_text(json.dumps({"tools": reordered, "version": 1}, indent=4), encoding="utf-8-sig", newline="\r\n")
 
-    assert surface.compare(surface.read_snapshot(path), TOOLS).diff == ""
+    assert snapshots.compare(snapshots.read_snapshot(path), TOOLS).diff == ""
 
 
 @pytest.mark.parametrize(
@@ -45,16 +45,16 @@ def test_another_file_is_not_overwritten(text, message):
     path = write("other", text)
 
     with pytest.raises(ConfigError, match=message):
-        surface.write_snapshot(path, TOOLS)
+        snapshots.write_snapshot(path, TOOLS)
     assert path.read_text() == text
 
 
 def test_an_empty_snapshot_would_guard_nothing(folder):
     with pytest.raises(ConfigError, match="no tools of your own"):
-        surface.write_snapshot(folder / "tools.json", {})
+        snapshots.write_snapshot(folder / "tools.json", {})
 
 
 def test_a_snapshot_with_a_merge_conflict_is_written_anew():
     path = write("tools.json", '{\n<<<<<<< HEAD\n"asks_first": true,')
-    surface.write_snapshot(path, TOOLS)
-    assert surface.read_snapshot(path) == TOOLS
+    snapshots.write_snapshot(path, TOOLS)
+    assert snapshots.read_snapshot(path) == TOOLS

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write
-from tui_console.config import places, trust
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError
+from tui_console.config import trust
 from tui_console.config.colors import normalize, to_hex
 from tui_console.config.config import Config
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
-from tui_console.config.secrets import MASK, Secrets, is_secret_name, without_secrets
+from tui_console.secrets.masking import MASK, Secrets, is_secret_name, without_secrets
 
 
 def load(text=None, **options):
@@ -106,7 +107,7 @@ def test_another_programs_config_is_left_alone(folder, text):
     assert not trust.needs_asking(Options())
     config = load()
     config.save({("console", "theme"): "light"})
-    assert config.problems == [] and config.path == places.user_config() / "config.toml"
+    assert config.problems == [] and config.path == paths.user_config() / "config.toml"
     assert (folder / "config.toml").read_text() == text
 
 
@@ -229,7 +230,7 @@ def test_each_line_of_a_key_of_several_lines_is_masked():
 
 def test_an_open_quote_in_env_costs_one_line_and_every_key_of_the_file_is_masked(monkeypatch):
     monkeypatch.setenv("CRM_TOKEN", "made-up-in-the-shell")
-    write(places.user_config() / ".env", "OWN_KEY=made-up-own")
+    write(paths.user_config() / ".env", "OWN_KEY=made-up-own")
     write(".env", 'HR_TOKEN="made-up-open\nB="two"\nCRM_TOKEN=made-up-beaten\nOWN_KEY=\n')
     config = load()
     assert (config.env["B"], config.env["OWN_KEY"], len(config.skipped)) == ("two", "made-up-own", 1)

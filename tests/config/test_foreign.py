@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.servers.support import scripted
 from tests.support import write
 from tui_console.config.config import Config
-from tui_console.config.foreign_servers import _READ
+from tui_console.config.importers.server_lists import _READ
 from tui_console.config.options import Options
 
 APPSETTINGS = r"""

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from tests.config.test_foreign import APPSETTINGS
 from tests.support import tuiconsole, write
+from tui_console.base.errors import ConfigError
 from tui_console.config.config import Config
-from tui_console.config.errors import ConfigError
-from tui_console.config.importing import import_file
+from tui_console.config.importers.merging import import_file
 from tui_console.config.literal_keys import extract_secrets
 from tui_console.config.options import Options
-from tui_console.config.secrets import is_secret_name
 from tui_console.config.variables import expand
+from tui_console.secrets.masking import is_secret_name
 
 MINE = '# my settings\n[console]\nprompt_text = "$ "  # short\n\n[servers.old]\ncommand = "old"\n'
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.support import until, write
-from tui_console.config.watching import Watcher
+from tui_console.base.watcher import Watcher
 
 
 @pytest.fixture

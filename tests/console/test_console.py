@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from tests.shop import SHOP, shop
 from tests.support import ScriptedUser, until, write
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
 from tui_console.console.diff import diff
 from tui_console.console.events import Reran
-from tui_console.models.model import ModelError
+from tui_console.models.protocol import ModelError
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Result
 

@@ -12,7 +12,7 @@ CACHE = Path(sys.prefix, "huggingface", "hub")
 ONLINE = dict(os.environ)
 """The environment from before the tests scrub it, with the user's proxy."""
 
-FETCH = "from tui_console.models.embedding_worker import cached, download; print(cached() or download(lambda _: None))"
+FETCH = "from tui_console.ranking.embedding_worker import cached, download; print(cached() or download(lambda _: None))"
 
 
 @cache

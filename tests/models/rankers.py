@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 from tests.support import write
 from tui_console.config.config import Config
 from tui_console.config.options import Options
-from tui_console.models.embeddings import Embedder
-from tui_console.models.ranking import Ranker
+from tui_console.ranking.embeddings import Embedder
+from tui_console.ranking.ranker import Ranker
 from tui_console.tools.events import Events
 
 

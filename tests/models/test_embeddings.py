@@ -12,8 +12,8 @@ from tests.models.minilm import minilm  # noqa: F401
 from tests.support import until, write
 from tui_console.config.config import Config
 from tui_console.config.options import Options
-from tui_console.models.embeddings import Embedder
-from tui_console.models.model import ModelError
+from tui_console.models.protocol import ModelError
+from tui_console.ranking.embeddings import Embedder
 from tui_console.tools.events import Activity, Events, Notice
 from tui_console.tools.host import HostError
 

@@ -4,10 +4,10 @@ from contextlib import closing
 from benchmarks.sentence_sets import parse_tools
 from tests.models.minilm import minilm  # noqa: F401
 from tests.models.rankers import open_ranker
-from tui_console.config import places
-from tui_console.models import vector_cache
-from tui_console.models.ranking import UNRELATED
-from tui_console.models.tool_index import passages
+from tui_console.base import paths
+from tui_console.ranking import vector_cache
+from tui_console.ranking.ranker import UNRELATED
+from tui_console.ranking.tool_index import passages
 
 
 def encoded(path, model, texts):
@@ -36,5 +36,5 @@ async def test_tools_are_kept_and_the_users_sentences_are_not(minilm):  # noqa: 
     [tool] = parse_tools("@ weather\nget_weather(city) The weather in a city.")
     async with open_ranker("auto") as ranker:
         await ranker.similarity(["is it raining?"], await ranker.index([tool]))
-    with closing(sqlite3.connect(places.user_cache() / "vectors-1.sqlite")) as store:
+    with closing(sqlite3.connect(paths.user_cache() / "vectors-1.sqlite")) as store:
         assert len(store.execute("SELECT key FROM vectors").fetchall()) == len([*UNRELATED, *passages(tool)])

@@ -11,7 +11,7 @@ import pytest
 
 from tests.plugin_host.support import constant, error, make_zip, own, plugin, result
 from tests.support import ScriptedUser, tuiconsole, write
-from tui_console.plugin_host.targets import reference_to
+from tui_console.plugin_host.discovery.targets import reference_to
 from tui_console.tools.events import Notice
 
 

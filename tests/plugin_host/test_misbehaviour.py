@@ -9,7 +9,7 @@ import pytest
 
 from tests.plugin_host.support import constant, error, is_gone, own, plugin, reaches, result
 from tests.support import until, write
-from tui_console.plugin_host import link
+from tui_console.plugin_host import worker_client
 from tui_console.tools.call import MAX_LOG_LINES
 
 WILD = """
@@ -91,7 +91,7 @@ async def test_a_crash_fails_the_call_and_the_plugin_comes_back(console):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there a blocked call ends with its process")
 async def test_cancelling_breaks_into_a_blocked_call_and_keeps_the_plugins_state(console, monkeypatch):
-    monkeypatch.setattr(link, "PATIENCE", 30)
+    monkeypatch.setattr(worker_client, "PATIENCE", 30)
     pid = await result(console, "pid")
     blockers = ("time.sleep(600)", "while True: pass", "while True: print('x' * 100)")
     for tool, code in [*itertools.product(("run", "run_async"), blockers), ("run_async", "pass")]:
@@ -105,7 +105,7 @@ async def test_cancelling_breaks_into_a_blocked_call_and_keeps_the_plugins_state
 
 
 async def test_a_call_that_will_not_stop_loses_its_process(console, monkeypatch):
-    monkeypatch.setattr(link, "PATIENCE", 0.2)
+    monkeypatch.setattr(worker_client, "PATIENCE", 0.2)
     pid = int(await result(console, "pid"))
     _, running = await begin(console, "run", HOLDS_THE_INTERPRETER)
     wild = console.toolbox.sources["wild"]
@@ -116,7 +116,7 @@ async def test_a_call_that_will_not_stop_loses_its_process(console, monkeypatch)
 
 
 async def test_closing_runs_exit_handlers_and_ends_what_a_plugin_started(console, monkeypatch):
-    monkeypatch.setattr(link, "FAREWELL", 20)
+    monkeypatch.setattr(worker_client, "FAREWELL", 20)
     code = """
 import atexit
 self.child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from tests.plugin_host.support import becomes, constant, is_gone, make_wheel, make_zip, own, reaches, result
 from tests.support import tuiconsole, until, write
-from tui_console.config.errors import ConfigError
-from tui_console.plugin_host import archives
-from tui_console.plugin_host.dependencies import Dependencies
-from tui_console.plugin_host.discovery import installed_folder
+from tui_console.base.errors import ConfigError
+from tui_console.plugin_host.discovery.origins import installed_folder
+from tui_console.plugin_host.environments.dependencies import Dependencies
+from tui_console.plugin_host.packages import archives
 from tui_console.tools.events import Activity
 
 NOTES = constant("Notes", "1")

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.servers.support import configure, scripted
+from tui_console.base.errors import ConfigError
 from tui_console.cli import mcp
 from tui_console.cli.parser import parse, to_options
-from tui_console.config.errors import ConfigError
 
 
 @pytest.fixture

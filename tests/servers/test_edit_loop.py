@@ -8,10 +8,10 @@ import pytest
 
 from tests.servers.support import SCRIPT, about, command_line, has_ended, scripted
 from tests.support import until, write
-from tui_console.config.server_settings import ServerSettings
-from tui_console.servers.catalog import ServerError
+from tui_console.config.tables.server import ServerSettings
+from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.imports import imported_by
-from tui_console.servers.sources import Sources
+from tui_console.servers.watched_files import Sources
 
 SOURCE = SCRIPT.read_text(encoding="utf-8")
 EDITED = SOURCE.replace("def grow(", "def shrink(").replace('{"readOnlyHint": True}', "{}")

@@ -9,9 +9,9 @@ import pytest
 
 from tests.servers.support import SCRIPT, scripted
 from tests.support import ScriptedUser, until
-from tui_console.models.model import Message, Reply
-from tui_console.servers import stdio
-from tui_console.servers.catalog import Resource, ServerError
+from tui_console.models.protocol import Message, Reply
+from tui_console.servers.client.catalog import Resource, ServerError
+from tui_console.servers.transports import stdio
 from tui_console.tools.call import Progress
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Image

@@ -14,8 +14,8 @@ import pytest
 
 from tests.servers.support import SCRIPT, about, command_line, configure, has_ended, running_scripts, scripted
 from tests.support import tuiconsole, until, write
-from tui_console.servers import local
 from tui_console.servers.tracebacks import locate
+from tui_console.servers.transports import process
 from tui_console.tools.tool import Failure, Location
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals or scripts")
@@ -159,7 +159,7 @@ async def test_of_twenty_servers_one_hangs_one_is_missing_and_the_rest_come_up(o
 
 
 async def test_a_message_past_the_limit_is_refused(connect, monkeypatch):
-    monkeypatch.setattr(local, "MAX_FRAME", 1 << 20)
+    monkeypatch.setattr(process, "MAX_FRAME", 1 << 20)
     console, _ = await connect(scripted())
     assert (await console.toolbox.call("echo", {"text": "x" * 500_000})).ok
     assert "over the limit of 1 MB" in (await console.toolbox.call("echo", {"text": "x" * (1 << 20)})).error
@@ -201,7 +201,7 @@ async def test_a_server_gets_time_to_save_after_a_call_that_may_have_changed_som
 
 @posix_only
 async def test_a_server_behind_a_wrapper_gets_time_to_handle_sigterm(connect, monkeypatch):
-    monkeypatch.setattr(local, "TERMINATE_GRACE", 60)
+    monkeypatch.setattr(process, "TERMINATE_GRACE", 60)
     code = """
         import pathlib, signal, time
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])

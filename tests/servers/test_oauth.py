@@ -9,7 +9,7 @@ import pytest
 from tests.servers.test_remote import add, serve
 from tests.servers.web import Provider
 from tests.support import ScriptedUser
-from tui_console.config import places
+from tui_console.base import paths
 
 
 class Browser(ScriptedUser):
@@ -33,7 +33,7 @@ async def test_one_sign_in_lasts_until_signing_out(site, entry, connect):
     assert (await console.toolbox.call("s.made-up-access-1", {"x": "made-up-access-1"})).arguments == {"x": "[secret]"}
     assert "made-up" not in repr([server.frames, server.logs])
     if sys.platform != "win32":
-        assert {file.stat().st_mode & 0o077 for file in (places.user_data() / "tokens").iterdir()} == {0}
+        assert {file.stat().st_mode & 0o077 for file in (paths.user_data() / "tokens").iterdir()} == {0}
 
     console, server = await connect(entry, user=user)
     assert (await add(console), len(user.urls)) == ("3", 1)

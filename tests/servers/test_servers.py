@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.servers.support import about, command_line, configure, has_ended, running_scripts, scripted
 from tests.support import ScriptedUser, until, write
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
 from tui_console.config.options import Options
 from tui_console.config.targets import name_for, parse_target
 from tui_console.console.console import Console

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import printable
 from tui_console.tools import schema, typed
-from tui_console.tools.text import printable
 
 SCHEMA = {
     "type": "object",

@@ -5,7 +5,7 @@ from textual import events
 
 from tests.shop import HANG
 from tests.support import write
-from tui_console.models.model import ModelError, Reasoning, Text
+from tui_console.models.protocol import ModelError, Reasoning, Text
 
 HOSTILE = "[/srv] [b \x1b[31mred \x1b]0;title\x07 中文"
 

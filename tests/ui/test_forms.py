@@ -8,9 +8,9 @@ from textual import events
 from textual.widgets import Button, Input, Select
 
 from tests.tools.test_typed import JSON
-from tui_console.config.files import Memory
+from tui_console.base.files import Memory
 from tui_console.tools.host import Elicited
-from tui_console.ui.screens.fields import UNSET, to_text, to_value
+from tui_console.ui.dialogs.fields import UNSET, to_text, to_value
 
 
 def last_arguments(seat):

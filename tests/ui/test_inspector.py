@@ -18,7 +18,7 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
     async def open_in_editor(app, place):
         opened.append(place)
 
-    monkeypatch.setattr("tui_console.ui.desk.details.open_in_editor", open_in_editor)
+    monkeypatch.setattr("tui_console.ui.controllers.details.open_in_editor", open_in_editor)
     async with sit([("shop.price", {"fruit": "pear"})], "That failed.") as seat:
         inspector = seat.bench.inspector
         await seat.say("what is a pear?")

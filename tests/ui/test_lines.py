@@ -6,13 +6,13 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from tui_console.config import places
+from tui_console.base import paths
 from tui_console.ui.lines.blocks import CHUNK, paragraphs, restyle
 from tui_console.ui.lines.copying import selected_text
 from tui_console.ui.lines.markdown import PIECE, MarkdownBlock, split
 from tui_console.ui.look import Look
 
-LOOK = Look(places.bundled("themes") / "dark.toml", {})
+LOOK = Look(paths.bundled("themes") / "dark.toml", {})
 SHAPES = {
     "paragraph": lambda words: " ".join(words),
     "lines": lambda words: "\n".join(words),

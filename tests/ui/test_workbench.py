@@ -7,7 +7,7 @@ from textual.color import Color
 
 from tests.shop import SHOP
 from tests.support import write
-from tui_console.config import places
+from tui_console.base import paths
 from tui_console.config.colors import CONSOLE_COLORS
 from tui_console.ui.keys import ACTIONS, Keymap
 from tui_console.ui.look import READABLE, contrast, read_theme, readable
@@ -31,7 +31,7 @@ def greet(name: str) -> str:
 
 server.run()
 """
-THEMES = sorted(places.bundled("themes").glob("*.toml"))
+THEMES = sorted(paths.bundled("themes").glob("*.toml"))
 
 
 @pytest.mark.parametrize("path", THEMES, ids=lambda path: path.stem)

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from tui_console.chat.events import Exchange, ExchangeEnded, ExchangeStarted, ExchangeUpdated, Streamed
-from tui_console.config.secrets import Secrets
-from tui_console.models.model import Delta, Model, ModelError, Note, Reply, Request, Sent, Text, Usage
+from tui_console.models.protocol import Delta, Model, ModelError, Note, Reply, Request, Sent, Text, Usage
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.events import Events, Notice
 
 

@@ -18,8 +18,8 @@ from tui_console.chat.events import (
     TurnEnded,
     TurnStarted,
 )
-from tui_console.config.model_settings import RoleSettings
-from tui_console.models.model import Message, ModelError, Request, ToolRequest
+from tui_console.config.tables.model import RoleSettings
+from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Result, Tool
 from tui_console.tools.toolbox import LAUNCH_WAIT, Toolbox, UnknownToolError

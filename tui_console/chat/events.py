@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from tui_console.models.model import Message, Reasoning, Reply, Request, Sent, Text, Usage
+from tui_console.models.protocol import Message, Reasoning, Reply, Request, Sent, Text, Usage
 from tui_console.tools.call import Call, CallState
 from tui_console.tools.events import Event
 

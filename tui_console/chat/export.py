@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from tui_console.models.model import Message
+from tui_console.base.text import duration, one_line, pretty, printable
+from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
-from tui_console.tools.text import duration, one_line, pretty, printable
 
 
 def to_json(transcript: Sequence[Message | Call]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from tui_console.config.model_settings import RoleSettings
+from tui_console.config.tables.model import RoleSettings
 from tui_console.tools.tool import Tool
 from tui_console.tools.toolbox import Toolbox
 

@@ -13,17 +13,17 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError
+from tui_console.base.files import Memory
+from tui_console.base.text import brief, count, one_line
 from tui_console.chat import records
 from tui_console.chat.chat import Chat
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.events import MessageAdded
-from tui_console.config import places
-from tui_console.config.errors import ConfigError
-from tui_console.config.files import Memory
-from tui_console.config.secrets import Secrets
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import new_id
 from tui_console.tools.events import CallStarted, Event, Events, Notice
-from tui_console.tools.text import brief, count, one_line
 from tui_console.tools.tool import Json
 
 
@@ -38,7 +38,7 @@ class SavedChats:
     """Saves the open chat as it happens, from its first message on."""
 
     def __init__(self, chat: Chat, events: Events, secrets: Secrets) -> None:
-        self.folder = places.user_data() / "chats"
+        self.folder = paths.user_data() / "chats"
         self.path: Path | None = None
         """The open chat's file."""
         self._chat, self._events, self._secrets = chat, events, secrets

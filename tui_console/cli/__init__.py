@@ -8,8 +8,8 @@ import sys
 def main() -> None:
     gc.disable()  # start-up makes many objects and no garbage; whatever runs for long turns the collector on again
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
+    from tui_console.base.errors import ConfigError
     from tui_console.cli.parser import parse, to_options
-    from tui_console.config.errors import ConfigError
 
     args = parse(sys.argv[1:])
     try:
@@ -23,7 +23,7 @@ def main() -> None:
             status = dispatch(args, to_options(args))
         sys.stdout.flush()
     except ConfigError as error:
-        from tui_console.tools.text import printable
+        from tui_console.base.text import printable
 
         print(f"tuiconsole: {printable(str(error))}", file=sys.stderr)
         status = 2

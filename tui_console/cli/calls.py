@@ -5,6 +5,8 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import brief, duration, one_line
 from tui_console.cli.headless import (
     headless_console,
     report_failures,
@@ -15,12 +17,10 @@ from tui_console.cli.headless import (
     show_result,
     warn,
 )
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
 from tui_console.tools import typed
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, Event
-from tui_console.tools.text import brief, duration, one_line
 from tui_console.tools.tool import Json
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 async def run_command(args: argparse.Namespace, options: Options) -> int:
-    from tui_console.models.launch import prelaunch
+    from tui_console.models.llm.launch import prelaunch
 
     if not all(prompt.strip() for prompt in args.prompts):
         raise ConfigError("a prompt is empty")
@@ -51,7 +51,7 @@ async def run_command(args: argparse.Namespace, options: Options) -> int:
 def _narrate(event: Event) -> None:
     """Answers stream to stdout, and calls go to stderr."""
     from tui_console.chat.events import ExchangeEnded, Streamed
-    from tui_console.models.model import Text
+    from tui_console.models.protocol import Text
 
     match event:
         case Streamed(exchange, Text(text)) if not exchange.aside:

@@ -7,17 +7,17 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from tui_console.base.text import count
 from tui_console.cli.headless import headless_console, settle, show, show_json, warn
 from tui_console.config.options import Options
-from tui_console.tools.text import count
 
 if TYPE_CHECKING:
     from tui_console.console.console import Console
 
 
 def test_command(args: argparse.Namespace, options: Options) -> int:
-    from tui_console.checks.plan import Plan
-    from tui_console.checks.pytest_front import run_pytest
+    from tui_console.checks.scenarios.pytest.launcher import run_pytest
+    from tui_console.checks.scenarios.running.options import Plan
 
     plan = Plan(options, args.live, args.update, args.model, args.repeat, args.strict, args.min_pass, args.jobs)
     if args.yes:
@@ -33,7 +33,7 @@ def test_command(args: argparse.Namespace, options: Options) -> int:
 
 async def lint_command(args: argparse.Namespace, options: Options) -> int:
     async with headless_console(args, options) as console:
-        from tui_console.checks.lint import lint
+        from tui_console.checks.lint.rules import lint
 
         well = await settle(console)
         findings, checked = await lint(console), len(console.offered)
@@ -51,14 +51,14 @@ async def lint_command(args: argparse.Namespace, options: Options) -> int:
 
 
 def guard_surface(args: argparse.Namespace, console: "Console") -> int:
-    from tui_console.checks import surface
+    from tui_console.checks import snapshots
 
-    tools = surface.surface(console)
+    tools = snapshots.surface(console)
     if args.snapshot:
-        surface.write_snapshot(args.snapshot, tools)
+        snapshots.write_snapshot(args.snapshot, tools)
         result, text = {"tools": sorted(tools)}, f"Wrote {count(len(tools), 'tool')} to {args.snapshot}."
     else:
-        result = asdict(surface.compare(surface.read_snapshot(args.check), tools))
+        result = asdict(snapshots.compare(snapshots.read_snapshot(args.check), tools))
         news = "; ".join(
             f"{verb} {', '.join(result[verb])}" for verb in ("added", "removed", "changed") if result[verb]
         )

@@ -13,17 +13,17 @@ from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import printable
 from tui_console.cli.parser import COMMANDS
 from tui_console.config import trust
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
 from tui_console.tools.events import Activity, Event, Notice
-from tui_console.tools.text import printable
 from tui_console.tools.tool import Result
 
 if TYPE_CHECKING:
     from tui_console.console.console import Console
-    from tui_console.models.launch import ModelProcess
+    from tui_console.models.llm.launch import ModelProcess
     from tui_console.tools.host import User
 
 RARE_COLLECTIONS = 500_000

@@ -5,17 +5,17 @@ import asyncio
 from dataclasses import asdict
 from typing import Any
 
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import one_line
 from tui_console.cli.headless import headless_console, require_trust, settle, show, show_json, show_result, warn
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
-from tui_console.servers.catalog import ServerError
+from tui_console.servers.client.catalog import ServerError
 from tui_console.tools import typed
-from tui_console.tools.text import one_line
 
 
 async def import_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.config.config import Config
-    from tui_console.config.importing import import_file
+    from tui_console.config.importers.merging import import_file
 
     require_trust(options)
     if options.config and options.config.suffix != ".toml":
@@ -37,12 +37,12 @@ async def import_command(args: argparse.Namespace, options: Options) -> int:
 
 
 async def serve_command(args: argparse.Namespace, options: Options) -> int:
-    from tui_console.servers.client_user import ClientUser
+    from tui_console.servers.serve.client_user import ClientUser
 
     user = ClientUser()
     async with headless_console(args, options, user=None if args.yes else user) as console:
         await console.servers.close()  # before any has started; one of them may be this very command
-        from tui_console.servers.serve import serve, served
+        from tui_console.servers.serve.handlers import serve, served
 
         async def report() -> None:
             await console.toolbox.settle()

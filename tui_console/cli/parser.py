@@ -117,7 +117,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _explain(word: str) -> str:
-    from tui_console.config.errors import suggestion
+    from tui_console.base.errors import suggestion
 
     if word in COMMANDS:
         return f"options follow the command, as in: tuiconsole {word} --trust"

@@ -3,8 +3,8 @@
 import argparse
 import hashlib
 
+from tui_console.base.errors import ConfigError
 from tui_console.cli.headless import show, show_json, warn
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
 from tui_console.tools.events import Activity, Event, Notice
 from tui_console.tools.tool import Json

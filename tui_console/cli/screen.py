@@ -6,9 +6,9 @@ import signal
 import sys
 from contextlib import suppress
 
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
 from tui_console.config.options import Options
-from tui_console.models.launch import prelaunch
+from tui_console.models.llm.launch import prelaunch
 
 SWITCH_INTERVAL = 0.001
 """Seconds for which a thread that is importing a library may keep the screen waiting."""

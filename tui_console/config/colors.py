@@ -6,7 +6,7 @@ from typing import Annotated
 import webcolors
 from pydantic import AfterValidator, Field
 
-from tui_console.config.errors import suggestion
+from tui_console.base.errors import suggestion
 
 CONSOLE_COLORS = {
     "black": "#000000",

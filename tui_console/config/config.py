@@ -6,19 +6,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Generic
 
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.files import read_toml
 from tui_console.config import trust
-from tui_console.config.console_settings import ConsoleSettings
 from tui_console.config.env_file import EnvFile
-from tui_console.config.errors import ConfigError, suggestion
-from tui_console.config.files import read_toml
-from tui_console.config.model_settings import ModelSettings, RoleSettings
 from tui_console.config.options import Options
-from tui_console.config.plugin_settings import PluginSettings
-from tui_console.config.secrets import Secrets, without_secrets
-from tui_console.config.section import S, parse
-from tui_console.config.server_settings import ServerSettings
+from tui_console.config.tables.console import ConsoleSettings
+from tui_console.config.tables.model import ModelSettings, RoleSettings
+from tui_console.config.tables.plugin import PluginSettings
+from tui_console.config.tables.section import S, parse
+from tui_console.config.tables.server import ServerSettings
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand, overridden_in, read_environment
+from tui_console.secrets.masking import Secrets, without_secrets
 
 NO_TOOLS = RoleSettings.model_construct(tools=[])
 """Stands in for a role whose table has gone or is wrong."""
@@ -172,7 +172,7 @@ class Config:
         path = self._named()
         if path is None or path == self.path:
             return {}
-        from tui_console.config.foreign import read_foreign
+        from tui_console.config.importers.formats import read_foreign
 
         try:
             tables, skipped = read_foreign(path, self.env)

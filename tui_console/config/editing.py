@@ -10,8 +10,8 @@ from typing import Any
 import tomlkit
 from dotenv import set_key
 
-from tui_console.config.errors import ConfigError
-from tui_console.config.files import one_writer, read_text, read_toml, write_atomic
+from tui_console.base.errors import ConfigError
+from tui_console.base.files import one_writer, read_text, read_toml, write_atomic
 
 Changes = Mapping[tuple[str, ...], Any]
 """A new value for each key path; None removes the key."""

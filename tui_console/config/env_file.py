@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tui_console.config.errors import ConfigError
-from tui_console.config.files import read_text
+from tui_console.base.errors import ConfigError
+from tui_console.base.files import read_text
 
 MAX_FAULTS = 100
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from itertools import count, pairwise
 from typing import Any
 
-from tui_console.config.secrets import Secrets, is_secret_name
+from tui_console.secrets.masking import Secrets, is_secret_name
 
 Replace = Callable[[str, str], str]
 """Takes what a secret is called and its value, and gives the text that goes in its place."""

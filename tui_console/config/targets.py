@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
 
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".ps1", ".rb", ".php", ".go", ".jar", ".dll")
 _RUNNERS = r"(python|pypy|py)[\d.]*|node|npx|npm|pnpm|yarn|bunx?|deno|tsx|uvx?|pipx|docker|dotnet|java|go|sh|bash|env"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tui_console.config import places
+from tui_console.base import paths
 from tui_console.config.options import Options
 from tui_console.config.trust import is_trusted
 
@@ -10,7 +10,7 @@ from tui_console.config.trust import is_trusted
 def theme_folders(options: Options) -> list[Path]:
     """A theme in a later folder replaces one of the same name in an earlier folder."""
     local = [options.folder / "themes"] if is_trusted(options) else []
-    return [places.bundled("themes"), places.user_config() / "themes", *local]
+    return [paths.bundled("themes"), paths.user_config() / "themes", *local]
 
 
 def theme_files(options: Options) -> dict[str, Path]:

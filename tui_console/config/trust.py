@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from tui_console.config import places
-from tui_console.config.errors import ConfigError, suggestion
-from tui_console.config.files import Memory, read_text, read_toml
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.files import Memory, read_text, read_toml
 from tui_console.config.options import Options
 
 TABLES = ("console", "model", "plugins", "servers", "roles", "keys")
@@ -32,7 +32,7 @@ def config_path(options: Options) -> Path:
     if options.config and options.config.suffix == ".toml":
         return options.folder / options.config
     local = options.folder / "config.toml"
-    return local if is_trusted(options) and _is_ours(local) else places.user_config() / "config.toml"
+    return local if is_trusted(options) and _is_ours(local) else paths.user_config() / "config.toml"
 
 
 def near_misses(options: Options) -> list[str]:
@@ -46,7 +46,7 @@ def near_misses(options: Options) -> list[str]:
 
 
 def _is_users_own(path: Path) -> bool:
-    return path.resolve() == (places.user_config() / "config.toml").resolve()
+    return path.resolve() == (paths.user_config() / "config.toml").resolve()
 
 
 def _is_ours(path: Path) -> bool:

@@ -8,9 +8,9 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from tui_console.config import places
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError
 from tui_console.config.env_file import EnvFile, read_env_file
-from tui_console.config.errors import ConfigError
 from tui_console.config.options import Options
 from tui_console.config.trust import config_path, is_trusted
 
@@ -19,7 +19,7 @@ _VARIABLE = re.compile(r"\$?\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
 def env_files(options: Options) -> list[Path]:
     """The .env files in use; a later one beats an earlier one."""
-    folders = [places.user_config()]
+    folders = [paths.user_config()]
     if options.config and options.config.suffix == ".toml":
         folders.append(config_path(options).parent)
     if is_trusted(options):

@@ -4,19 +4,19 @@ import asyncio
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.watcher import Watcher
 from tui_console.chat import roles
 from tui_console.chat.asker import Asker
 from tui_console.chat.chat import Chat
 from tui_console.config.config import NO_TOOLS, Config
-from tui_console.config.errors import ConfigError, suggestion
-from tui_console.config.model_settings import RoleSettings
 from tui_console.config.options import Options
+from tui_console.config.tables.model import RoleSettings
 from tui_console.config.variables import env_files
-from tui_console.config.watching import Watcher
 from tui_console.console.events import SettingsChanged
 from tui_console.console.host import ConsoleHost
 from tui_console.console.reruns import Reruns
-from tui_console.models.model import Model, ModelError
+from tui_console.models.protocol import Model, ModelError
 from tui_console.plugin_host.host import PluginHost
 from tui_console.servers.servers import Servers
 from tui_console.tools.consent import Consent
@@ -27,8 +27,8 @@ from tui_console.tools.tool import Tool
 from tui_console.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from tui_console.models.launch import ModelProcess
-    from tui_console.models.models import Models
+    from tui_console.models.llm.launch import ModelProcess
+    from tui_console.models.selector import Models
 
 
 class Console:
@@ -59,7 +59,7 @@ class Console:
     @cached_property
     def models(self) -> "Models":
         """Made at first use, which a single `call` mostly never comes to."""
-        from tui_console.models.models import Models
+        from tui_console.models.selector import Models
 
         return Models(self.config, self.events, self._interactive, self._process)
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tui_console import ToolError, tool
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.text import letters, printable
 from tui_console.chat.events import ScreenCleared
 from tui_console.config.colors import Color
-from tui_console.config.errors import ConfigError, suggestion
 from tui_console.config.themes import theme_files
 from tui_console.console import describe
 from tui_console.tools.source import ToolSource
-from tui_console.tools.text import letters, printable
 from tui_console.tools.tool import Tool
 from tui_console.tools.toolbox import UnknownToolError
 

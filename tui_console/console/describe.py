@@ -1,8 +1,8 @@
 """Sources and tools in plain text."""
 
+from tui_console.base.text import count, one_line
 from tui_console.tools import schema
 from tui_console.tools.source import ToolSource
-from tui_console.tools.text import count, one_line
 from tui_console.tools.tool import Json, Tool
 
 

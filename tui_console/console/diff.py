@@ -2,7 +2,7 @@
 
 import re
 
-from tui_console.tools.text import pretty
+from tui_console.base.text import pretty
 from tui_console.tools.tool import Result
 
 MAX_LINES = 20_000

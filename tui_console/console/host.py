@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tui_console.chat.events import Exchange
-from tui_console.config.secrets import MASK, is_secret_name
 from tui_console.console.events import FormAnswered
-from tui_console.models.model import Message, ModelError, Request
+from tui_console.models.protocol import Message, ModelError, Request
+from tui_console.secrets.masking import MASK, is_secret_name
 from tui_console.tools.call import Call
 from tui_console.tools.host import Elicited, HostError, Prompt
 from tui_console.tools.tool import Json

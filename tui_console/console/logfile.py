@@ -4,9 +4,9 @@ import logging
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
-from tui_console.config import places
-from tui_console.config.secrets import Secrets
-from tui_console.tools.text import printable
+from tui_console.base import paths
+from tui_console.base.text import printable
+from tui_console.secrets.masking import Secrets
 
 
 class _Masked(logging.Formatter):
@@ -21,8 +21,8 @@ class _Masked(logging.Formatter):
 def log_to_file(secrets: Secrets) -> None:
     handler: logging.Handler = logging.NullHandler()
     with suppress(OSError):  # a home that cannot be written to should not stop a command
-        places.user_logs().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = places.user_logs() / "tuiconsole.log"
+        paths.user_logs().mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = paths.user_logs() / "tuiconsole.log"
         handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=3, encoding="utf-8", delay=True)
     handler.setFormatter(_Masked(secrets))
     logging.basicConfig(handlers=[handler], force=True)

@@ -2,13 +2,13 @@
 
 import asyncio
 
-from tui_console.config.errors import ConfigError
-from tui_console.config.secrets import MASK
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import pretty
 from tui_console.console.diff import diff
 from tui_console.console.events import Reran
+from tui_console.secrets.masking import MASK
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallUpdated, Event, Notice, SourceChanged
-from tui_console.tools.text import pretty
 from tui_console.tools.tool import Json
 from tui_console.tools.toolbox import Toolbox, UnknownToolError
 

@@ -3,10 +3,10 @@
 import sys
 import webbrowser
 
+from tui_console.base.text import printable
 from tui_console.tools import schema as schemas
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer, Elicited
-from tui_console.tools.text import printable
 from tui_console.tools.tool import Json
 
 

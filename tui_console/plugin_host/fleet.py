@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tui_console.plugin_host.discovery import Origin
-from tui_console.plugin_host.planning import Member, Plan, Planner
+from tui_console.plugin_host.discovery.origins import Origin
+from tui_console.plugin_host.discovery.planning import Member, Plan, Planner
+from tui_console.plugin_host.discovery.targets import Target
 from tui_console.plugin_host.plugin_source import PluginSource
-from tui_console.plugin_host.targets import Target
 from tui_console.plugin_host.unit import Unit, Workshop
 from tui_console.tools.events import Notice
 from tui_console.tools.toolbox import Toolbox

@@ -4,18 +4,18 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
+from tui_console.base.files import Memory
+from tui_console.base.watcher import Watcher
 from tui_console.config.config import Config
-from tui_console.config.files import Memory
-from tui_console.config.section import resolve_path
-from tui_console.config.watching import Watcher
-from tui_console.plugin_host.discovery import BUNDLED, Discovery, Fetch, entry_points
-from tui_console.plugin_host.environments import Environments, own_interpreter
+from tui_console.config.tables.section import resolve_path
+from tui_console.plugin_host.discovery.origins import BUNDLED, Discovery, Fetch, entry_points
+from tui_console.plugin_host.discovery.selection import select
+from tui_console.plugin_host.discovery.targets import Target, scan
+from tui_console.plugin_host.environments.interpreters import Environments, own_interpreter
 from tui_console.plugin_host.fleet import Fleet, Plans
 from tui_console.plugin_host.launcher import Launcher
+from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.selection import select
-from tui_console.plugin_host.steering import console_files
-from tui_console.plugin_host.targets import Target, scan
 from tui_console.plugin_host.unit import Workshop
 from tui_console.tools.events import Notice
 from tui_console.tools.host import Host
@@ -63,7 +63,7 @@ class PluginHost:
             self._fetching.pop(fetch).cancel()
         for fetch, placeholder in discovery.fetches.items():
             if fetch not in self._fetching and self._fleet.units[placeholder].plan.members:
-                from tui_console.plugin_host.fetching import carry_out
+                from tui_console.plugin_host.packages.fetching import carry_out
 
                 self._fetching[fetch] = asyncio.create_task(carry_out(fetch, self._shop))
                 self._fetching[fetch].add_done_callback(lambda _: self.sync())
@@ -88,7 +88,7 @@ class PluginHost:
 
     async def new(self, name: str) -> Path:
         """Write a working plugin into the folder's plugins/."""
-        from tui_console.plugin_host.scaffold import write_plugin
+        from tui_console.plugin_host.packages.scaffold import write_plugin
 
         path, notice = await asyncio.to_thread(write_plugin, name, self._config)
         if notice:
@@ -98,13 +98,13 @@ class PluginHost:
 
     async def pack(self, path: str | Path, vendor: bool = False) -> Path:
         """Make NAME.zip in the working folder."""
-        from tui_console.plugin_host.packing import pack
+        from tui_console.plugin_host.packages.packing import pack
 
         return await pack(resolve_path(str(path), self._config.options.folder), vendor, self._shop)
 
     async def install(self, archive: str | Path) -> list[str]:
         """Returns the names of the package's plugins."""
-        from tui_console.plugin_host.installing import install
+        from tui_console.plugin_host.packages.installing import install
 
         path = resolve_path(str(archive), self._config.options.folder)
         names = await install(path, self._shop, self._toolbox.consent)
@@ -113,7 +113,7 @@ class PluginHost:
 
     async def remove(self, name: str) -> None:
         """Remove an installed package, by its own name or that of one of its plugins."""
-        from tui_console.plugin_host.installing import remove
+        from tui_console.plugin_host.packages.installing import remove
 
         await asyncio.to_thread(remove, name)
         await self._catch_up()

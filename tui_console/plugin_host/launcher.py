@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from tui_console.plugin_host.environments import Interpreter
+from tui_console.plugin_host.environments.interpreters import Interpreter
 from tui_console.process.attached import Attached
 from tui_console.process.child import Child, Process
 from tui_console.process.forking import Fork

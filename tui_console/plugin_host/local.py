@@ -5,10 +5,10 @@ from typing import Any
 
 from tui_console.api.context import Context
 from tui_console.api.tools import ToolError
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
+from tui_console.plugin_host.discovery.targets import source_name
+from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.steering import console_files
-from tui_console.plugin_host.targets import source_name
 from tui_console.plugin_host.worker.functions import methods_of
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.host import Host, HostError

@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from tui_console.config.secrets import MASK, is_secret_name
-from tui_console.plugin_host.link import Link, WorkerGoneError
-from tui_console.plugin_host.planning import Member
+from tui_console.base.text import parse_large
+from tui_console.plugin_host.discovery.planning import Member
+from tui_console.plugin_host.worker_client import Link, WorkerGoneError
 from tui_console.process.channel import RemoteError
+from tui_console.secrets.masking import MASK, is_secret_name
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.source import ToolSource
-from tui_console.tools.text import parse_large
 from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool
 from tui_console.tools.toolbox import Toolbox
 

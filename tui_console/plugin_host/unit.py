@@ -10,17 +10,17 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from tui_console.base.watcher import Watcher
 from tui_console.config.config import Config
-from tui_console.config.watching import Watcher
-from tui_console.plugin_host.dependencies import StartError
-from tui_console.plugin_host.discovery import table_location
-from tui_console.plugin_host.environments import Environments, Interpreter
+from tui_console.plugin_host.discovery.origins import table_location
+from tui_console.plugin_host.discovery.planning import Launch, Plan
+from tui_console.plugin_host.discovery.targets import Target
+from tui_console.plugin_host.environments.dependencies import StartError
+from tui_console.plugin_host.environments.interpreters import Environments, Interpreter
 from tui_console.plugin_host.launcher import Launcher, Recipe
-from tui_console.plugin_host.link import FAREWELL, Link, WorkerGoneError
-from tui_console.plugin_host.planning import Launch, Plan
 from tui_console.plugin_host.plugin_source import PluginSource, to_failure, to_location
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.targets import Target
+from tui_console.plugin_host.worker_client import FAREWELL, Link, WorkerGoneError
 from tui_console.process.channel import RemoteError
 from tui_console.tools.events import Activity, Events
 from tui_console.tools.tool import Failure, Json, Location

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tui_console.config.config import Entry
-from tui_console.config.server_settings import ServerSettings
-from tui_console.servers.catalog import ServerError, SessionExpiredError, SetupError
-from tui_console.servers.link import Link, Shared
-from tui_console.servers.local import LocalProcess, build
-from tui_console.servers.sources import Sources
+from tui_console.config.tables.server import ServerSettings
+from tui_console.servers.client.catalog import ServerError, SessionExpiredError, SetupError
+from tui_console.servers.client.context import Link, Shared
 from tui_console.servers.tracebacks import with_cause
+from tui_console.servers.transports.process import LocalProcess, build
+from tui_console.servers.watched_files import Sources
 from tui_console.tools.source import SourceState, ToolSource
 from tui_console.tools.tool import Failure
 
 if TYPE_CHECKING:
-    from tui_console.servers.connection import Connection
-    from tui_console.servers.remote import Remote
+    from tui_console.servers.client.connection import Connection
+    from tui_console.servers.transports.http import Remote
 
 FIRST_DELAY, LONGEST_DELAY = 0.5, 30.0
 """The wait before connecting again doubles from the one to the other."""
@@ -150,8 +150,8 @@ class Keeper:
                 await asyncio.sleep(0)
             async with self._shared.turns:  # now behind all the others, whose processes start while the library loads
                 await self._shared.library.load(remote=process is None)
-            from tui_console.servers.connection import Connection
-            from tui_console.servers.stdio import Stdio
+            from tui_console.servers.client.connection import Connection
+            from tui_console.servers.transports.stdio import Stdio
 
             peer = Stdio(process, link) if process else await reach(link)
             connection = Connection(link, peer, self._shared.tools_only, on_listed, self._on_updated)
@@ -190,7 +190,7 @@ class Keeper:
 
 async def reach(link: Link) -> "Remote":
     """Once the library is loaded. The first one reads the system's certificates, hence the thread."""
-    from tui_console.servers.remote import Remote
+    from tui_console.servers.transports.http import Remote
 
     return await asyncio.to_thread(Remote, link)
 

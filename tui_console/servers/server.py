@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from tui_console.config.config import Entry
-from tui_console.config.server_settings import ServerSettings
-from tui_console.servers.catalog import (
+from tui_console.config.tables.server import ServerSettings
+from tui_console.servers.client.catalog import (
     Resource,
     ServerError,
     ServerPrompt,
@@ -17,10 +17,10 @@ from tui_console.servers.catalog import (
     Template,
     UnansweredError,
 )
+from tui_console.servers.client.context import LAST_LINES, Link, Shared
 from tui_console.servers.keeper import Keeper, reach
-from tui_console.servers.link import LAST_LINES, Link, Shared
-from tui_console.servers.sources import Sources
 from tui_console.servers.tracebacks import from_log, locate, with_cause
+from tui_console.servers.watched_files import Sources
 from tui_console.tools.call import Call
 from tui_console.tools.events import Notice, SourceChanged
 from tui_console.tools.schema import problems
@@ -29,7 +29,7 @@ from tui_console.tools.tool import Failure, Json, Location, Result, Tool
 from tui_console.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from tui_console.servers.connection import Connection
+    from tui_console.servers.client.connection import Connection
 
 T = TypeVar("T")
 Listed = TypeVar("Listed", Resource, Template, ServerPrompt)

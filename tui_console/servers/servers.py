@@ -5,17 +5,17 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
-from tui_console.config import places
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.watcher import Watcher
 from tui_console.config.config import Config, Entry
-from tui_console.config.errors import ConfigError, suggestion
 from tui_console.config.literal_keys import extract_secrets, learn_secrets
-from tui_console.config.section import parse
-from tui_console.config.server_settings import FOR_A_COMMAND, FOR_A_URL, ServerSettings
+from tui_console.config.tables.section import parse
+from tui_console.config.tables.server import FOR_A_COMMAND, FOR_A_URL, ServerSettings
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand
-from tui_console.config.watching import Watcher
-from tui_console.servers.catalog import ServerError, ServerPrompt
-from tui_console.servers.link import Shared
+from tui_console.servers.client.catalog import ServerError, ServerPrompt
+from tui_console.servers.client.context import Shared
 from tui_console.servers.server import Server
 from tui_console.tools.host import Host
 from tui_console.tools.toolbox import Toolbox
@@ -129,7 +129,7 @@ class Servers:
     def _needed(self, entries: dict[str, Entry[ServerSettings]]) -> dict[str, Entry[ServerSettings]]:
         """A tool's id names its source, and then no other server is needed."""
         source, dot, _ = self._wanted.partition(".")
-        bundled = {path.stem for path in places.bundled("plugins").iterdir()} if dot else set()
+        bundled = {path.stem for path in paths.bundled("plugins").iterdir()} if dot else set()
         known = dot and source in {*entries, *self._config.plugins, *bundled, "console"}
         only = self._config.options.only
         return {n: entry for n, entry in entries.items() if (not only or n in only) and (not known or n == source)}

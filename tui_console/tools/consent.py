@@ -1,7 +1,7 @@
 """Asks the user before harm can be done, and remembers "always"."""
 
+from tui_console.base.files import Memory
 from tui_console.config.config import Config
-from tui_console.config.files import Memory
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer, User
 from tui_console.tools.tool import Json

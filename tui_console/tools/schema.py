@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from tui_console.config.errors import suggestion
-from tui_console.config.secrets import is_password_name
+from tui_console.base.errors import suggestion
+from tui_console.secrets.masking import is_password_name
 from tui_console.tools.tool import Json
 
 MAX_DEPTH = 64

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from tui_console.config.secrets import Secrets
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import MAX_LOG_LINES, Call, Frame, Progress
 from tui_console.tools.events import CallUpdated, Events, SourceChanged, SourceLogged
 from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool

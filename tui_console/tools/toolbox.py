@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tui_console.config.config import Config
-from tui_console.config.secrets import MASK
+from tui_console.secrets.masking import MASK
 from tui_console.tools import schema
 from tui_console.tools.call import Call, CallState
 from tui_console.tools.consent import Consent

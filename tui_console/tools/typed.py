@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
-from tui_console.config.errors import ConfigError, suggestion
+from tui_console.base.errors import ConfigError, suggestion
 from tui_console.tools import schema
 from tui_console.tools.tool import Json
 

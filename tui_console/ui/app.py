@@ -12,12 +12,13 @@ from rich.text import Text
 from textual import events
 from textual.app import App
 
-from tui_console.config import places, trust
-from tui_console.config.errors import ConfigError
-from tui_console.config.files import read_toml
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError
+from tui_console.base.files import read_toml
+from tui_console.base.text import printable
+from tui_console.config import trust
 from tui_console.config.options import Options
 from tui_console.config.themes import theme_files
-from tui_console.tools.text import printable
 from tui_console.ui.keys import Action, Keymap
 from tui_console.ui.line import typed
 from tui_console.ui.lines.view import LineView
@@ -26,8 +27,8 @@ from tui_console.ui.panes.workbench import Workbench
 from tui_console.ui.typeahead import EDITING, Typeahead, Typing
 
 if TYPE_CHECKING:
-    from tui_console.models.launch import ModelProcess
-    from tui_console.ui.desk.desk import Desk
+    from tui_console.models.llm.launch import ModelProcess
+    from tui_console.ui.controllers.desk import Desk
 
 TYPING_PAUSE = 0.8
 REACTION_TIME = 0.25
@@ -146,7 +147,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         return is_typing or event.key in ("enter", "tab")
 
     async def _load(self) -> None:
-        module = await asyncio.to_thread(import_module, "tui_console.ui.desk.desk")
+        module = await asyncio.to_thread(import_module, "tui_console.ui.controllers.desk")
         try:
             self.desk = await module.open_desk(self)
         except ConfigError as error:
@@ -168,4 +169,4 @@ def _first_look(options: Options) -> Look:
     try:
         return Look(theme_files(options)[read_toml(trust.config_path(options))["console"]["theme"]], {})
     except (ConfigError, LookupError, TypeError):
-        return Look(places.bundled("themes") / "dark.toml", {})
+        return Look(paths.bundled("themes") / "dark.toml", {})

@@ -12,7 +12,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from tui_console.config.errors import ConfigError
+from tui_console.base.errors import ConfigError
 from tui_console.process.child import find_program
 from tui_console.tools.tool import Location
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.keys import Keys, key_to_character
 
-from tui_console.config.errors import suggestion
+from tui_console.base.errors import suggestion
 
 
 class Action(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from textual import events
 from textual.widgets import Input
 
-from tui_console.tools.text import printable
+from tui_console.base.text import printable
 
 
 def typed(event: events.Key) -> str:

@@ -11,9 +11,9 @@ from textual.color import Color, ColorParseError
 from textual.strip import Strip
 from textual.theme import Theme
 
-from tui_console.config import places
-from tui_console.config.errors import ConfigError, suggestion
-from tui_console.config.files import read_toml
+from tui_console.base import paths
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.files import read_toml
 
 READABLE = 4.5
 """The contrast that WCAG asks of text."""
@@ -38,7 +38,7 @@ def read_theme(path: Path) -> tuple[dict[str, str], bool]:
     dark = own.pop("dark", True)
     if not isinstance(dark, bool):
         raise ConfigError(f"{path}: dark should be true or false")
-    colors = read_toml(places.bundled("themes") / ("dark.toml" if dark else "light.toml"))
+    colors = read_toml(paths.bundled("themes") / ("dark.toml" if dark else "light.toml"))
     del colors["dark"]
     for key, value in own.items():
         if key not in colors:

@@ -13,10 +13,10 @@ from tui_console.chat.asker import Asker
 from tui_console.chat.chat import Chat
 from tui_console.chat.events import ExchangeEnded, Streamed
 from tui_console.config.config import Config
-from tui_console.config.model_settings import RoleSettings
 from tui_console.config.options import Options
-from tui_console.models.model import Text
-from tui_console.models.models import Models
+from tui_console.config.tables.model import RoleSettings
+from tui_console.models.protocol import Text
+from tui_console.models.selector import Models
 from tui_console.tools.consent import Consent
 from tui_console.tools.events import Events, Notice
 from tui_console.tools.source import ToolSource

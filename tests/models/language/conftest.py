@@ -3,7 +3,7 @@
 import pytest
 
 from tests.models.language.bench import Bench
-from tui_console.models.launch import ModelProcess
+from tui_console.models.llm.launch import ModelProcess
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ import pytest
 from tests.endpoints import AnthropicEndpoint, Failure, GeminiEndpoint, MistralEndpoint, OllamaEndpoint, OpenAIEndpoint
 from tests.models.language.bench import shared_loop
 from tests.support import write
-from tui_console.config.errors import ConfigError
-from tui_console.models.providers import KEY_VARIABLES, KEYED
+from tui_console.base.errors import ConfigError
+from tui_console.models.providers.known import KEY_VARIABLES, KEYED
 
 pytestmark = shared_loop
 AZURE = {

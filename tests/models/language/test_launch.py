@@ -8,8 +8,8 @@ import pytest
 from tests.support import write
 from tui_console.config.config import Config
 from tui_console.config.options import Options
-from tui_console.models.launch import prelaunch
-from tui_console.models.providers import ollama_address
+from tui_console.models.llm.launch import prelaunch
+from tui_console.models.providers.known import ollama_address
 
 
 @pytest.mark.parametrize(

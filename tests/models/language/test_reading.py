@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui_console.models.model import Text
-from tui_console.models.prompted.finding import find_call
-from tui_console.models.prompted.prose import Prose
-from tui_console.models.prompted.reading import Written
-from tui_console.models.prompted.syntax import UnreadableCallError
+from tui_console.models.llm.prompted.finding import find_call
+from tui_console.models.llm.prompted.prose import Prose
+from tui_console.models.llm.prompted.reading import Written
+from tui_console.models.llm.prompted.syntax import UnreadableCallError
+from tui_console.models.protocol import Text
 
 CALL = '{"name": "save", "arguments": {"text": "hi", "n": 2}}'
 ARGUMENTS = '{"text": "hi", "n": 2}'

@@ -11,9 +11,9 @@ from jsonschema import Draft202012Validator
 from tests.endpoints import OpenAIEndpoint
 from tests.endpoints.endpoint import subschemas
 from tests.models.language.bench import make_tool
-from tui_console.models import rules
-from tui_console.models.names import ToolNames, call_ids
-from tui_console.models.schemas import Adapted
+from tui_console.models.providers import rules
+from tui_console.models.request.names import ToolNames, call_ids
+from tui_console.models.request.schemas import Adapted
 
 names = st.sampled_from(
     ["a", "a-b", "a_b", "a.b", "a[b]", "_a", "9", "", "é", "城市", "市", "x" * 70, "x" * 71, "type"]

@@ -13,8 +13,8 @@ from tests.endpoints.openai import LlamaCppEndpoint, call_chunk, chunk
 from tests.models.language.bench import Bench, make_tool, shared_loop
 from tests.support import until
 from tui_console.chat.events import Streamed
-from tui_console.models.launch import ModelProcess
-from tui_console.models.model import Reasoning
+from tui_console.models.llm.launch import ModelProcess
+from tui_console.models.protocol import Reasoning
 
 pytestmark = shared_loop
 each_provider = pytest.mark.parametrize("provider", [OpenAIEndpoint, AnthropicEndpoint, GeminiEndpoint, OllamaEndpoint])

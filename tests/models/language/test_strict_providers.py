@@ -16,7 +16,7 @@ from tests.endpoints import (
 )
 from tests.models.language.bench import TIME, WEATHER, make_tool, shared_loop
 from tui_console.chat import records
-from tui_console.models.model import Reasoning
+from tui_console.models.protocol import Reasoning
 from tui_console.tools.tool import Image, Result
 
 pytestmark = shared_loop

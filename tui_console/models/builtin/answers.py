@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.model import Message
+from tui_console.models.protocol import Message
 from tui_console.tools.tool import Tool
 
 ABOUT = (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from tui_console.models.builtin.kinds import LEADS_OF_ROLE, LINKS, OPENERS, OPPOSITES
 from tui_console.models.builtin.sentence import Sentence
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.thesaurus import DETERMINERS, PREPOSITIONS
-from tui_console.models.words import squash
+from tui_console.ranking.thesaurus import DETERMINERS, PREPOSITIONS
+from tui_console.ranking.words import squash
 
 LABEL_BEFORE, LABEL_AFTER, ASSIGNMENT = 2.4, 2.0, 3.0
 OWN_LEAD, OTHER_LEAD, OPPOSED_LEAD = 1.6, 0.1, -2.0

@@ -17,9 +17,9 @@ from tui_console.models.builtin.reading import Reading, put
 from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, TooLongError
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.steps import first_step
-from tui_console.models.model import Message, ToolRequest
-from tui_console.models.thesaurus import word_set
-from tui_console.models.words import terms
+from tui_console.models.protocol import Message, ToolRequest
+from tui_console.ranking.thesaurus import word_set
+from tui_console.ranking.words import terms
 from tui_console.tools.call import new_id
 from tui_console.tools.tool import Json
 

@@ -7,8 +7,8 @@ from tui_console.models.builtin.filling import Fill
 from tui_console.models.builtin.memory import Past
 from tui_console.models.builtin.reading import Reading
 from tui_console.models.builtin.sentence import OPINIONS, REFERENCES, actions_of
-from tui_console.models.tool_index import PARAMETER, ToolIndex
-from tui_console.models.words import stem
+from tui_console.ranking.tool_index import PARAMETER, ToolIndex
+from tui_console.ranking.words import stem
 
 WEIGHTS = {
     "base": (-7.7, -4.3),

@@ -1,6 +1,6 @@
 """General English about parameters: what a name says of its values, and which words lead up to them."""
 
-from tui_console.models.thesaurus import word_set
+from tui_console.ranking.thesaurus import word_set
 
 KINDS = {
     "url": word_set("url uri link href website endpoint webpage"),

@@ -11,9 +11,9 @@ from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.reading import Reading
 from tui_console.models.builtin.sentence import Sentence
-from tui_console.models.ranking import MEANING_WEIGHT, Ranker
-from tui_console.models.tool_index import ToolIndex
-from tui_console.models.words import squash
+from tui_console.ranking.ranker import MEANING_WEIGHT, Ranker
+from tui_console.ranking.tool_index import ToolIndex
+from tui_console.ranking.words import squash
 from tui_console.tools.tool import Tool
 
 CANDIDATES = 10

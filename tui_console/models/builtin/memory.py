@@ -8,8 +8,8 @@ from typing import Any
 
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.tokens import shape
-from tui_console.models.model import Message, ToolRequest
-from tui_console.models.words import split, terms
+from tui_console.models.protocol import Message, ToolRequest
+from tui_console.ranking.words import split, terms
 
 RECENT_CALLS = 3
 MAX_RESULT = 100_000

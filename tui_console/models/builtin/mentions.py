@@ -17,8 +17,8 @@ from tui_console.models.builtin.kinds import CURRENCIES, DENIALS, LANGUAGES, MOM
 from tui_console.models.builtin.numbers import SECONDS, Number, find_numbers
 from tui_console.models.builtin.sentence import Sentence
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.thesaurus import word_set
-from tui_console.models.words import is_typo, split, squash, stem, synonyms, terms
+from tui_console.ranking.thesaurus import word_set
+from tui_console.ranking.words import is_typo, split, squash, stem, synonyms, terms
 
 CERTAIN = 3.2
 """The score of a value that can hardly be anything else."""

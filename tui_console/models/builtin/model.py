@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from tui_console.models.model import Delta, Message, Note, Reply, Request, Text
-from tui_console.models.ranking import Ranker
+from tui_console.models.protocol import Delta, Message, Note, Reply, Request, Text
+from tui_console.ranking.ranker import Ranker
 
 if TYPE_CHECKING:
     from tui_console.models.builtin.matcher import Matcher

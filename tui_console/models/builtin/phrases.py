@@ -10,8 +10,8 @@ from tui_console.models.builtin.mentions import Mention
 from tui_console.models.builtin.sentence import Sentence, actions_of
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.tokens import shape
-from tui_console.models.thesaurus import AUXILIARIES, DETERMINERS, FILLERS, PREPOSITIONS, PRONOUNS
-from tui_console.models.words import stem
+from tui_console.ranking.thesaurus import AUXILIARIES, DETERMINERS, FILLERS, PREPOSITIONS, PRONOUNS
+from tui_console.ranking.words import stem
 
 SHORT = 7
 """The most tokens in a value that is not prose, and in prose that does not end at a break."""

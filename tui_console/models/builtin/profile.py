@@ -7,9 +7,9 @@ from tui_console.models.builtin.filling import fill
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.sentence import Sentence, TooLongError, actions_of
 from tui_console.models.builtin.slots import slots_of, without_samples
-from tui_console.models.thesaurus import EFFECTS, PREPOSITIONS
-from tui_console.models.tool_index import EXAMPLE, MAX_DESCRIPTION, MAX_EXAMPLES, NAME, PARAMETER, summary, vocabulary
-from tui_console.models.words import Lexicon, has_plural, squash, stem, terms
+from tui_console.ranking.thesaurus import EFFECTS, PREPOSITIONS
+from tui_console.ranking.tool_index import EXAMPLE, MAX_DESCRIPTION, MAX_EXAMPLES, NAME, PARAMETER, summary, vocabulary
+from tui_console.ranking.words import Lexicon, has_plural, squash, stem, terms
 from tui_console.tools.tool import Tool
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 
 from tui_console.models.builtin.tokens import Token, tokenize
-from tui_console.models.thesaurus import (
+from tui_console.ranking.thesaurus import (
     ACTIONS,
     AUXILIARIES,
     DETERMINERS,
@@ -15,7 +15,7 @@ from tui_console.models.thesaurus import (
     QUESTION_WORDS,
     word_set,
 )
-from tui_console.models.words import Lexicon, meanings, split, stem, synonyms
+from tui_console.ranking.words import Lexicon, meanings, split, stem, synonyms
 
 MAX_TOKENS = 120
 """A quotation counts as one."""

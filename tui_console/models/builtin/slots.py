@@ -8,9 +8,9 @@ from typing import Any
 
 from tui_console.models.builtin.kinds import FORMATS, KINDS, LEADS_OF_KIND, LEADS_OF_ROLE, MOMENTS, ROLES
 from tui_console.models.builtin.numbers import SECONDS
-from tui_console.models.thesaurus import PREPOSITIONS, word_set
-from tui_console.models.tool_index import MAX_CHOICES, MAX_DESCRIPTION, summary
-from tui_console.models.words import meanings, split, stem, terms
+from tui_console.ranking.thesaurus import PREPOSITIONS, word_set
+from tui_console.ranking.tool_index import MAX_CHOICES, MAX_DESCRIPTION, summary
+from tui_console.ranking.words import meanings, split, stem, terms
 from tui_console.tools import schema
 from tui_console.tools.tool import Json, Tool
 

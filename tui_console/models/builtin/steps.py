@@ -6,8 +6,8 @@ from tui_console.models.builtin.matcher import Match, Matcher
 from tui_console.models.builtin.memory import Past
 from tui_console.models.builtin.reading import Reading
 from tui_console.models.builtin.sentence import Sentence
-from tui_console.models.model import ToolRequest
-from tui_console.models.thesaurus import word_set
+from tui_console.models.protocol import ToolRequest
+from tui_console.ranking.thesaurus import word_set
 
 MAX_JOINTS = 4
 """How many places are tried for each step."""

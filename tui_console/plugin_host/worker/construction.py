@@ -14,7 +14,7 @@ from pydantic import BaseModel, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from tui_console.api.tools import ToolError
-from tui_console.config.errors import suggestion
+from tui_console.base.errors import suggestion
 from tui_console.plugin_host.worker.failures import list_faults
 from tui_console.plugin_host.worker.signatures import Signature, hint_of
 from tui_console.tools.tool import Json

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from tui_console.api.tools import Mark, ToolError
-from tui_console.config.errors import suggestion
+from tui_console.base.errors import suggestion
 from tui_console.plugin_host.worker.construction import Constructor, secrets_in
 from tui_console.plugin_host.worker.failures import locate
 from tui_console.plugin_host.worker.functions import (

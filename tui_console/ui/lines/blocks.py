@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.tools.text import printable
+from tui_console.base.text import printable
 from tui_console.ui.look import Look
 
 CHUNK = 3_000

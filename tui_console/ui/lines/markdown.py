@@ -17,7 +17,7 @@ from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Column, Table
 from textual.strip import Strip
 
-from tui_console.tools.text import printable
+from tui_console.base.text import printable
 from tui_console.ui.lines.blocks import Block
 from tui_console.ui.lines.copying import gutter
 from tui_console.ui.look import Look

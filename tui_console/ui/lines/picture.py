@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from tui_console.tools.text import one_line
+from tui_console.base.text import one_line
 from tui_console.tools.tool import Image
 from tui_console.ui.lines.blocks import Block, Paragraph
 from tui_console.ui.look import Look

@@ -8,7 +8,7 @@ from typing import Any
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.tools.text import count, one_line, printable
+from tui_console.base.text import count, one_line, printable
 from tui_console.ui.lines.blocks import Block, hang, paragraphs
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.look import Look

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual import events
 from textual.widgets import TextArea
 
-from tui_console.tools.text import printable
+from tui_console.base.text import printable
 from tui_console.ui.line import typed
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell

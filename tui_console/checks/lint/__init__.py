@@ -1,0 +1,1 @@
+"""Reads tools' definitions, and finds what makes them fail."""

@@ -1,0 +1,1 @@
+"""Scenarios: tests of tools that are written as TOML files."""

@@ -1,0 +1,126 @@
+"""Scenario files as a person would lay them out: one header a step, and short tables inline."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from tui_console.base.errors import ConfigError
+from tui_console.base.files import MAX_BYTES, read_text, read_toml, write_atomic
+from tui_console.checks.scenarios.format.scenario import Recording
+from tui_console.tools.tool import Json
+
+WIDTH = 110
+HEADING = "# The model's replies. `tuiconsole test --update` writes them anew."
+DATA_KEYS = ("arguments", "result_json", "forms")
+
+
+def to_toml(scenario: Json, recordings: Sequence[Recording]) -> str:
+    top = {key: value for key, value in scenario.items() if key not in ("canned", "step")}
+    tables = [_table(name, entry) for name in ("canned", "step") for entry in scenario.get(name, ())]
+    return _within_limit("\n".join([_table("", top), *tables, *_recordings(recordings)]))
+
+
+def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
+    """Replace the recordings of the file as it is on disk now. All else stays as it was typed."""
+    data, text = read_toml(path), read_text(path)
+    data.pop("recording", None)
+    rest = "".join(_without_recordings(text.replace("\r\n", "\n"))).rstrip() + "\n"
+    try:
+        is_whole = repr(tomllib.loads(rest)) == repr(data)
+    except tomllib.TOMLDecodeError:
+        is_whole = False
+    if not is_whole:
+        raise ConfigError(f"{path}: its recording is not in [[recording]] tables of its own. Delete it by hand.")
+    updated = _within_limit("\n".join([rest, *_recordings(recordings)]))
+    updated = updated.replace("\n", "\r\n") if "\r\n" in text else updated
+    try:
+        if updated != text:
+            write_atomic(path, updated)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be saved: {error.strerror}") from error
+
+
+def _within_limit(text: str) -> str:
+    if len(text.encode()) + text.count("\n") > MAX_BYTES:
+        raise ConfigError(f"The scenario would be larger than the limit of {MAX_BYTES >> 20} MB.")
+    return text
+
+
+def _without_recordings(text: str) -> Iterator[str]:
+    inside = False
+    for line in text.split("\n"):
+        if header := re.match(r"""\s*\[\[?\s*["']?(recording|step|canned)\b""", line):
+            inside = header[1] == "recording"
+        if line != HEADING and (not inside or line.lstrip().startswith("#")):
+            yield line + "\n"
+
+
+def _recordings(recordings: Sequence[Recording]) -> Iterator[str]:
+    offered = None
+    for number, recording in enumerate(recordings):
+        entry = recording.model_dump(exclude_defaults=True)
+        if recording.offered == offered:
+            entry.pop("offered", None)
+        offered = recording.offered or offered
+        yield f"{HEADING}\n" * (number == 0) + _table("recording", entry)
+
+
+def _table(name: str, entries: Json) -> str:
+    lines = [line for key, value in _portable(entries).items() for line in _entry(_key(key), value)]
+    return "".join(f"{line}\n" for line in [*[f"[[{name}]]"] * bool(name), *lines])
+
+
+def _portable(value: Any, key: str = "") -> Any:
+    """Data that TOML cannot hold becomes a string of JSON."""
+    if isinstance(value, list) and key not in ("arguments", "result", "result_json"):
+        return [_portable(item, "arguments" if key == "forms" else "") for item in value]
+    if key in DATA_KEYS:
+        return value if fits_toml(value) and not isinstance(value, str) else json.dumps(value)
+    if isinstance(value, dict) and key != "result":
+        return {name: _portable(item, name) for name, item in value.items()}
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def fits_toml(value: Any) -> bool:
+    """TOML has no null, and no half of a surrogate pair."""
+    if isinstance(value, dict):
+        return all(map(fits_toml, [*value, *value.values()]))
+    if isinstance(value, list):
+        return all(map(fits_toml, value))
+    return value is not None and not (isinstance(value, str) and re.search("[\ud800-\udfff]", value))
+
+
+def _entry(key: str, value: Any) -> list[str]:
+    line = f"{key} = {_inline(value)}"
+    if isinstance(value, str) and "\n" in value.strip() and not re.search(r"\r|(?m:^\s*[\[#])", value):
+        return [f"{key} = {_scalar(value, multiline_strings=True)}"]
+    if len(line) <= WIDTH or not value:
+        return [line]
+    if isinstance(value, list):
+        return [f"{key} = [", *(f"    {_inline(item)}," for item in value), "]"]
+    if isinstance(value, dict):
+        return [f"{key}.{_key(name)} = {_inline(item)}" for name, item in value.items()]
+    return [line]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_key(key)} = {_inline(item)}' for key, item in value.items())} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, str) and re.search(r'["\\]', value) and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return _scalar(value)
+
+
+def _scalar(value: Any, multiline_strings: bool = False) -> str:
+    return tomli_w.dumps({"v": value}, multiline_strings=multiline_strings).removeprefix("v = ").removesuffix("\n")
+
+
+def _key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")

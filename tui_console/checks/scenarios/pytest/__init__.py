@@ -1,0 +1,1 @@
+"""Runs scenarios as pytest's tests, and provides the `tuiconsole` fixture."""

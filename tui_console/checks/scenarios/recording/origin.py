@@ -1,0 +1,44 @@
+"""The keys by which a saved scenario finds the same plugins and servers as the console that it came from."""
+
+import re
+from pathlib import Path
+
+from tui_console.base.errors import ConfigError
+from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.running.options import relative, relocated
+from tui_console.config.config import Config
+from tui_console.console.console import Console
+from tui_console.secrets.masking import SHORTEST, is_secret_name
+from tui_console.tools.tool import Json
+
+
+def origin(console: Console, home: Path) -> Json:
+    """For a file in the folder `home`. Raises ConfigError."""
+    options, sources = console.config.options, console.toolbox.sources
+    is_found = all(project_folder(home, working) == options.folder.resolve() for working in (home, options.folder))
+    ready = sorted(name for name, source in sources.items() if source.state == "ready")
+    is_partial = any(source.state not in ("ready", "off") for source in sources.values())
+    keys = {
+        "folder": not is_found and relative(options.folder, home),
+        "config": options.config and relative(options.folder / options.config, home),
+        "plugins": [relocated(reference, options.folder, home) for reference in options.plugins],
+        "mcp": [_without_secrets(target, console.config) for target in options.mcp],
+        "only": ready if is_partial else list(options.only),
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def _without_secrets(target: str, config: Config) -> str:
+    """A secret becomes the variable that holds it."""
+    for name, value in sorted(config.env.items(), key=lambda item: -len(item[1])):
+        if len(value) >= SHORTEST and is_secret_name(name):
+            target = target.replace(value, f"${{{name}}}")
+    plain = re.sub(r"\$\{\w+\}", "", target)
+    named = re.findall(r"""([\w-]+)(?:=|: ?|(?<=\w) +(?!-))(?=["']?(?:Bearer +)?([^\s&"']*))""", plain)
+    has_secret = any(is_secret_name(name) and len(value) >= SHORTEST for name, value in named)
+    if has_secret or config.secrets.mask(target) != target or re.search(r"://[^/:@\s]*:[^/@\s]+@", plain):
+        raise ConfigError(
+            "A server that was given with --mcp has a secret in its command or address, which would end up in the "
+            "file. Put the secret in .env, or move the server to config.toml, and save again."
+        )
+    return target

@@ -1,0 +1,1 @@
+"""Runs scenarios, and reports on them."""

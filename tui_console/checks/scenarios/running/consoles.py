@@ -1,0 +1,125 @@
+"""The consoles that scenarios run on. Each run gets a new chat and new plugin instances, in processes that are kept."""
+
+import asyncio
+import copy
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tui_console.base.errors import ConfigError
+from tui_console.chat.conversation import Conversation
+from tui_console.chat.roles import DEFAULT_ROLE
+from tui_console.checks.scenarios.running.stand_ins import Script
+from tui_console.config.config import Config
+from tui_console.config.options import Options
+from tui_console.console.console import Console
+from tui_console.models.llm.launch import ProcessError
+from tui_console.models.protocol import Model
+from tui_console.models.selector import Models
+from tui_console.tools.events import Events
+
+Key = tuple[Options, frozenset[tuple[str, str]]]
+
+START_LIMIT = 300.0
+"""The least that sources get to start in. Their own timeouts count only silence, so a chatty build has none."""
+
+
+class StuckError(Exception):
+    """A source has neither started nor failed."""
+
+
+@asynccontextmanager
+async def starting(console: Console, seconds: float) -> AsyncIterator[None]:
+    """Bounds a wait for sources. Raises StuckError."""
+    seconds = max(seconds, START_LIMIT)
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        late = [source for source in console.toolbox.sources.values() if source.state == "starting"]
+        heading = f"{', '.join(source.name for source in late) or 'A source'} had not started after {seconds:g} s."
+        raise StuckError("\n".join([heading, *(line for source in late for line in list(source.logs)[-20:])])) from None
+
+
+@dataclass
+class Kept:
+    key: Key
+    console: Console
+    settings: dict[str, Any]
+    """The config as it started."""
+    failed: set[str]
+    """The sources that did not start, which no later run waits for again."""
+
+
+class Consoles:
+    def __init__(self, keep: int) -> None:
+        self._keep = keep
+        self._idle: list[Kept] = []
+        self._models: dict[Key, Models] = {}
+
+    @asynccontextmanager
+    async def fresh(self, options: Options, seconds: float = 0) -> AsyncIterator[Console]:
+        """A settled console. One that is left by an exception is closed. Raises ConfigError and StuckError."""
+        key = _key(options)
+        kept = next((kept for kept in reversed(self._idle) if kept.key == key), None)
+        if kept:
+            self._idle.remove(kept)
+        console = kept.console if kept else await asyncio.to_thread(Console, options, Script())
+        try:
+            async with starting(console, seconds):
+                kept = await (_reset(kept) if kept else _start(key, console))
+            yield console
+        except BaseException:
+            await console.close()
+            raise
+        self._idle.append(kept)
+        if len(self._idle) > self._keep:
+            await self._idle.pop(0).console.close()
+
+    async def model(self, options: Options, name: str | None) -> Model:
+        """All consoles with the same settings share it, and so one litellm process. Raises ModelError."""
+        key = _key(replace(options, plugins=(), mcp=(), only=()))
+        if key not in self._models:
+            self._models[key] = Models(Config(key[0]), Events(), interactive=False)
+        model = await self._models[key].get(name)
+        if model.name != "builtin":
+            with suppress(ProcessError):  # the first request will report it
+                await self._models[key].process.request("catalog", [])  # so that litellm's start is no model's latency
+        return model
+
+    async def close(self) -> None:
+        closing = [*(kept.console.close() for kept in self._idle), *(each.close() for each in self._models.values())]
+        self._idle, self._models = [], {}
+        await asyncio.gather(*closing)
+
+
+def _key(options: Options) -> Key:
+    """Child processes keep the environment that they started with, so one that a test has changed needs new ones."""
+    return options, frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
+
+
+async def _start(key: Key, console: Console) -> Kept:
+    if console.config.problems:
+        raise ConfigError("\n".join(console.config.problems))
+    console.start()
+    await console.toolbox.settle()
+    failed = {name for name, source in console.toolbox.sources.items() if source.state not in ("ready", "off")}
+    return Kept(key, console, copy.deepcopy(console.config.raw), failed)
+
+
+async def _reset(kept: Kept) -> Kept:
+    console = kept.console
+    Script().direct(console)
+    console.stand_in_model = None
+    console.switch_role(DEFAULT_ROLE)
+    if console.config.raw != kept.settings:
+        console.config.reload()
+        console.apply_settings()
+    await console.chat.open(Conversation())
+    await console.plugins.reset()
+    sources = [source for name, source in console.toolbox.sources.items() if name not in kept.failed]
+    await asyncio.gather(*(source.restart() for source in sources if source.state in ("failed", "reconnecting")))
+    await console.toolbox.settle()
+    return kept

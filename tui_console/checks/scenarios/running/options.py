@@ -1,0 +1,98 @@
+"""How scenarios are to be run, and on what."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tui_console.base.errors import ConfigError
+from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.format.scenario import Setup
+from tui_console.config.options import Options
+from tui_console.config.tables.section import resolve_path
+from tui_console.config.variables import expand, read_environment
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options = field(default_factory=Options)
+    """Its sources are added to each scenario's; the rest applies where the scenario is silent."""
+    live: bool = False
+    update: bool = False
+    models: Sequence[str] = ()
+    repeat: int = 1
+    strict: bool = False
+    min_pass: float | None = None
+    jobs: int = 4
+    """How many live runs go on at once."""
+
+    def __post_init__(self) -> None:
+        wrong = {
+            "--live and --update exclude each other.": self.live and self.update,
+            "Several models can be compared only with --live.": len(self.models) > 1 and not self.live,
+            "--update records one run, so it takes no --repeat or --min-pass.": self.update
+            and (self.repeat > 1 or self.min_pass is not None),
+            "--repeat must be at least 1.": self.repeat < 1,
+            "--jobs must be at least 1.": self.jobs < 1,
+            "--min-pass is a share above 0 and up to 1, such as 0.9.": self.min_pass is not None
+            and not 0 < self.min_pass <= 1,
+        }
+        for message in filter(wrong.get, wrong):
+            raise ConfigError(message)
+
+    @property
+    def contenders(self) -> list[str | None]:
+        """The models to run each scenario with; None is the configured one."""
+        return [*dict.fromkeys(self.models)] or [self.options.model]
+
+    def options_for(self, setup: Setup, path: Path) -> Options:
+        """What the console starts with for the scenario or test in `path`. Raises ConfigError."""
+        given, base = self.options, path.parent
+        folder = resolve_path(setup.folder, base).resolve() if setup.folder else project_folder(base, given.folder)
+        if not folder.is_dir():
+            raise ConfigError(f"{path}: folder: {folder} does not exist")
+        config = resolve_path(setup.config, base) if setup.config else given.config and given.folder / given.config
+        plugins = [anchored(text, base) for text in setup.plugins]
+        plugins += [anchored(text, given.folder) for text in given.plugins]
+        options = Options(
+            folder=folder,
+            config=config and config.resolve(),
+            model=None if self.live else self.contenders[0],
+            api_base=given.api_base,
+            plugins=tuple(dict.fromkeys(plugins)),
+            only=tuple(setup.only or given.only),
+            trust=True,
+            read_only=True,
+        )
+        servers = setup.mcp and expand(setup.mcp, read_environment(options), f"{path}: mcp")
+        return replace(options, mcp=tuple(dict.fromkeys([*servers, *given.mcp])))
+
+
+def _split(reference: str, base: Path) -> tuple[Path | None, str]:
+    """The file or folder that a `--plugin` value names, if it names one, and its `:member`."""
+    member = re.search(r":[^\W\d][\w.]*$", reference)
+    suffix = member[0] if member and not (base / reference).exists() else ""
+    code = reference.removesuffix(suffix)
+    path = resolve_path(code, base)
+    is_module = all(map(str.isidentifier, code.split("."))) and not code.endswith((".py", ".zip"))
+    return None if is_module and not path.exists() else path.resolve(), suffix
+
+
+def anchored(reference: str, base: Path) -> str:
+    """A `--plugin` value that means the same from any folder."""
+    path, member = _split(reference, base)
+    return f"{path}{member}" if path else reference
+
+
+def relocated(reference: str, base: Path, folder: Path) -> str:
+    """A `--plugin` value that was given in `base`, as a file in `folder` has to write it."""
+    path, member = _split(reference, base)
+    return relative(path, folder) + member if path else reference
+
+
+def relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return path.as_posix()

@@ -1,0 +1,151 @@
+"""Runs added up by model."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tui_console.base.text import count, duration, one_line
+from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
+from tui_console.checks.scenarios.running.verdict import NO_TOOL
+from tui_console.tools.tool import Json
+
+HEADER = ("model", "passed", "rate", "95% interval", "wrong", "failed", "provider", "latency", "tokens", "cost")
+MAX_STALE = 10
+"""How many stale scenarios are named."""
+_Z = statistics.NormalDist().inv_cdf(0.975)
+
+
+def interval(passed: int, runs: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which holds for few runs and for rates of 0 and 1."""
+    centre, spread = passed + _Z**2 / 2, _Z * math.sqrt(passed * (runs - passed) / runs + _Z**2 / 4)
+    return max(0.0, (centre - spread) / (runs + _Z**2)), min(1.0, (centre + spread) / (runs + _Z**2))
+
+
+class Tally:
+    """One model's runs. Those that ended in a provider's error say nothing of the model, and are not in its rate."""
+
+    def __init__(self, model: str, runs: Sequence[Run]) -> None:
+        causes = Counter(run.fault.cause for run in runs if run.fault)
+        self.model, self.runs = model, runs
+        self.passed, self.wrong, self.errors = len(runs) - causes.total(), causes["choice"], causes["provider"]
+        self.counted = len(runs) - self.errors
+        self.failed = self.counted - self.passed - self.wrong
+        self.rate = self.passed / self.counted if self.counted else None
+        self.interval = interval(self.passed, self.counted) if self.counted else None
+        latencies = [ms for run in runs if not (run.fault and run.fault.cause == "provider") for ms in run.latencies]
+        self.latency = statistics.median(latencies) if latencies else None
+        self.tokens, self.cost = sum(run.tokens for run in runs), sum(run.cost for run in runs)
+        self.mixups = Counter((picked, due) for run in runs if run.fault for picked, due in run.fault.mixups)
+
+    def shortfall(self, min_pass: float) -> str | None:
+        if self.errors >= self.counted:
+            return f"{self.errors} of {count(len(self.runs), 'run')} ended in a provider's error, too many to judge it"
+        if self.passed / self.counted < min_pass:
+            return f"{self.passed} of {count(self.counted, 'run')} passed, which is under --min-pass {min_pass:g}"
+        return None
+
+    def row(self) -> list[str]:
+        return [
+            one_line(self.model),
+            f"{self.passed}/{self.counted}",
+            "-" if self.rate is None else f"{self.rate:.0%}",
+            "{:.0%} to {:.0%}".format(*self.interval) if self.interval else "-",
+            *map(str, (self.wrong, self.failed, self.errors)),
+            "-" if self.latency is None else duration(self.latency),
+            f"{self.tokens:,}" if self.tokens else "-",
+            f"${self.cost:.4f}" if self.cost else "-",
+        ]
+
+    def to_json(self) -> Json:
+        return {
+            "model": self.model,
+            "runs": len(self.runs),
+            "passed": self.passed,
+            "rate": self.rate,
+            "interval": self.interval,
+            "wrong_choices": self.wrong,
+            "failures": self.failed,
+            "provider_errors": self.errors,
+            "median_ms": self.latency,
+            "tokens": self.tokens,
+            "cost": self.cost,
+            "mixups": [{"picked": a, "instead_of": b, "times": n} for (a, b), n in self.mixups.most_common()],
+        }
+
+
+@dataclass(frozen=True)
+class Report:
+    runs: Sequence[Run]
+    min_pass: float | None = None
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        groups = defaultdict(list)
+        for run in sorted(self.runs, key=lambda run: run.model in (REPLAYED, NO_MODEL)):
+            groups[run.model].append(run)
+        return {model: Tally(model, runs) for model, runs in groups.items()}
+
+    @property
+    def failed(self) -> list[Run]:
+        return [run for run in self.runs if run.fault]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.runs) and all(map(self.tolerates, self.failed))
+
+    def tolerates(self, run: Run) -> bool:
+        """Whether `min_pass` lets this failure through. It allows for a model's whims, so only where one was asked."""
+        if self.min_pass is None or run.model in (REPLAYED, NO_MODEL):
+            return False
+        if run.fault and run.fault.cause in ("setup", "config", "recording"):
+            return False
+        return not self.tallies[run.model].shortfall(self.min_pass)
+
+    def table(self) -> list[list[str]]:
+        return [list(HEADER), *(tally.row() for tally in self.tallies.values())]
+
+    def lines(self) -> list[str]:
+        """What goes under the table."""
+        lines = []
+        for model, tally in self.tallies.items():
+            lines += [
+                f"{model} {_mixup(*tools)}: {count(times, 'time')}" for tools, times in tally.mixups.most_common()
+            ]
+            errors = Counter(one_line(run.message) for run in tally.runs if run.fault and run.fault.cause == "provider")
+            lines += [f"{model}, {count(n, 'provider error')}: {message}" for message, n in errors.most_common(3)]
+            if self.min_pass is not None and (shortfall := tally.shortfall(self.min_pass)):
+                lines.append(f"{model}: {shortfall}.")
+        if replayed := {run.scenario for run in self.runs if run.replayed}:
+            lines.append(
+                f"Replayed {count(len(replayed), 'scenario')}: the tools ran, and the model's replies came from the "
+                "recording. --live shows whether a model would still choose the same."
+            )
+        if recorded := {run.scenario for run in self.runs if run.recorded}:
+            lines.append(f"Recorded {count(len(recorded), 'scenario')}.")
+        stale = [
+            *{run.scenario: f"{run.scenario} is stale: {run.staleness}." for run in self.runs if run.stale}.values()
+        ]
+        if stale:
+            lines += stale[:MAX_STALE]
+            lines.append(f"{count(len(stale), 'stale recording')}: --update records anew, and --strict fails on them.")
+        return lines
+
+    def to_json(self) -> Json:
+        models = [tally.to_json() for tally in self.tallies.values()]
+        return {"passed": self.passed, "models": models, "runs": [run.to_json() for run in self.runs]}
+
+
+def _mixup(picked: str, due: str) -> str:
+    return f"picked {picked}, which was not expected" if due == NO_TOOL else f"picked {picked} instead of {due}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table as lines of text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))])
+        for first, *rest in rows
+    ]

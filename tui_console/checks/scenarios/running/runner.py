@@ -1,0 +1,209 @@
+"""Runs a scenario once. pytest, the command line and the screen all come through here."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tui_console.base.errors import ConfigError
+from tui_console.base.text import one_line
+from tui_console.chat import roles
+from tui_console.chat.events import Exchange, ExchangeEnded, Turn
+from tui_console.checks.scenarios.format import writing
+from tui_console.checks.scenarios.format.scenario import Recording, Scenario, Step
+from tui_console.checks.scenarios.format.secret_values import filled_in
+from tui_console.checks.scenarios.recording import digests
+from tui_console.checks.scenarios.recording.request_log import Witness, bundled
+from tui_console.checks.scenarios.running.consoles import Consoles, StuckError, starting
+from tui_console.checks.scenarios.running.options import Plan, relative
+from tui_console.checks.scenarios.running.preflight import preflight
+from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, spelled_out
+from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
+from tui_console.checks.scenarios.running.stand_ins import Script
+from tui_console.checks.scenarios.running.verdict import Fault, judge_answer, judge_calls
+from tui_console.config.variables import expand
+from tui_console.console.console import Console
+from tui_console.models.protocol import Message, Model, ModelError
+from tui_console.tools.events import Event
+
+
+async def run_scenario(scenario: Scenario, plan: Plan, model: str | None, consoles: Consoles) -> Run:
+    """Stops at the first step that fails. Raises ConfigError."""
+    run = Run(relative(scenario.path, plan.options.folder))
+    try:
+        async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as console:
+            await Runner(scenario, plan, model, consoles, console, run).all_steps()
+    except StuckError as error:
+        run.fault = Fault("setup", str(error))
+    except TimeoutError:
+        if not run.fault:  # else a step timed out, and its console, whose tool may still be at work, has been closed
+            raise
+    return run
+
+
+class Runner:
+    def __init__(
+        self, scenario: Scenario, plan: Plan, model: str | None, consoles: Consoles, console: Console, run: Run
+    ) -> None:
+        self._scenario, self._plan, self._wanted = scenario, plan, model
+        self._consoles, self._console, self._run = consoles, console, run
+        self._unplayed = [] if plan.live or plan.update else spelled_out(scenario.recordings)
+        self._recorded: list[Recording] = []
+        self._exchanges: list[Exchange] = []
+
+    async def all_steps(self) -> None:
+        console, run = self._console, self._run
+        witness = Witness(console)
+        unsubscribe = console.events.subscribe(self._on_event)
+        try:
+            for number, step in enumerate(self._scenario.steps, 1):
+                run.step = f"step {number}, " + (f"say {one_line(step.say, 80)!r}" if step.say else f"call {step.call}")
+                run.fault = await self._step(step, witness)
+                if run.fault:
+                    return
+        finally:
+            unsubscribe()
+            witness.unsubscribe()
+        run.step, run.calls = "", []
+        if run.stale and self._plan.strict:
+            run.fault = Fault("recording", f"The recording is stale: {run.staleness}. {RECORD_AGAIN}")
+        if self._plan.update:
+            await asyncio.to_thread(writing.store_recordings, self._scenario.path, self._recorded)
+            run.recorded = bool(self._recorded)
+
+    async def _restart(self, names: Sequence[str]) -> None:
+        sources = self._console.toolbox.sources
+        for name in names:
+            if name not in sources:
+                raise ConfigError(f"{self._scenario.path}: restart: there is no source named {name!r}.")
+            async with starting(self._console, self._scenario.timeout):
+                await sources[name].restart()
+
+    async def _step(self, step: Step, witness: Witness) -> Fault | None:
+        console, scenario, run = self._console, self._scenario, self._run
+        await self._restart(step.restart)
+        forbidden = [*scenario.forbidden, *step.forbidden]
+        forms = expand(step.forms, console.config.env, f"{scenario.path}: forms")
+        script = Script(step.expected or (), scenario.canned, forbidden, forms)
+        script.direct(console)
+        self._exchanges, run.calls = [], script.calls
+        try:
+            console.switch_role(step.role or scenario.role or self._plan.options.role or roles.DEFAULT_ROLE)
+        except ConfigError as error:
+            raise ConfigError(f"{scenario.path}: {error}") from error
+        replay = self._replay(step, script)
+        try:
+            console.stand_in_model = replay or await self._live_model(step)
+        except ModelError as error:
+            run.model = self._wanted or console.config.model.name
+            return Fault("provider", str(error))
+        if fault := preflight(console, scenario, step):
+            return fault
+        start, first = time.perf_counter(), len(console.chat.conversation.transcript)
+        try:
+            async with asyncio.timeout(scenario.timeout):
+                turn = await (self._say(step.say, replay) if step.say else self._call(step))
+        except TimeoutError:
+            run.fault = self._timed_out()
+            raise
+        finally:
+            self._account(step, replay, time.perf_counter() - start)
+        run.calls = turn.calls
+        fault = self._model_fault(turn, replay) or judge_calls(step, turn.calls, forbidden)
+        fault = fault or (Fault("choice", turn.error) if turn.error else judge_answer(step, turn.answer))
+        fault = fault or script.unasked()
+        if not fault and self._plan.update:
+            said = [item for item in console.chat.conversation.transcript[first:] if isinstance(item, Message)]
+            self._record(step, said, turn, witness)
+        return fault and self._with_hint(fault, step, replay)
+
+    def _replay(self, step: Step, script: Script) -> Replay | None:
+        key = (step.say, step.call and digests.of_call(step.call, step.arguments))
+        recording = next((each for each in self._unplayed if (each.say, each.call) == key), None)
+        if recording is None:
+            return None
+        if step.say or sum((each.say, each.call) == key for each in self._unplayed) > 1:
+            self._unplayed.remove(recording)
+        console = self._console
+        replay = Replay(recording, bundled(console), lambda: bool(script.running))
+        if recording.resumed:
+            replay.otherwise = lambda: console.models.get(self._wanted or console.role.model)
+        return replay
+
+    async def _live_model(self, step: Step) -> Model | None:
+        """None leaves it to the console, which looks for a model only if one is asked."""
+        if not (self._plan.live or self._plan.update):
+            return None
+        config = self._console.config
+        name = self._wanted or self._console.role.model or config.model.name
+        model = await self._consoles.model(config.options, name)
+        would_lose = any(recording.model != "builtin" for recording in self._scenario.recordings)
+        if model.name == "builtin" and name != "builtin" and (self._plan.live or would_lose):
+            raise ConfigError(
+                f"--{'live' if self._plan.live else 'update'} found no language model, and does not fall back to "
+                "builtin. Set a provider's key, start Ollama, or pass --model."
+            )
+        if step.say:
+            self._run.model = model.name
+        return model
+
+    async def _say(self, text: str, replay: Replay | None) -> Turn:
+        turn = await self._console.chat.say(text)
+        while turn.out_of_rounds and replay and replay.replies:  # the user had told the model to go on
+            rest = await self._console.chat.send([])
+            turn = replace(rest, calls=turn.calls + rest.calls)
+        return turn
+
+    async def _call(self, step: Step) -> Turn:
+        config, secrets = self._console.config, {}
+        for name, variable in step.arguments_from_env.items():
+            if variable not in config.env:
+                raise ConfigError(f"{self._scenario.path}: {variable} is not set, in the environment or in .env")
+            secrets[name] = config.env[variable]
+            config.secrets.add(secrets[name])
+        return Turn(calls=[await self._console.toolbox.call(step.call or "", filled_in(step.arguments, secrets))])
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, ExchangeEnded):
+            self._exchanges.append(event.exchange)
+
+    def _account(self, step: Step, replay: Replay | None, seconds: float) -> None:
+        run = self._run
+        if replay:
+            run.stale += [change for change in dict.fromkeys(replay.stale) if change not in run.stale]
+            run.replayed = True
+            run.model = REPLAYED if run.model == NO_MODEL else run.model
+        elif self._exchanges:
+            run.model = self._exchanges[-1].model
+            run.latencies.append(seconds * 1000)
+            for usage in [exchange.reply.usage for exchange in self._exchanges if exchange.reply]:
+                run.tokens += usage.input_tokens + usage.output_tokens
+                run.cost += usage.cost
+
+    def _model_fault(self, turn: Turn, replay: Replay | None) -> Fault | None:
+        """A request that failed is the provider's fault, also when a tool made it."""
+        if error := next((exchange.error for exchange in self._exchanges if exchange.error), None):
+            return Fault("recording" if replay else "provider", error)
+        return Fault("provider", turn.error) if turn.error and not self._exchanges else None
+
+    def _timed_out(self) -> Fault:
+        stuck = [call.tool for call in self._run.calls if call.state == "cancelled"]
+        by_model = not stuck or any(exchange.state == "cancelled" for exchange in self._exchanges)
+        who = "The model" if by_model else stuck[0]
+        message = f"{who} had not finished after {self._scenario.timeout:g} s, the scenario's `timeout`."
+        return Fault("provider" if by_model else "tool", message)
+
+    def _record(self, step: Step, messages: Sequence[Message], turn: Turn, witness: Witness) -> None:
+        if step.say:
+            recording = witness.of_turn(messages[0], messages[1:], turn.calls)
+            self._recorded.append(recording.model_copy(update={"say": step.say}))
+        elif nested := witness.of_call(turn.calls[0], step.call or "", step.arguments):
+            self._recorded.append(nested)
+
+    def _with_hint(self, fault: Fault, step: Step, replay: Replay | None) -> Fault:
+        hints = [f"The recording is stale: {self._run.staleness}."] if self._run.stale else []
+        if step.say and not (replay or self._plan.live or self._plan.update):
+            hints.append(f"This step has no recording, so {self._console.model_name or 'the model'} was asked.")
+        if self._plan.update:
+            hints.append("Nothing was recorded, since the scenario failed.")
+        return replace(fault, message="\n\n".join([fault.message, *hints]))

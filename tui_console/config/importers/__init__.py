@@ -1,0 +1,1 @@
+"""Reads other clients' config files as our own tables."""

@@ -1,0 +1,139 @@
+"""One step of a prompted model: ask, read its call, and feed mistakes back outside the real history."""
+
+import asyncio
+import difflib
+import json
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from tui_console.base.text import letters
+from tui_console.models.llm.client import Completion
+from tui_console.models.llm.context import Exchange
+from tui_console.models.llm.prompted import prompt
+from tui_console.models.llm.prompted.finding import find_call
+from tui_console.models.llm.prompted.prose import Prose
+from tui_console.models.llm.prompted.reading import Written
+from tui_console.models.llm.prompted.syntax import UnreadableCallError
+from tui_console.models.protocol import Message, ModelError, Note, Reply, ToolRequest, Usage
+from tui_console.models.providers.rules import estimate_tokens
+from tui_console.models.request.history import as_text, result_text, write_call
+from tui_console.models.request.offer import Offer
+from tui_console.tools import schema
+from tui_console.tools.call import new_id
+from tui_console.tools.tool import Tool
+
+TRIES = 5
+FINISH = ("finish", "finished", "finalanswer")
+
+
+async def reply(exchange: Exchange) -> Reply:
+    offer, emit = exchange.offer, exchange.emit
+    descriptions = await asyncio.to_thread(lambda: {tool.id: prompt.describe(tool, offer) for tool in offer.tools})
+    tool_tokens = {tool_id: estimate_tokens(text) for tool_id, text in descriptions.items()}
+    system = prompt.system_message(exchange.request.system, list(descriptions.values()))
+    history, options = await exchange.fit(estimate_tokens(system))
+    transcript = await asyncio.to_thread(as_text, system, history, offer)
+    if history and history[-1].role == "tool":
+        said = next((message.text for message in reversed(history) if message.role == "user"), "")
+        transcript.say("user", prompt.REMINDER.format(request=said))
+    prose, usage, reasoning, repeated = Prose(emit, lambda name: _is_tool(name, offer)), Usage(), "", False
+
+    def done(*calls: ToolRequest) -> Reply:
+        message = Message("assistant", prose.shown, calls, reasoning=reasoning, model=exchange.connection.name)
+        return Reply(message, usage)
+
+    for attempt in range(TRIES):
+        prose.begin()
+        body = options | {"messages": transcript.messages}
+        completion = await exchange.connection.complete(body, tool_tokens, prose.feed, temperature=attempt / TRIES)
+        usage, reasoning = usage + completion.usage, reasoning + completion.reasoning
+        try:
+            end, step = await asyncio.to_thread(_read_step, completion, offer)
+        except UnreadableCallError as error:
+            mistake = f"{error} Write the call again, in this format: {prompt.FORMAT}"
+        else:
+            earlier = _earlier_result(step, history, repeated) if isinstance(step, ToolRequest) else None
+            if earlier is None:
+                exchange.remark(completion)
+                prose.show_up_to(completion.text, end)
+                if isinstance(step, ToolRequest):
+                    return done(step)
+                if not f"\n{prose.shown}".endswith(f"\n{step}"):
+                    prose.add(step, apart=True)
+                if prose.shown:
+                    return done()
+                mistake = "That was empty. Answer the user in plain text."
+            elif repeated:
+                emit(Note("The model kept repeating its call, so the call's result stands as the answer.", tell=True))
+                prose.add(earlier, apart=True)
+                return done()
+            else:
+                repeated = True
+                mistake = prompt.REPEATED.format(result=earlier)
+        emit(Note(f"Fed back to the model: {mistake}\nIt wrote: {completion.text[:1000]}"))
+        transcript.say("assistant", completion.text)
+        transcript.say("user", mistake)
+    raise ModelError(f"{exchange.connection.name} made no usable reply in {TRIES} tries. It was last told: {mistake}")
+
+
+def _is_tool(name: str, offer: Offer) -> bool:
+    return letters(name) in FINISH or _find(name, offer) is not None
+
+
+def _find(name: str, offer: Offer) -> Tool | None:
+    """Some models were trained to put a namespace first."""
+    return offer.names.find_loosely(name) or offer.names.find_loosely(re.sub(r"^(functions|default_api)\.", "", name))
+
+
+def _read_step(completion: Completion, offer: Offer) -> tuple[int, ToolRequest | str]:
+    """Where the prose ends, and the call after it, or else the rest of the answer."""
+    end, written = find_call(completion.text, lambda name: _is_tool(name, offer))
+    if written is None:
+        return end, ""
+    if completion.cut_off and "</tool_call>" not in completion.text[end:]:
+        raise UnreadableCallError("The call breaks off at the limit of tokens.")
+    if letters(written.name) in FINISH and not any(offer.names.alias(t.id) == written.name for t in offer.tools):
+        return end, _answer(written)
+    return end, _request(written, offer)
+
+
+def _answer(finish: Written) -> str:
+    if len(finish.positional) > 1 and finish.source:  # an unquoted sentence with commas
+        return finish.source.strip()
+    values = [value for value in (*finish.positional, *finish.arguments.values()) if value not in (None, "")]
+    return "\n\n".join(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values)
+
+
+def _request(written: Written, offer: Offer) -> ToolRequest:
+    tool = _find(written.name, offer)
+    if tool is None:
+        names = [offer.names.alias(each.id) for each in offer.tools]
+        near = ", ".join(difflib.get_close_matches(written.name, names, n=5, cutoff=0))
+        raise UnreadableCallError(f"There is no tool named {written.name!r}. The nearest are: {near}.")
+    adapted = offer.adapted(tool)
+    fields = list(adapted.schema["properties"])
+    by_case = {name.lower(): name for name in fields}
+    named = {key if key in fields else by_case.get(key.lower(), key): v for key, v in written.arguments.items()}
+    free = [name for name in fields if name not in named]
+    if len(written.positional) > len(free):
+        raise UnreadableCallError(f"Too many arguments. The tool is: {prompt.describe(tool, offer)}")
+    arguments = adapted.restore(dict(zip(free, written.positional, strict=False)) | named)
+    arguments = schema.decode_strings(arguments, tool.schema)
+    if schema.problems(arguments, tool.schema):  # weak models write null for what they mean to leave out
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+    if problems := schema.problems(arguments, tool.schema):
+        advice = f"The tool is: {prompt.describe(tool, offer)}"
+        if not fields:  # told only what is wrong, a small model repeats itself
+            advice = f"It takes none. If it is still the tool that you want, write: {write_call(written.name, {})}"
+        raise UnreadableCallError(f"Invalid arguments: {'; '.join(problems).rstrip('.')}. {advice}")
+    return ToolRequest(new_id(), tool.id, arguments)
+
+
+def _earlier_result(call: ToolRequest, history: Sequence[Message], insists: bool) -> str | None:
+    """The result of the same call in this turn. A model that insists may make it once more, if others came between."""
+    turn = list(takewhile(lambda message: message.role != "user", reversed(history)))
+    results = {message.call_id: message for message in turn if message.role == "tool"}
+    calls = [each for message in turn for each in message.calls]
+    same = [each for each in calls if (each.tool, each.arguments) == (call.tool, call.arguments)]
+    return result_text(results[same[0].id]) if same and (not insists or same[0] is calls[0] or len(same) > 1) else None

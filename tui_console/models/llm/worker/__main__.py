@@ -1,0 +1,42 @@
+"""Loads litellm, and serves the console until it hangs up."""
+
+import asyncio
+import gc
+import importlib
+import os
+from types import ModuleType
+from typing import Any
+
+from tui_console.process.channel import Channel, Emit, claim_stdio
+
+
+def load() -> ModuleType:
+    gc.disable()
+    service = importlib.import_module("tui_console.models.llm.worker.service")
+    gc.freeze()
+    gc.set_threshold(50_000)  # a stream keeps every chunk, and the collector would walk them over and over
+    gc.enable()
+    return service
+
+
+async def serve() -> None:
+    asked = asyncio.Event()
+
+    async def handle(method: str, params: Any, emit: Emit) -> Any:
+        asked.set()
+        service = await asyncio.shield(loading)
+        return await service.METHODS[method](params, emit)
+
+    async def start() -> ModuleType:
+        service = await asyncio.to_thread(load)  # in a thread, so that a hang-up is noticed meanwhile
+        if not asked.is_set():
+            await service.warm_up()
+        return service
+
+    channel = Channel(*claim_stdio(), handle)
+    loading = asyncio.create_task(start())
+    await channel.closed
+    os._exit(0)
+
+
+asyncio.run(serve())

@@ -1,5 +1,0 @@
-"""Tool calling for models that have none of their own: the prompt describes the tools, and the text holds the calls."""
-
-from tui_console.models.prompted.steps import reply
-
-__all__ = ["reply"]

@@ -1,0 +1,1 @@
+"""Which providers exist, where their requests go, and what they accept."""

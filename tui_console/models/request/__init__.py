@@ -1,0 +1,1 @@
+"""Adapts a request to a model: names, schemas and history."""

@@ -1,0 +1,90 @@
+"""The tools that one request offers: which of them, under what names, with what schemas."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from tui_console.models.protocol import Delta, Note, Request, ToolRequest
+from tui_console.models.providers.rules import Rules
+from tui_console.models.request.names import ToolNames
+from tui_console.models.request.schemas import Adapted
+from tui_console.ranking.ranker import Ranker
+from tui_console.tools.tool import Json, Tool
+
+
+async def shortlist(
+    request: Request, wanted: int | None, rules: Rules, ranker: Ranker, emit: Callable[[Delta], None]
+) -> list[Tool]:
+    """The tools to offer in this turn, in their own order. Only a provider's limit can hide tools at random."""
+    tools = list(request.tools)
+    limit = min(wanted or len(tools), rules.max_tools or len(tools))
+    if len(tools) <= limit:
+        return tools
+    said = next((message.text for message in reversed(request.messages) if message.role == "user"), "")
+    ranked = await ranker.shortlist(said, tools, limit)
+    if ranked is None:
+        limit = rules.max_tools or len(tools)
+        if len(tools) <= limit:
+            emit(Note(f"All {len(tools)} tools are offered, as the ranking has nothing to go on in this sentence."))
+            return tools
+    best = [tool.id for tool in ranked or _in_turns(tools)]
+    # A follow-up such as "and in Paris?" names no tool, so the latest ones keep a few places.
+    ids = {tool.id for tool in tools}
+    used = dict.fromkeys(call.tool for m in reversed(request.messages) for call in m.calls if call.tool in ids)
+    chosen = set(list(dict.fromkeys([*list(used)[: limit // 3], *best]))[:limit])
+    left_out = ", ".join(tool.id for tool in tools if tool.id not in chosen)
+    if ranked is None:
+        emit(Note(f"Only {limit} of {len(tools)} tools fit this model, and none could be ranked. Use a role.", True))
+    emit(Note(f"Offered {len(chosen)} of {len(tools)} tools. Left out: {left_out}"))
+    return [tool for tool in tools if tool.id in chosen]
+
+
+def _in_turns(tools: Sequence[Tool]) -> list[Tool]:
+    """Each source's first tool, then each one's second, so that a large source does not crowd out the others."""
+    by_source: dict[str, list[Tool]] = {}
+    for tool in tools:
+        by_source.setdefault(tool.source, []).append(tool)
+    places = {tool.id: place for group in by_source.values() for place, tool in enumerate(group)}
+    return sorted(tools, key=lambda tool: places[tool.id])
+
+
+@dataclass
+class Offer:
+    tools: Sequence[Tool]
+    names: ToolNames
+    """Of all the role's tools: one that was left out keeps its name, and can still be called."""
+    rules: Rules
+    _adapted: dict[str, Adapted] = field(default_factory=dict)
+
+    def adapted(self, tool: Tool) -> Adapted:
+        if tool.id not in self._adapted:
+            self._adapted[tool.id] = Adapted(tool.schema, self.rules)
+        return self._adapted[tool.id]
+
+    def definition(self, tool: Tool) -> Json:
+        description = tool.description.strip() or tool.name
+        if self._is_too_long(tool):
+            description = description[: (self.rules.max_description or 0) - 1] + "…"
+        return {"name": self.names.alias(tool.id), "description": description, "parameters": self.adapted(tool).schema}
+
+    def changes(self) -> list[str]:
+        """A line for each tool that is not sent as it was written."""
+        lines = []
+        for tool in self.tools:
+            alias, changes = self.names.alias(tool.id), list(self.adapted(tool).changes)
+            if self._is_too_long(tool):
+                changes.insert(0, f"description cut to {self.rules.max_description:,} characters")
+            if alias not in (tool.name, f"{tool.source}__{tool.name}"):
+                changes.insert(0, f"sent as {alias}")
+            if changes:
+                lines.append(f"{tool.id}: {'; '.join(changes)}")
+        return lines
+
+    def outgoing(self, call: ToolRequest) -> tuple[str, Json]:
+        """The name and arguments of a past call, as the model knows them."""
+        tool = self.names.find(call.tool)
+        if tool is None:
+            return self.names.alias(call.tool), call.arguments
+        return self.names.alias(tool.id), self.adapted(tool).disguise(call.arguments)
+
+    def _is_too_long(self, tool: Tool) -> bool:
+        return len(tool.description.strip()) > (self.rules.max_description or len(tool.description))

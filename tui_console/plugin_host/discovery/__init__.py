@@ -1,0 +1,1 @@
+"""Finds plugins, and decides which of them run under which name."""

@@ -1,0 +1,1 @@
+"""Finds or builds the Python environment that a plugin runs in."""

@@ -1,0 +1,1 @@
+"""Makes, packs, fetches and installs plugins as ZIP packages."""

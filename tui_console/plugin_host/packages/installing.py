@@ -1,0 +1,108 @@
+"""`plugin install` and `remove`. An installed package is its ZIP, so one rename replaces it whole."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.watcher import Watcher
+from tui_console.plugin_host.discovery.origins import Origin, installed_folder
+from tui_console.plugin_host.fleet import Fleet, Plans
+from tui_console.plugin_host.launcher import Launcher
+from tui_console.plugin_host.packages import archives
+from tui_console.plugin_host.plugin_source import PluginSource
+from tui_console.plugin_host.unit import Workshop
+from tui_console.tools.consent import Consent
+from tui_console.tools.events import Activity, Events, Notice
+from tui_console.tools.toolbox import Toolbox
+
+_DRAFT = ".installing-"
+_ABANDONED = 60 * 60
+"""Seconds after which a draft is taken to be that of an install that was killed."""
+
+
+async def install(archive: Path, shop: Workshop, consent: Consent) -> list[str]:
+    try:
+        installed_folder().mkdir(parents=True, exist_ok=True)
+        await asyncio.to_thread(_sweep)
+        with tempfile.TemporaryDirectory(
+            dir=installed_folder().parent, prefix=_DRAFT, ignore_cleanup_errors=True
+        ) as place:
+            scratch = Path(place).resolve()
+            package = await asyncio.to_thread(_stage, archive, scratch)
+            destination = installed_folder() / f"{package.name}.zip"
+            sources = await _try_out(package, shop, consent)
+            for source in sources:
+                lacks_config = source.failure and source.failure.message.startswith(f"plugins.{source.name}.config")
+                if lacks_config and not source.member.config and not destination.exists():
+                    shop.events.emit(
+                        Notice(f"{source.name} needs settings: {source.failure and source.failure.message}")
+                    )
+                elif source.failure:
+                    cause = str(source.failure).replace(f"{scratch / 'unpacked'}{os.sep}", "")
+                    kept = " The installed version stays." * destination.exists()
+                    raise ConfigError(f"{archive.name} was not installed.{kept} {source.name}: {cause}")
+            (scratch / "package.zip").replace(destination)
+    except OSError as error:
+        raise ConfigError(f"{error.filename or archive}: {error.strerror}") from error
+    return [source.name for source in sources]
+
+
+def remove(name: str) -> None:
+    packages = {archive.stem: archive for archive in sorted(installed_folder().glob("*.zip"))}
+    for archive in [] if name in packages else list(packages.values()):
+        with suppress(ConfigError):  # a damaged one goes by its own name
+            for target in archives.unpack_cached(archive).targets:
+                packages = {target.name_of(kind): archive for kind in target.classes()} | packages
+    if name not in packages:
+        known = f" Installed: {', '.join(sorted(packages))}." if packages else ""
+        raise ConfigError(f"No installed package is named {name!r}.{suggestion(name, packages)}{known}")
+    cache = archives.cache_of(packages[name])
+    try:
+        packages[name].unlink()
+    except OSError as error:
+        raise ConfigError(f"{packages[name]}: {error.strerror}") from error
+    shutil.rmtree(cache, ignore_errors=True)
+
+
+def _sweep() -> None:
+    for draft in installed_folder().parent.glob(f"{_DRAFT}*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED:
+                shutil.rmtree(draft)
+
+
+def _stage(archive: Path, scratch: Path) -> archives.Package:
+    archives.extract(archive, scratch / "unpacked")
+    package = archives.identify(scratch / "unpacked", archive)
+    with archive.open("rb") as source, (scratch / "package.zip").open("wb") as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        os.fsync(copy.fileno())
+    return package
+
+
+async def _try_out(package: archives.Package, shop: Workshop, consent: Consent) -> list[PluginSource]:
+    """Load it as a console would, dependencies and config included, beside whatever runs now."""
+
+    def switched_on(plans: Plans) -> Plans:
+        ours = {key: plan for key, plan in plans.items() if isinstance(key, Origin)}
+        return {k: replace(p, members=tuple(replace(m, enabled=True) for m in p.members)) for k, p in ours.items()}
+
+    events = Events()
+    events.subscribe(lambda event: shop.events.emit(event) if isinstance(event, Activity) else None)
+    toolbox = Toolbox(shop.config, events, consent)
+    apart = replace(shop, events=events, watcher=Watcher(enabled=False), launcher=Launcher(keep_spare=False))
+    fleet = Fleet(apart, toolbox, switched_on, lambda: None)
+    try:
+        fleet.apply([Origin("installed", target) for target in package.targets])
+        await toolbox.settle()
+    finally:
+        await fleet.close()
+        apart.launcher.close()
+    return list(fleet.sources.values())

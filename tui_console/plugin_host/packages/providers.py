@@ -1,0 +1,45 @@
+"""The provider that ships with the console. Like a user's own, it runs in a worker."""
+
+import hashlib
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from tui_console.api.tools import ToolError
+from tui_console.plugin_host.packages.archives import MAX_BYTES
+
+
+class UrlProvider:
+    """Downloads a ZIP once, and uses it only if its checksum is the expected one."""
+
+    def __init__(self, url: str, sha256: str) -> None:
+        self._url, self._sha256 = url, sha256.lower()
+
+    def fetch(self, cache: Path) -> list[Path]:
+        stem = PurePosixPath(unquote(urlsplit(self._url).path).replace("\\", "/")).stem or "plugin"
+        path = cache / self._sha256 / f"{stem}.zip"
+        if not path.exists():
+            import tempfile
+
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                self._download(Path(scratch, "draft"))
+                path.parent.mkdir(exist_ok=True)
+                Path(scratch, "draft").replace(path)
+        return [path]
+
+    def _download(self, path: Path) -> None:
+        import httpx
+
+        digest, address = hashlib.sha256(), self._url.partition("?")[0]  # a query may hold a signature
+        try:
+            with httpx.stream("GET", self._url, follow_redirects=True, timeout=30) as response, path.open("wb") as file:
+                if not response.is_success:
+                    raise ToolError(f"{address} answered {response.status_code} {response.reason_phrase}")
+                for chunk in response.iter_bytes():
+                    digest.update(chunk)
+                    file.write(chunk)
+                    if file.tell() > MAX_BYTES:
+                        raise ToolError(f"{address} is larger than the limit of {MAX_BYTES >> 20} MB")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ToolError(f"{address} could not be fetched: {error or type(error).__name__}") from None
+        if digest.hexdigest() != self._sha256:
+            raise ToolError(f"{address} has the checksum {digest.hexdigest()}, not {self._sha256}. It was not loaded.")

@@ -1,0 +1,1 @@
+"""Ranks tools by words and embeddings, for the built-in model, shortlists and lint."""

@@ -1,0 +1,1 @@
+"""Detects secrets, and masks them where text leaves the console."""

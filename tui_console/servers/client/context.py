@@ -1,0 +1,109 @@
+"""What the parts of one connection share."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from tui_console.base.watcher import Watcher
+from tui_console.config.config import Config, Entry
+from tui_console.config.tables.section import resolve_path
+from tui_console.config.tables.server import ServerSettings
+from tui_console.process.child import MAX_LOG_LINE
+from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.client.clock import Clock
+from tui_console.servers.client.library import Library
+from tui_console.servers.tracebacks import unpadded
+from tui_console.tools.call import Call, Frame
+from tui_console.tools.host import Host
+from tui_console.tools.source import ToolSource
+from tui_console.tools.tool import Json
+
+MAX_FRAME = 64 * 1024 * 1024
+LAST_LINES = 60
+"""How much of the log goes into a failure."""
+LATE_LINES = 0.25
+"""Stderr and stdout are separate pipes, so a call's last lines may arrive this many seconds after its result."""
+
+_CALL: ContextVar[Call | None] = ContextVar("call", default=None)
+
+
+@dataclass
+class Shared:
+    """What all the servers of a console have in common."""
+
+    config: Config
+    host: Host
+    watcher: Watcher
+    tools_only: bool = False
+    library: Library = field(default_factory=Library)
+    turns: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Servers start one by one, so that the screen gets its turns in between."""
+
+
+class Link:
+    """Lasts from one attempt to connect until that connection ends."""
+
+    def __init__(self, source: ToolSource, entry: Entry[ServerSettings], shared: Shared) -> None:
+        assert entry.settings
+        self.source, self.settings, self.base = source, entry.settings, entry.base
+        self.config, self.host, self.interactive = shared.config, shared.host, shared.watcher.enabled
+        self.cwd = resolve_path(self.settings.cwd or ".", self.base)
+        self.start_timeout = self.settings.start_timeout or self.settings.timeout
+        self.clock = Clock()
+        self.last_lines: deque[str] = deque(maxlen=LAST_LINES)
+        self.lines_logged = 0
+        self.ended: asyncio.Future[ServerError] = asyncio.get_running_loop().create_future()
+        """Why the connection is over, once it is."""
+        self.undelivered: set[Call] = set()
+        """The calls that provably never reached the tool."""
+        self.may_have_changes = False
+        """Whether a tool has been called that may have left the server something to save."""
+        self.set_aside: dict[Call, Json] = {}
+        """For a running call, the structured content of its result, which the library would copy several times."""
+        self._running: list[Call] = []
+        self._just_ended: list[Call] = []
+
+    @property
+    def call(self) -> Call | None:
+        """The call that the present task works for, or else the only one that is running."""
+        return _CALL.get() or (self._running[0] if len(self._running) == 1 else None)
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._running or self._just_ended)
+
+    @contextmanager
+    def running(self, call: Call) -> Iterator[None]:
+        token = _CALL.set(call)
+        self._running.append(call)
+        try:
+            yield
+        finally:
+            _CALL.reset(token)
+            self._running.remove(call)
+            self.set_aside.pop(call, None)
+            self._just_ended = ended = [call]
+            asyncio.get_running_loop().call_later(LATE_LINES, ended.clear)
+
+    def log(self, line: str) -> None:
+        line = unpadded(self.excerpt(line, MAX_LOG_LINE))
+        self.last_lines.append(line)
+        self.lines_logged += 1
+        call = _CALL.get()
+        self.source.log(line, [call] if call else self._running or self._just_ended)
+
+    def excerpt(self, text: str, limit: int) -> str:
+        """The start of a text. It is masked first, since half a secret would not be recognized."""
+        text = self.config.secrets.mask(text)
+        return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+
+    def note(self, summary: str, body: object = None) -> None:
+        self.source.record(Frame("note", summary, body), _CALL.get())
+
+    def end(self, reason: ServerError) -> None:
+        """The first reason stands."""
+        if not self.ended.done():
+            self.ended.set_result(reason)

@@ -1,0 +1,41 @@
+"""Loads the mcp library, which takes most of a second, without holding up the event loop."""
+
+import asyncio
+import gc
+import sys
+from importlib import import_module
+
+_LOCAL = ("tui_console.servers.client.connection", "tui_console.servers.transports.stdio", "anyio._backends._asyncio")
+"""What every connection needs. The last would otherwise be imported on the loop, at its first use."""
+_LATER = ("jsonschema", "psutil")
+"""What the first call and the stop need. These load while the server works on the handshake."""
+_REMOTE = ("tui_console.servers.transports.http",)
+
+
+class Library:
+    def __init__(self) -> None:
+        self._loading: dict[tuple[str, ...], asyncio.Task[None]] = {}
+
+    async def load(self, remote: bool) -> None:
+        for modules in (_LOCAL, _REMOTE) if remote else (_LOCAL,):
+            await asyncio.shield(self._begin(modules))
+        self._begin(_LATER)
+
+    def _begin(self, modules: tuple[str, ...]) -> asyncio.Task[None]:
+        if modules not in self._loading:
+            self._loading[modules] = asyncio.create_task(asyncio.to_thread(_import, modules))
+        return self._loading[modules]
+
+
+def _import(modules: tuple[str, ...]) -> None:
+    """The library makes so many lasting objects that collections would stall the loop, and add much to the time."""
+    collecting = gc.isenabled() and modules[0] not in sys.modules
+    if collecting:
+        gc.disable()
+    try:
+        for module in modules:
+            import_module(module)
+    finally:
+        if collecting:
+            gc.freeze()
+            gc.enable()

@@ -1,0 +1,1 @@
+"""Offers the user's plugins as an MCP server."""

@@ -1,0 +1,91 @@
+"""Which files a local server is made of, and which changes to them call for a restart."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+from tui_console.config.tables.section import resolve_path
+from tui_console.config.tables.server import ServerSettings
+from tui_console.config.targets import SCRIPTS
+from tui_console.servers.imports import imported_by
+
+_PATH = re.compile(r"(?!~\w)[^\x00-\x1f]{1,250}")
+"""An argument that may be a path, rather than a piece of code."""
+
+
+class Sources:
+    def __init__(self, settings: ServerSettings, base: Path) -> None:
+        self._patterns = [resolve_path(text, base) for text in settings.watch or ()]
+        self._scripts: list[Path] = []
+        if settings.command and (settings.watch is None or (settings.watch and not settings.build)):
+            self._scripts = _scripts(settings.command, settings.args, resolve_path(settings.cwd or ".", base))
+        self._patterns += self._scripts
+        self._is_built = bool(settings.build)
+        self.paths = [_root(pattern) for pattern in self._patterns]
+        """The files and folders that the entry names."""
+        self._built = (0.0, 0.0)
+        self._edited: set[Path] = set()
+        self._outputs: set[Path] = set()
+
+    def with_imports(self) -> list[Path]:
+        """The paths to watch, now also the modules that the scripts import, unless those are a build's output."""
+        found = [] if self._is_built else imported_by(self._scripts)
+        self._patterns = list(dict.fromkeys([*self._patterns, *found]))
+        return [_root(pattern) for pattern in self._patterns]
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        started = time.time() - 0.01  # a file's time can lag the clock by a tick
+        earlier, ended = self._built
+        self._built = (
+            earlier if started - ended < 1 else started,
+            math.inf,
+        )  # the last build's changes may be unreported
+        try:
+            yield
+        finally:
+            self._built = (self._built[0], time.time())
+
+    def need_restart(self, changed: set[Path]) -> bool:
+        """A file that only ever changes during builds is their output, and from its second change on is passed over."""
+        changed = {file for file in changed if any(_matches(file, pattern) for pattern in self._patterns)}
+        by_build = {file for file in changed - self._edited if self._changed_in_build(file)}
+        news = changed - (by_build & self._outputs)
+        self._edited |= changed - by_build
+        self._outputs |= by_build
+        return bool(news)
+
+    def _changed_in_build(self, file: Path) -> bool:
+        try:
+            return self._built[0] <= file.stat().st_mtime <= self._built[1]
+        except OSError:
+            return file in self._outputs
+
+
+def _scripts(command: str, args: list[str], cwd: Path) -> list[Path]:
+    """The program if it is given by its path, each script among the arguments, and what `-m` names."""
+    options = {option: value for option, value in pairwise(args) if _PATH.fullmatch(value)}
+    folder = resolve_path(options.get("--directory", "."), cwd)
+    found = [resolve_path(command, cwd)] if "/" in command or os.sep in command else []
+    found += [resolve_path(word, folder) for word in args if word.endswith(SCRIPTS) and _PATH.fullmatch(word)]
+    if module := options.get("-m", "").partition(".")[0]:
+        found += [folder / f"{module}.py", folder / module / "*.py"] if module.isidentifier() else []
+    return found
+
+
+def _root(pattern: Path) -> Path:
+    return Path(*takewhile(lambda part: "*" not in part and "?" not in part, pattern.parts))
+
+
+def _matches(file: Path, pattern: Path) -> bool:
+    root = _root(pattern)
+    rest = pattern.relative_to(root).as_posix().replace("**/", "")
+    if not file.is_relative_to(root):
+        return False
+    return root == pattern or any(fnmatch(file.relative_to(root).as_posix(), form) for form in (rest, f"*/{rest}"))
