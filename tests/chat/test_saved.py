@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import until
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat import export, records
 from tui_console.chat.saved import SavedChats
 from tui_console.models.protocol import Reasoning, Text
@@ -41,7 +41,7 @@ async def test_a_chat_comes_back_whole_and_a_second_console_gets_a_copy(open_sav
     assert export.to_json(second.chat.conversation.transcript) == export.to_json(first.chat.conversation.transcript)
     assert second.chat.conversation.transcript[3].result.failure.location.path.endswith("shop.py")
     assert sys.platform == "win32" or {stat.S_IMODE(chat.path.stat().st_mode) for chat in saved.all()} == {0o600}
-    with pytest.raises(ConfigError, match="Another console"):
+    with pytest.raises(UserError, match="Another console"):
         await other.delete(saved.path)
 
 
@@ -84,7 +84,7 @@ async def test_version_1_opens_and_a_later_version_is_refused(open_saved, folder
     said, _, call, answer = console.chat.conversation.transcript
     assert (said.text, call.result.data, answer.extras) == ("price?", {"price": 3}, {"thinking_blocks": [{"s": "x"}]})
     (folder / "later.jsonl").write_text(json.dumps({"version": 2}))
-    with pytest.raises(ConfigError, match="newer"):
+    with pytest.raises(UserError, match="newer"):
         await saved.resume(folder / "later.jsonl")
 
 

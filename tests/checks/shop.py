@@ -1,7 +1,7 @@
 """The plugin that these tests check, and ways to run scenarios on it."""
 
 from tests.support import write
-from tui_console.checks.scenarios.running.options import Plan
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.suite import run_suite
 from tui_console.config.options import Options
 
@@ -74,7 +74,7 @@ def open_shop(folder, *edits):
 
 async def run_all(folder, **plan):
     options = Options(folder, **{key: plan.pop(key) for key in ("api_base", "only") if key in plan})
-    return await run_suite(Plan(options, **plan), lambda done, total: None)
+    return await run_suite(RunOptions(options, **plan), lambda done, total: None)
 
 
 def messages(report):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.endpoints import Answer, Failure, OpenAIEndpoint
 from tests.support import tuiconsole, write
-from tui_console.base.errors import ConfigError
-from tui_console.checks.scenarios.running.options import Plan
+from tui_console.base.errors import UserError
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report, interval
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
 from tui_console.checks.scenarios.running.verdict import Fault
@@ -100,5 +100,5 @@ def test_the_interval_holds_the_rate(passed, failed):
     ],
 )
 def test_options_that_make_no_sense_are_refused(wrong, message):
-    with pytest.raises(ConfigError, match=message):
-        Plan(**wrong)
+    with pytest.raises(UserError, match=message):
+        RunOptions(**wrong)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import project_folder
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, RecordedReply, Recording, load
 from tui_console.checks.scenarios.format.writing import store_recordings, to_toml
@@ -58,7 +58,7 @@ def recorded(text):
     ],
 )
 def test_a_mistake_is_named_with_its_file(text, message):
-    with pytest.raises(ConfigError, match=rf"^a\.scenario\.toml: .*{re.escape(message)}"):
+    with pytest.raises(UserError, match=rf"^a\.scenario\.toml: .*{re.escape(message)}"):
         load(write("a.scenario.toml", text))
 
 
@@ -114,7 +114,7 @@ def test_recording_anew_keeps_steps_comments_and_line_ends(folder):
 def test_a_file_whose_recording_cannot_be_told_apart_is_left_alone():
     path = write("a.scenario.toml", '[[step]]\nsay = """\n[[recording]]\nwhat is that?"""')
 
-    with pytest.raises(ConfigError, match="by hand"):
+    with pytest.raises(UserError, match="by hand"):
         store_recordings(path, recorded("new"))
     assert path.read_text().endswith('that?"""')
 

@@ -5,7 +5,7 @@ import pytest
 from tests.checks.shop import messages, open_shop, run_all
 from tests.servers.support import command_line
 from tests.support import ScriptedUser, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.saved import SavedChats
 from tui_console.checks.scenarios.recording.recorder import Recorder
@@ -91,7 +91,7 @@ async def test_turns_taken_back_or_never_answered_are_left_out(recording, folder
     console, recorder = await recording(*replies)
     await console.chat.say("in the chat before")
     await console.chat.open(Conversation())
-    with pytest.raises(ConfigError, match="nothing to save"):
+    with pytest.raises(UserError, match="nothing to save"):
         recorder.save_chat("empty")
     await console.chat.say("add an apple")
     await console.chat.say("a slip")
@@ -175,7 +175,7 @@ async def test_a_typed_secret_is_left_to_a_variable(recording, folder):
     path = recorder.save_call(await console.toolbox.call("shop.checkout", {"card": "made-up-4c1f9e77"}), "typed")
 
     assert 'arguments_from_env = { card = "SHOP_CARD" }' in path.read_text()
-    with pytest.raises(ConfigError, match="SHOP_CARD is not set"):
+    with pytest.raises(UserError, match="SHOP_CARD is not set"):
         await run_all(folder)
 
 
@@ -184,7 +184,7 @@ async def test_a_secret_that_no_variable_holds_stops_the_save(recording, folder,
     console, recorder = await recording(mcp=[target], only=["console"])
     call = await console.toolbox.call("clear_console", {})
 
-    with pytest.raises(ConfigError, match="has a secret"):
+    with pytest.raises(UserError, match="has a secret"):
         recorder.save_call(call, "leak")
     assert not list(folder.glob("*.toml"))
 
@@ -195,10 +195,10 @@ async def test_no_file_is_overwritten_and_no_name_leaves_the_folder(recording):
     path = recorder.save_call(call, "once.scenario.toml")
     path.write_text("mine")
 
-    with pytest.raises(ConfigError, match="exists already"):
+    with pytest.raises(UserError, match="exists already"):
         recorder.save_call(call, "once")
     for name in ("../up", "", "a/b", ".hidden", "x" * 300):
-        with pytest.raises(ConfigError, match="name is up to"):
+        with pytest.raises(UserError, match="name is up to"):
             recorder.save_call(call, name)
     assert path.read_text() == "mine"
 

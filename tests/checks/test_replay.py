@@ -10,7 +10,7 @@ import pytest
 from tests.checks.shop import messages, open_shop, run_all
 from tests.endpoints import Answer, OpenAIEndpoint
 from tests.support import ScriptedUser, until, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat import roles
 from tui_console.checks.scenarios.format.scenario import load
 from tui_console.checks.scenarios.running import consoles
@@ -60,7 +60,7 @@ async def test_update_records_beside_what_was_typed_and_later_changes_make_it_st
     assert "apple.scenario.toml is stale: the system message has changed" in lenient.lines()[1]
 
     recorded = path.read_text()
-    with pytest.raises(ConfigError, match="does not fall back to builtin"):
+    with pytest.raises(UserError, match="does not fall back to builtin"):
         await run_all(folder, update=True)
     failed = await run_all(folder, update=True, models=["builtin"])
     assert "Nothing was recorded" in messages(failed)[0]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.checks.shop import open_shop
 from tests.support import tuiconsole, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks import snapshots
 
 TOOLS = {"a.b": {"description": "Ünï", "schema": {"type": "object", "required": ["x", "y"]}}}
@@ -44,13 +44,13 @@ def test_a_snapshot_that_an_editor_has_rewritten_still_matches(folder):
 def test_another_file_is_not_overwritten(text, message):
     path = write("other", text)
 
-    with pytest.raises(ConfigError, match=message):
+    with pytest.raises(UserError, match=message):
         snapshots.write_snapshot(path, TOOLS)
     assert path.read_text() == text
 
 
 def test_an_empty_snapshot_would_guard_nothing(folder):
-    with pytest.raises(ConfigError, match="no tools of your own"):
+    with pytest.raises(UserError, match="no tools of your own"):
         snapshots.write_snapshot(folder / "tools.json", {})
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support import write
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config import trust
 from tui_console.config.colors import normalize, to_hex
 from tui_console.config.config import Config
@@ -70,7 +70,7 @@ def test_saving_keeps_comments_variables_and_edits_made_meanwhile(folder):
 
 def test_a_broken_file_is_never_overwritten(folder):
     config = load("[console]\ntheme = \n")
-    with pytest.raises(ConfigError, match="line 2"):
+    with pytest.raises(UserError, match="line 2"):
         config.save({("console", "theme"): "light"})
     assert (folder / "config.toml").read_text() == "[console]\ntheme = \n"
 
@@ -239,7 +239,7 @@ def test_an_open_quote_in_env_costs_one_line_and_every_key_of_the_file_is_masked
 
 def test_a_key_is_not_saved_where_an_older_one_would_beat_it():
     write(".env", "TUICONSOLE_API_KEY=made-up-old")
-    with pytest.raises(ConfigError, match="would beat the new value"):
+    with pytest.raises(UserError, match="would beat the new value"):
         load().save_secret("TUICONSOLE_API_KEY", "made-up-new")
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.config.test_foreign import APPSETTINGS
 from tests.support import tuiconsole, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.config import Config
 from tui_console.config.importers.merging import import_file
 from tui_console.config.literal_keys import extract_secrets
@@ -134,14 +134,14 @@ def test_relative_paths_go_on_starting_at_the_imported_file(folder):
 
 def test_an_env_file_that_cannot_be_read_stops_the_import(config_file):
     Path(".env").write_bytes("A=1".encode("utf-16"))
-    with pytest.raises(ConfigError, match="not UTF-8"):
+    with pytest.raises(UserError, match="not UTF-8"):
         merge({"old": {"command": "new"}})
     assert config_file.read_text() == MINE
 
 
 def test_a_broken_config_is_never_overwritten(config_file):
     write(config_file, "[servers.old\n")
-    with pytest.raises(ConfigError, match="line 1"):
+    with pytest.raises(UserError, match="line 1"):
         merge({"a": {"command": "x", "env": {"TOKEN": "made-up"}}})
     assert (config_file.read_text(), Path(".env").exists()) == ("[servers.old\n", False)
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.shop import SHOP, shop
 from tests.support import ScriptedUser, until, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.console.diff import diff
 from tui_console.console.events import Reran
 from tui_console.models.protocol import ModelError
@@ -116,7 +116,7 @@ async def test_a_model_of_the_configured_server_is_saved_and_another_providers_i
     console = await open_console(only=["console"])
     assert [await console.switch_model(name) for name in ("openai/beta", "ollama/gamma")] == [True, False]
     assert console.config.model.name == "openai/beta"
-    with pytest.raises(ConfigError, match="lists no models"):
+    with pytest.raises(UserError, match="lists no models"):
         await console.models.try_out("openai-compatible", "", api_base=console.config.model.api_base)
 
 

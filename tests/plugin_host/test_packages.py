@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from tests.plugin_host.support import becomes, constant, is_gone, make_wheel, make_zip, own, reaches, result
 from tests.support import tuiconsole, until, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.origins import installed_folder
 from tui_console.plugin_host.environments.dependencies import Dependencies
 from tui_console.plugin_host.packages import archives
@@ -69,7 +69,7 @@ def test_a_zip_of_endless_entries_is_refused_before_they_are_read():
     start, entry, end = re.split(rb"(?=PK\x01\x02|PK\x05\x06)", make_zip("many.zip", {"a": ""}).read_bytes())
     index = entry * 100_000
     Path("many.zip").write_bytes(start + index + end[:12] + struct.pack("<I", len(index)) + end[16:])
-    with pytest.raises(ConfigError, match="list of entries is over the limit of 4 MB"):
+    with pytest.raises(UserError, match="list of entries is over the limit of 4 MB"):
         archives.extract(Path("many.zip"), Path("out"))
 
 
@@ -88,9 +88,9 @@ async def test_installing_over_a_running_version_checks_the_new_one_first(open_c
         "no Python module": {"notes.txt": ""},
     }
     for cause, files in refused.items():
-        with pytest.raises(ConfigError, match=cause):
+        with pytest.raises(UserError, match=cause):
             await console.plugins.install(make_zip("notes.zip", files))
-    with pytest.raises(ConfigError, match="the limit is 500 MB"):
+    with pytest.raises(UserError, match="the limit is 500 MB"):
         await console.plugins.install(bomb())
     hangs = constant("Notes", "2", "os.mkdir('checking'); time.sleep(60)")
     halfway = asyncio.create_task(console.plugins.install(make_zip("notes.zip", {"notes.py": hangs})))
@@ -105,7 +105,7 @@ async def test_installing_over_a_running_version_checks_the_new_one_first(open_c
     await other.plugins.install(make_zip("notes (1).zip", {"notes.py": constant("Notes", "2") + constant("Todo", "2")}))
     await becomes(console, "notes.get", "2")
 
-    with pytest.raises(ConfigError, match="Did you mean 'notes'"):
+    with pytest.raises(UserError, match="Did you mean 'notes'"):
         await console.plugins.remove("note")
     await console.plugins.remove("todo")
     assert own(console) == {}
@@ -142,7 +142,7 @@ def test_no_entry_is_written_outside_its_folder(tmp_path_factory, name, slash):
     archive, folder = make_zip(root / "x.zip", {(name or "a").replace("/", slash): "x"}), root / "1/2/3/out"
     try:
         archives.extract(archive, folder)
-    except ConfigError:
+    except UserError:
         assert not folder.exists()
     assert all(path.is_relative_to(folder) for path in root.rglob("*") if path.is_file() and path != archive)
 
@@ -168,7 +168,7 @@ async def test_packing_takes_what_the_plugin_needs_and_nothing_private(open_cons
     assert (await plugins.pack("plugins/notes.py")).read_bytes() == before
 
     write("plugins/common.py", "def (")
-    with pytest.raises(ConfigError, match=r"common\.py:1: invalid syntax"):
+    with pytest.raises(UserError, match=r"common\.py:1: invalid syntax"):
         await plugins.pack("plugins/notes.py")
     assert archive.read_bytes() == before
 
@@ -231,7 +231,7 @@ async def test_an_open_console_picks_up_a_new_plugin_in_an_empty_folder(open_con
     assert (Path(json.loads(done.stdout)["path"]).name, "now trusted" in done.stderr) == ("my_notes.py", True)
     await reaches(console, "my_notes", "ready")
     for name, cause in [("MyNotesPlugin", "exists already"), ("../x", "cannot name"), ("console", "is taken")]:
-        with pytest.raises(ConfigError, match=cause):
+        with pytest.raises(UserError, match=cause):
             await console.plugins.new(name)
 
 

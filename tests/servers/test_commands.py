@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.servers.support import configure, scripted
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.cli import mcp
 from tui_console.cli.parser import parse, to_options
 
@@ -49,5 +49,5 @@ async def test_prompts_are_listed_and_filled_in(run):
     ],
 )
 async def test_bad_usage_is_explained(run, words, cause):
-    with pytest.raises(ConfigError, match=cause):
+    with pytest.raises(UserError, match=cause):
         await run(*words.split())

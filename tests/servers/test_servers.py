@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.servers.support import about, command_line, configure, has_ended, running_scripts, scripted
 from tests.support import ScriptedUser, until, write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.options import Options
 from tui_console.config.targets import name_for, parse_target
 from tui_console.console.console import Console
@@ -44,7 +44,7 @@ def test_a_server_on_the_command_line_gets_a_short_name(target, name):
 def test_any_target_gives_a_usable_name_or_a_clear_error(target):
     try:
         name = name_for(parse_target(target))
-    except ConfigError as error:
+    except UserError as error:
         assert "command line" in str(error)
     else:
         assert name and not set(name) & set(". ")
@@ -142,7 +142,7 @@ async def test_adding_and_editing_keep_comments_and_move_keys_to_the_env_file(op
 async def test_a_bad_edit_is_refused_and_changes_nothing(connect):
     console, _ = await connect(scripted())
     before = Path("config.toml").read_text()
-    with pytest.raises(ConfigError, match="should start with http"):
+    with pytest.raises(UserError, match="should start with http"):
         console.servers.save("s", "ws://crm.example", api_key="made-up-crm-key")
     assert (Path("config.toml").read_text(), Path(".env").exists()) == (before, False)
 

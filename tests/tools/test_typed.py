@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.tools import schema, typed
 
@@ -48,13 +48,13 @@ def test_values_get_the_type_that_the_schema_wants(line, arguments):
     ("line", "cause"), [("Oslo", "Expected key=value"), ('city="Oslo', "not closed"), ("cty=x", "Did you mean 'city'")]
 )
 def test_a_slip_is_named(line, cause):
-    with pytest.raises(ConfigError, match=cause):
+    with pytest.raises(UserError, match=cause):
         typed.to_arguments(typed.split_line(line), SCHEMA)
 
 
 @given(st.text("ab=\"' [{}]\\1\n", max_size=20))
 def test_any_line_gives_pairs_or_a_message(line):
-    with suppress(ConfigError):
+    with suppress(UserError):
         assert all(key in line for key in typed.split_line(line))
 
 

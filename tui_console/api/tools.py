@@ -13,13 +13,19 @@ class Mark(NamedTuple):
     description: str | None = None
     examples: tuple[str, ...] = ()
     destructive: bool = False
+    read_only: bool = False
 
 
 @overload
 def tool(function: F, /) -> F: ...
 @overload
 def tool(
-    *, name: str | None = None, description: str | None = None, examples: Sequence[str] = (), destructive: bool = False
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    examples: Sequence[str] = (),
+    destructive: bool = False,
+    read_only: bool = False,
 ) -> Callable[[F], F]: ...
 def tool(
     function: Any = None,
@@ -29,6 +35,7 @@ def tool(
     description: str | None = None,
     examples: Sequence[str] = (),
     destructive: bool = False,
+    read_only: bool = False,
 ) -> Any:
     """Offer a method or function to the model. It stays an ordinary function.
 
@@ -37,17 +44,20 @@ def tool(
         description: Instead of the docstring's.
         examples: Sentences that should lead to this tool.
         destructive: Ask the user before a model's call runs.
+        read_only: The tool changes nothing, so the built-in model may try it on a guess, and `probe` may call it.
     """
 
     def mark(target: Any) -> Any:
         sentences = (examples,) if isinstance(examples, str) else tuple(examples)
-        setattr(getattr(target, "__func__", target), MARK, Mark(name, description, sentences, destructive))
+        setattr(getattr(target, "__func__", target), MARK, Mark(name, description, sentences, destructive, read_only))
         return target
 
     if isinstance(function, str):
         raise TypeError(f"@tool takes only keywords, as in @tool(description={function!r})")
     if not isinstance(name or "", str) or not isinstance(description or "", str):
         raise TypeError("@tool takes a string as its name and as its description")
+    if destructive and read_only:
+        raise TypeError("@tool cannot be both destructive and read_only")
     return mark if function is None else mark(function)
 
 

@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterable
 
 
-class ConfigError(Exception):
-    """Bad usage or bad settings. The message names the file, the key or line, and the cause."""
+class UserError(Exception):
+    """The user can put this right, and sees only the message. It names the cause, and the file, key or line."""
 
 
 def suggestion(wrong: str, names: Iterable[str], cutoff: float = 0.5) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 
 MAX_BYTES = 4 * 1024 * 1024
 _LONG_KEY = re.compile(r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){200}""")
@@ -23,27 +23,27 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         with path.open("rb") as file:
             content = file.read(limit + 1)
         if len(content) > limit:
-            raise ConfigError(f"{path}: larger than the limit of {limit >> 20} MB")
+            raise UserError(f"{path}: larger than the limit of {limit >> 20} MB")
         return content.decode("utf-8-sig")
     except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from error
+        raise UserError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8.") from error
+        raise UserError(f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8.") from error
 
 
 def read_toml(path: Path, limit: int = MAX_BYTES) -> dict[str, Any]:
     text = read_text(path, limit)
     if _LONG_KEY.search(text):  # the parser's memory grows with the square of a key's parts
-        raise ConfigError(f"{path}: nested too deeply")
+        raise UserError(f"{path}: nested too deeply")
     try:
         return tomllib.loads(text)
     except RecursionError as error:
-        raise ConfigError(f"{path}: nested too deeply") from error
+        raise UserError(f"{path}: nested too deeply") from error
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else ""
-        raise ConfigError(f"{path}: {error}.{typing_hint(line)}") from error
+        raise UserError(f"{path}: {error}.{typing_hint(line)}") from error
 
 
 def typing_hint(line: str) -> str:
@@ -107,4 +107,4 @@ class Memory:
         try:
             return dict(json.loads(read_text(self.path))) if self.path.exists() else {}
         except (ValueError, TypeError) as error:
-            raise ConfigError(f"{self.path}: {error}. Mend or delete the file.") from error
+            raise UserError(f"{self.path}: {error}. Mend or delete the file.") from error

@@ -119,7 +119,10 @@ class Chat:
         return self._add(reply.message)
 
     async def _run_calls(self, turn: Turn, requests: Sequence[ToolRequest], tools: Sequence[Tool]) -> None:
-        calls = [self._toolbox.begin(request.tool, request.arguments, by_model=True) for request in requests]
+        calls = [
+            self._toolbox.begin(request.tool, request.arguments, by_model=True, is_guess=request.is_guess)
+            for request in requests
+        ]
         turn.calls += calls
         try:
             async with asyncio.TaskGroup() as group:

@@ -22,7 +22,8 @@ SHIPPED_ROLES = {
 
 def offered(role: RoleSettings, toolbox: Toolbox) -> list[Tool]:
     names = role.tools
-    return [tool for tool in toolbox.tools if names is None or {tool.source, tool.id, tool.name} & set(names)]
+    tools = [tool for tool in toolbox.tools if tool.is_for_models]
+    return [tool for tool in tools if names is None or {tool.source, tool.id, tool.name} & set(names)]
 
 
 def unmatched(role: RoleSettings, toolbox: Toolbox) -> list[str]:

@@ -14,7 +14,7 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import Memory
 from tui_console.base.text import brief, count, one_line
 from tui_console.chat import records
@@ -70,7 +70,7 @@ class SavedChats:
             return
         try:
             if _header(path).get("version", records.VERSION) > records.VERSION:
-                raise ConfigError(f"{path} was saved by a newer tuiconsole. Upgrade to open it.")
+                raise UserError(f"{path} was saved by a newer tuiconsole. Upgrade to open it.")
             lines = path.read_bytes().splitlines()
             conversation, damaged = await asyncio.to_thread(records.replay, [line for line in lines if line])
             await self._chat.open(conversation)
@@ -81,7 +81,7 @@ class SavedChats:
                 self._attach(Path(shutil.copy(path, self._new_path())))
                 self._events.emit(Notice("Another console has this chat open, so this one goes on with a copy."))
         except OSError as error:
-            raise ConfigError(f"{path}: {error.strerror}") from error
+            raise UserError(f"{path}: {error.strerror}") from error
         if damaged:
             self._events.emit(Notice(f"{path}: skipped {count(damaged, 'line')} that could not be read.", "warning"))
 
@@ -95,7 +95,7 @@ class SavedChats:
             with _lock_for(path):
                 path.unlink(missing_ok=True)
         except Timeout as error:
-            raise ConfigError("Another console has this chat open.") from error
+            raise UserError("Another console has this chat open.") from error
         path.with_suffix(".lock").unlink(missing_ok=True)
         self._titles.set(path.stem, None)
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_text, write_atomic
 from tui_console.checks.scenarios.recording.digests import stable
 from tui_console.console.console import Console
@@ -40,9 +40,9 @@ def surface(console: Console) -> dict[str, Json]:
 
 
 def write_snapshot(path: Path, tools: dict[str, Json]) -> None:
-    """Overwrites nothing but a snapshot. Raises ConfigError."""
+    """Overwrites nothing but a snapshot. Raises UserError."""
     if not tools:
-        raise ConfigError("There are no tools of your own to write. Name them with --plugin, --mcp or --trust.")
+        raise UserError("There are no tools of your own to write. Name them with --plugin, --mcp or --trust.")
     try:
         if path.exists() and (text := read_text(path, MAX_BYTES)).strip() and not _is_conflicted_snapshot(text):
             read_snapshot(path)
@@ -50,7 +50,7 @@ def write_snapshot(path: Path, tools: dict[str, Json]) -> None:
         path.touch()  # so that it gets the usual permissions
         write_atomic(path, _text({"version": VERSION, "tools": tools}) + "\n")
     except OSError as error:
-        raise ConfigError(f"{path}: cannot be saved: {error.strerror}") from error
+        raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
 
 
 def _is_conflicted_snapshot(text: str) -> bool:
@@ -61,13 +61,13 @@ def read_snapshot(path: Path) -> dict[str, Json]:
     try:
         data = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path} is not a snapshot of tools: {error}") from error
+        raise UserError(f"{path} is not a snapshot of tools: {error}") from error
     match data:
         case {"version": int(version)} if version > VERSION:
-            raise ConfigError(f"{path} was written by a newer tuiconsole. Upgrade to use it.")
+            raise UserError(f"{path} was written by a newer tuiconsole. Upgrade to use it.")
         case {"version": int(), "tools": dict(tools)} if depth(tools) <= 4 * MAX_DEPTH:
             return tools
-    raise ConfigError(f"{path} is not a snapshot of tools.")
+    raise UserError(f"{path} is not a snapshot of tools.")
 
 
 def compare(before: dict[str, Json], now: dict[str, Json]) -> Drift:

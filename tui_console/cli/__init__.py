@@ -1,14 +1,15 @@
 """The command line: parses arguments and prints."""
 
-import gc
 import os
 import sys
 
+from tui_console.base import collector
+
 
 def main() -> None:
-    gc.disable()  # start-up makes many objects and no garbage; whatever runs for long turns the collector on again
+    collector.pause()  # whatever runs for long resumes it
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
-    from tui_console.base.errors import ConfigError
+    from tui_console.base.errors import UserError
     from tui_console.cli.parser import parse, to_options
 
     args = parse(sys.argv[1:])
@@ -22,7 +23,7 @@ def main() -> None:
 
             status = dispatch(args, to_options(args))
         sys.stdout.flush()
-    except ConfigError as error:
+    except UserError as error:
         from tui_console.base.text import printable
 
         print(f"tuiconsole: {printable(str(error))}", file=sys.stderr)
@@ -35,5 +36,5 @@ def main() -> None:
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
-    gc.freeze()  # spares the interpreter a last collection
+    collector.keep_existing()  # spares the interpreter a last collection
     sys.exit(status)

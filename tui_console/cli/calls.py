@@ -5,7 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import brief, duration, one_line
 from tui_console.cli.headless import (
     headless_console,
@@ -31,7 +31,7 @@ async def run_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.models.llm.launch import prelaunch
 
     if not all(prompt.strip() for prompt in args.prompts):
-        raise ConfigError("a prompt is empty")
+        raise UserError("a prompt is empty")
     require_trust(options)
     async with headless_console(args, options, process=prelaunch(options)) as console:
         await settle(console)
@@ -94,7 +94,7 @@ async def _call(console: "Console", args: argparse.Namespace, pairs: dict[str, s
             await toolbox.settle()
             tool = toolbox.find(args.tool)
         arguments = given | typed.to_arguments(pairs, tool.schema)
-    except (UnknownToolError, ConfigError) as error:
+    except (UnknownToolError, UserError) as error:
         return toolbox.refuse(toolbox.begin(args.tool, given | pairs), str(error))
     return await toolbox.call(tool.id, arguments)
 
@@ -103,7 +103,7 @@ def _json_arguments(text: str | None) -> Json:
     try:
         arguments = {} if text is None else json.loads(sys.stdin.buffer.read() if text == "-" else text)
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"--args is not JSON: {error}") from error
+        raise UserError(f"--args is not JSON: {error}") from error
     if not isinstance(arguments, dict):
-        raise ConfigError('--args must be a JSON object, such as {"city": "Oslo"}')
+        raise UserError('--args must be a JSON object, such as {"city": "Oslo"}')
     return arguments

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 def test_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.checks.scenarios.pytest.launcher import run_pytest
-    from tui_console.checks.scenarios.running.options import Plan
+    from tui_console.checks.scenarios.running.options import RunOptions
 
-    plan = Plan(options, args.live, args.update, args.model, args.repeat, args.strict, args.min_pass, args.jobs)
+    plan = RunOptions(options, args.live, args.update, args.model, args.repeat, args.strict, args.min_pass, args.jobs)
     if args.yes:
         warn("--yes has no effect here: a scenario approves only the calls that it lists.")
     for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import inspect
 import io
 import json
@@ -13,7 +12,8 @@ from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base import collector
+from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.cli.parser import COMMANDS
 from tui_console.config import trust
@@ -26,17 +26,13 @@ if TYPE_CHECKING:
     from tui_console.models.llm.launch import ModelProcess
     from tui_console.tools.host import User
 
-RARE_COLLECTIONS = 500_000
-"""New objects between two runs of the collector: more than start-up makes."""
-
 
 def dispatch(args: argparse.Namespace, options: Options) -> int:
     """Run a command's function, which may be a coroutine."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    gc.set_threshold(RARE_COLLECTIONS)
-    gc.enable()
+    collector.resume(collector.FOR_A_COMMAND)
     module, name = COMMANDS[args.command][0].split(":")
     outcome = getattr(import_module(f"tui_console.cli.{module}"), name)(args, options)
     return asyncio.run(_until_signalled(outcome)) if inspect.isawaitable(outcome) else int(outcome)
@@ -56,7 +52,7 @@ async def _until_signalled(command: Awaitable[int]) -> int:
 
 def require_trust(options: Options) -> None:
     if trust.needs_asking(options):
-        raise ConfigError(
+        raise UserError(
             f"{options.folder / 'config.toml'} has not been trusted. This folder's config.toml, .env and plugins/ "
             "can run code and redirect keys. Pass --trust to use them, or open the console here once and agree."
         )
@@ -71,7 +67,7 @@ async def headless_console(
     process: "ModelProcess | None" = None,
     interactive: bool = False,
 ) -> AsyncIterator["Console"]:
-    """A started Console whose notices go to stderr. Raises ConfigError for an untrusted folder or bad settings."""
+    """A started Console whose notices go to stderr. Raises UserError for an untrusted folder or bad settings."""
     require_trust(options)
     from tui_console.console.console import Console
     from tui_console.console.logfile import log_to_file
@@ -80,7 +76,7 @@ async def headless_console(
     console = Console(options, user or Unattended(args.yes), interactive, process)
     try:
         if console.config.problems:
-            raise ConfigError("\n".join(console.config.problems))
+            raise UserError("\n".join(console.config.problems))
         if options.role:
             console.switch_role(options.role)
         log_to_file(console.config.secrets)
@@ -100,7 +96,7 @@ async def settle(console: "Console") -> bool:
     for problem in console.unknown_disabled_tools():
         warn(problem)
     if wrong := console.check_names():
-        raise ConfigError("\n".join(wrong))
+        raise UserError("\n".join(wrong))
     return well
 
 

@@ -5,7 +5,7 @@ import asyncio
 from dataclasses import asdict
 from typing import Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import one_line
 from tui_console.cli.headless import headless_console, require_trust, settle, show, show_json, show_result, warn
 from tui_console.config.options import Options
@@ -19,7 +19,7 @@ async def import_command(args: argparse.Namespace, options: Options) -> int:
 
     require_trust(options)
     if options.config and options.config.suffix != ".toml":
-        raise ConfigError("With `import`, --config names the .toml file to merge into.")
+        raise UserError("With `import`, --config names the .toml file to merge into.")
     config = Config(options)
     outcome = import_file(options.folder / args.file, config)
     if args.json:
@@ -95,7 +95,7 @@ async def prompt_command(args: argparse.Namespace, options: Options) -> int:
             server, prompt = console.servers.find_prompt(args.name)
             arguments = typed.to_arguments(pairs, prompt.schema)
             if missing := [name for name in prompt.schema["required"] if name not in arguments]:
-                raise ConfigError(f"{prompt.name} needs {' '.join(f'{name}=VALUE' for name in missing)}")
+                raise UserError(f"{prompt.name} needs {' '.join(f'{name}=VALUE' for name in missing)}")
             messages = await server.get_prompt(prompt.name, arguments)
         except ServerError as error:
             return _fail(error, {"prompt": args.name}, args.json)

@@ -3,7 +3,7 @@
 import argparse
 import hashlib
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.cli.headless import show, show_json, warn
 from tui_console.config.options import Options
 from tui_console.tools.events import Activity, Event, Notice
@@ -16,7 +16,7 @@ async def plugin_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.console.unattended import Unattended
 
     if args.vendor and args.action != "pack":
-        raise ConfigError("--vendor goes with `plugin pack`")
+        raise UserError("--vendor goes with `plugin pack`")
     console = Console(options, Unattended(args.yes))
     console.events.subscribe(_tell)
     plugins = console.plugins

@@ -1,12 +1,11 @@
 """Opens the full-screen console."""
 
-import gc
 import os
 import signal
 import sys
 from contextlib import suppress
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.options import Options
 from tui_console.models.llm.launch import prelaunch
 
@@ -16,10 +15,9 @@ SWITCH_INTERVAL = 0.001
 
 def open_screen(options: Options, yes: bool = False) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise ConfigError("the console needs a terminal. Without one, use `tuiconsole run`, `call` or `list`.")
+        raise UserError("the console needs a terminal. Without one, use `tuiconsole run`, `call` or `list`.")
     process = prelaunch(options)
     os.environ.setdefault("TEXTUAL_FPS", "120")  # halves the wait between a key and its frame
-    gc.set_threshold(2_000, 10, 100)
     from tui_console.ui.app import ConsoleApp
 
     app = ConsoleApp(options, yes, process)

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Generic
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.files import read_toml
 from tui_console.config import trust
 from tui_console.config.env_file import EnvFile
@@ -71,12 +71,12 @@ class Config:
         """What cannot be used in files that may serve other programs too, each with its reason."""
         try:
             self.env = read_environment(self.options, self._note_env_file)
-        except ConfigError as error:
+        except UserError as error:
             self.problems.append(str(error))
         try:
             self.raw = read_toml(self.path) if self.path.exists() or self.path == self._named() else {}
             self._was_read = True
-        except ConfigError as error:
+        except UserError as error:
             self.problems.append(str(error))
         self._interpret()
 
@@ -93,9 +93,9 @@ class Config:
             self.reload()
 
     def check_savable(self, name: str, value: str) -> None:
-        """Raises ConfigError if this value, once in .env, would not be the one in force."""
+        """Raises UserError if this value, once in .env, would not be the one in force."""
         if place := overridden_in(self.options, self.path.with_name(".env"), name, value):
-            raise ConfigError(f"{name} is set in {place}, which would beat the new value. Change it there.")
+            raise UserError(f"{name} is set in {place}, which would beat the new value. Change it there.")
 
     def save_secret(self, name: str, value: str, is_secret: bool = True) -> str:
         """Keep a value in the .env beside config.toml, and return the `${NAME}` that stands for it."""
@@ -126,7 +126,7 @@ class Config:
                 name = self.free_server_name(name_for(table))
                 settings = parse(ServerSettings, self._overridden({"servers": {name: table}})["servers"][name])
                 self.servers[name] = Entry(settings, None, self.options.folder, settings.enabled)
-            except ConfigError as error:
+            except UserError as error:
                 self.servers[name] = Entry(None, f"--mcp: {error}", self.options.folder)
                 self._unwritable.add(("servers", name))
 
@@ -176,7 +176,7 @@ class Config:
 
         try:
             tables, skipped = read_foreign(path, self.env)
-        except ConfigError as error:
+        except UserError as error:
             self.problems.append(str(error))
             return {}
         self.skipped += [reason for reason in skipped if reason not in self.skipped]
@@ -214,5 +214,5 @@ class Config:
             table = expand(table, self.env, key)
             self.secrets.learn({"": table})
             return Entry(parse(kind, table, key), None, path.parent, enabled)
-        except ConfigError as error:
+        except UserError as error:
             return Entry(None, self.secrets.mask(f"{path}: {error}"), path.parent, enabled)

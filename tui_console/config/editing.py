@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from dotenv import set_key
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import one_writer, read_text, read_toml, write_atomic
 
 Changes = Mapping[tuple[str, ...], Any]
@@ -25,7 +25,7 @@ def apply(document: MutableMapping[str, Any], changes: Changes, new_table: Calla
                 table[name] = new_table()
             table = table.get(name, {})
             if not isinstance(table, MutableMapping):
-                raise ConfigError(f"cannot set {'.'.join([*tables, key])}: {name} is not a table")
+                raise UserError(f"cannot set {'.'.join([*tables, key])}: {name} is not a table")
         if value is None:
             table.pop(key, None)
         else:
@@ -40,10 +40,10 @@ def edit_toml(path: Path, changes: Changes) -> None:
             apply(meaning, changes)
             edited = _edit(text, changes, meaning)
             if edited is None:
-                raise ConfigError(f"{path}: this change cannot be written without upsetting the rest. Make it by hand.")
+                raise UserError(f"{path}: this change cannot be written without upsetting the rest. Make it by hand.")
             write_atomic(path, re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited)
     except OSError as error:
-        raise ConfigError(f"{path}: cannot be saved: {error.strerror}") from error
+        raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
 
 
 def _edit(text: str, changes: Changes, meaning: dict[str, Any]) -> str | None:

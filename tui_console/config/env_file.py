@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_text
 
 MAX_FAULTS = 100
@@ -21,7 +21,7 @@ class EnvFile:
 
 
 def read_env_file(path: Path) -> EnvFile:
-    """Raises ConfigError."""
+    """Raises UserError."""
     from dotenv.parser import parse_stream
 
     file, lines, skipped = EnvFile(), re.split(r"\r\n?|\n", read_text(path)), 0
@@ -39,4 +39,4 @@ def read_env_file(path: Path) -> EnvFile:
                 file.values[name] = value
         else:
             return file
-    raise ConfigError(f"{path}: {MAX_FAULTS} of its lines do not read NAME=value.")
+    raise UserError(f"{path}: {MAX_FAULTS} of its lines do not read NAME=value.")

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".ps1", ".rb", ".php", ".go", ".jar", ".dll")
 _RUNNERS = r"(python|pypy|py)[\d.]*|node|npx|npm|pnpm|yarn|bunx?|deno|tsx|uvx?|pipx|docker|dotnet|java|go|sh|bash|env"
@@ -26,7 +26,7 @@ def parse_target(text: str) -> dict[str, Any]:
         env[assignment[1]] = assignment[2]
         del words[0]
     if not words:
-        raise ConfigError("A server needs a command line or a URL.")
+        raise UserError("A server needs a command line or a URL.")
     return {key: value for key, value in {"command": words[0], "args": words[1:], "env": env}.items() if value}
 
 
@@ -38,7 +38,7 @@ def split_command(text: str) -> list[str]:
     try:
         return list(lexer)
     except ValueError as error:
-        raise ConfigError(f"The command line cannot be read: {str(error).lower()}.") from error
+        raise UserError(f"The command line cannot be read: {str(error).lower()}.") from error
 
 
 def name_for(target: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.files import Memory, read_text, read_toml
 from tui_console.config.options import Options
 
@@ -38,7 +38,7 @@ def config_path(options: Options) -> Path:
 def near_misses(options: Options) -> list[str]:
     """Why a trusted folder's config.toml is passed over, if it looks like ours but for the spelling of its tables."""
     local = options.folder / "config.toml"
-    with suppress(ConfigError):
+    with suppress(UserError):
         if local.is_file() and is_trusted(options) and not _is_ours(local):
             meant = {key: suggestion(key.lower(), TABLES, cutoff=0.8) for key in read_toml(local) if key not in TABLES}
             return [f"{local} is not used: {key!r} is no table of ours.{hint}" for key, hint in meant.items() if hint]
@@ -57,9 +57,9 @@ def _is_ours(path: Path) -> bool:
         if not all(isinstance(keys, str) for keys in tables.get("keys", {}).values()):
             del tables["keys"]  # editors have one too, with a table for each mode
         return bool(tables)
-    except ConfigError:
+    except UserError:
         pass
     try:  # a broken file is ours if it opens one of our tables
         return bool(re.search(rf"(?m)^\s*\[\s*({'|'.join(TABLES)})\s*[].]", read_text(path)))
-    except ConfigError:
+    except UserError:
         return True  # it cannot be read at all, and the user should hear why

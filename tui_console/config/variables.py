@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.env_file import EnvFile, read_env_file
 from tui_console.config.options import Options
 from tui_console.config.trust import config_path, is_trusted
@@ -58,7 +58,7 @@ def expand(value: Any, environment: Mapping[str, str], key: str) -> Any:
         if default is not None:
             return environment.get(name) or default
         if name not in environment:
-            raise ConfigError(
+            raise UserError(
                 f"{key}: {name} is not set, in the environment or in .env. For the text itself, write ${match[0]}."
             )
         return environment[name]

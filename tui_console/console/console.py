@@ -4,7 +4,7 @@ import asyncio
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
 from tui_console.chat import roles
 from tui_console.chat.asker import Asker
@@ -28,7 +28,7 @@ from tui_console.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from tui_console.models.llm.launch import ModelProcess
-    from tui_console.models.selector import Models
+    from tui_console.models.selector import ModelSelector
 
 
 class Console:
@@ -57,11 +57,11 @@ class Console:
         self._chosen_model = options.model
 
     @cached_property
-    def models(self) -> "Models":
+    def models(self) -> "ModelSelector":
         """Made at first use, which a single `call` mostly never comes to."""
-        from tui_console.models.selector import Models
+        from tui_console.models.selector import ModelSelector
 
-        return Models(self.config, self.events, self._interactive, self._process)
+        return ModelSelector(self.config, self.events, self._interactive, self._process)
 
     @cached_property
     def own_plugin(self) -> ToolSource:
@@ -117,9 +117,7 @@ class Console:
 
     def switch_role(self, name: str) -> None:
         if name not in self.roles:
-            raise ConfigError(
-                f"There is no role {name!r}.{suggestion(name, self.roles)} Roles: {', '.join(self.roles)}."
-            )
+            raise UserError(f"There is no role {name!r}.{suggestion(name, self.roles)} Roles: {', '.join(self.roles)}.")
         self.role_name = name
         if self.role.model:
             self._chosen_model = self.config.options.model
@@ -157,7 +155,7 @@ class Console:
             off = set(self.toolbox.disabled(source)) ^ {tool.name}
             self.save({(*table, "disabled_tools"): sorted(off) or None})
         elif source.name == "console":
-            raise ConfigError("The console's own plugin stays on. You can switch its tools off one by one.")
+            raise UserError("The console's own plugin stays on. You can switch its tools off one by one.")
         else:
             self.save({(*table, "enabled"): None if source.state == "off" else False})
 

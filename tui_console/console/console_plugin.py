@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tui_console import ToolError, tool
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import letters, printable
 from tui_console.chat.events import ScreenCleared
 from tui_console.config.colors import Color
@@ -126,7 +126,7 @@ class ConsolePlugin:
             raise ToolError("A setting made here cannot hold ${...}, which would read the environment.")
         try:
             self._console.save({("console", key): value})
-        except ConfigError as error:
+        except UserError as error:
             raise ToolError(f"Nothing was changed. {error}") from error
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import pretty
 from tui_console.console.diff import diff
 from tui_console.console.events import Reran
@@ -24,7 +24,7 @@ class Reruns:
     async def rerun(self, earlier: Call, arguments: Json | None = None) -> Call:
         """Run a call again, with other arguments if given. A pin moves on to the new call."""
         if arguments is None and MASK in pretty(earlier.sent):
-            raise ConfigError("This call was saved without its secret. Edit its arguments to run it again.")
+            raise UserError("This call was saved without its secret. Edit its arguments to run it again.")
         call = self._toolbox.begin(earlier.tool, earlier.sent if arguments is None else arguments)
         call.approved = arguments is None and self.pinned.get(earlier, False)
         approved = call.approved
@@ -65,9 +65,9 @@ class Reruns:
     async def _rerun_pinned(self, call: Call) -> None:
         try:
             if not self.pinned.get(call) and self._toolbox.find(call.tool).needs_approval:
-                raise ConfigError("It needs approval now; pin it again to give that.")
+                raise UserError("It needs approval now; pin it again to give that.")
             await self.rerun(call)
-        except (ConfigError, UnknownToolError) as error:
+        except (UserError, UnknownToolError) as error:
             self.pinned.pop(call, None)
             self._toolbox.events.emit(Notice(f"{call.tool} is no longer pinned. {error}", "warning"))
             self._toolbox.events.emit(CallUpdated(call))

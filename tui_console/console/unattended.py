@@ -17,6 +17,8 @@ class Unattended:
         self._yes = yes
 
     async def approve(self, call: Call) -> tuple[Answer, Json]:
+        if call.is_guess:
+            return "no", call.sent
         return self._answer(f"Allow the model to call {call.tool}?"), call.sent
 
     async def confirm(self, question: str, call: Call | None, can_remember: bool) -> Answer:

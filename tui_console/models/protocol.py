@@ -19,6 +19,8 @@ class ToolRequest:
     """Why it must not run, such as arguments that were cut off."""
     extras: Json = field(default_factory=dict)
     """What the provider wants back with it, unchanged."""
+    is_guess: bool = False
+    """The built-in model is not sure that the user meant this, so it runs only once the user confirms it."""
 
 
 @dataclass(frozen=True)

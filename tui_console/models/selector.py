@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.config.config import Config
 from tui_console.config.tables.model import check_address, check_key
 from tui_console.models.builtin.model import BuiltinModel
-from tui_console.models.llm.client import Connection
+from tui_console.models.llm.client import LlmClient
 from tui_console.models.llm.language_model import LanguageModel
 from tui_console.models.llm.launch import ModelProcess, ProcessError
 from tui_console.models.protocol import Model, ModelError
@@ -27,7 +27,7 @@ class Choice:
     detail: str
 
 
-class Models:
+class ModelSelector:
     def __init__(self, config: Config, events: Events, interactive: bool, process: ModelProcess | None = None) -> None:
         self._config = config
         self.process = process or ModelProcess()
@@ -68,31 +68,31 @@ class Models:
         return not self._config.options.api_base and (is_at_home or not is_bound)
 
     async def try_out(self, provider: str, key: str, name: str = "", api_base: str = "") -> None:
-        """Before `set_up`: a server that is to name the model itself has to list one. Raises ConfigError."""
+        """Before `set_up`: a server that is to name the model itself has to list one. Raises UserError."""
         needs_listing = provider == COMPATIBLE and api_base.strip().startswith("http") and not name.strip()
         if needs_listing and not await discovery.compatible_models(api_base.strip(), key.strip()):
-            raise ConfigError(f"{api_base} lists no models. Check the address and the key, or give the model's name.")
+            raise UserError(f"{api_base} lists no models. Check the address and the key, or give the model's name.")
 
     def set_up(self, provider: str, key: str, name: str = "", api_base: str = "") -> str:
-        """Save a provider's key in .env, and return the name of the model to switch to. Raises ConfigError."""
+        """Save a provider's key in .env, and return the name of the model to switch to. Raises UserError."""
         key, name, api_base = key.strip(), name.strip(), api_base.strip()
         if provider not in PROVIDERS:
-            raise ConfigError(f"There is no provider {provider!r}.{suggestion(provider, PROVIDERS)}")
+            raise UserError(f"There is no provider {provider!r}.{suggestion(provider, PROVIDERS)}")
         for what, check, value in (("The key", check_key, key), ("api_base", check_address, api_base)):
             try:
                 check(value)
             except ValueError as error:
-                raise ConfigError(f"{what} {error}.") from error
+                raise UserError(f"{what} {error}.") from error
         if provider == COMPATIBLE or (api_base and not KEYED[provider].address_variables):
             return self._set_up_endpoint("openai" if provider == COMPATIBLE else provider, key, name, api_base)
         known = KEYED[provider]
         name = name.removeprefix(f"{provider}/") or known.default_model
         if not key:
-            raise ConfigError(f"{provider} needs a key.")
+            raise UserError(f"{provider} needs a key.")
         values = {known.keys[0]: key}
         if known.address_variables:
             if not (name and api_base):
-                raise ConfigError(f"{provider} needs the endpoint as api_base, and the deployment as the name.")
+                raise UserError(f"{provider} needs the endpoint as api_base, and the deployment as the name.")
             values |= {known.address_variables[0]: api_base, known.model_variables[0]: name}
         for variable, value in values.items():  # all or none, or a key would go to the other set-up's address
             self._config.check_savable(variable, value)
@@ -110,11 +110,11 @@ class Models:
         except ValueError as error:
             raise ModelError(f"--api-base {error}.") from error
         self.process.launch()
-        return LanguageModel(Connection(name, self._config, self.process), self._config, self.ranker)
+        return LanguageModel(LlmClient(name, self._config, self.process), self._config, self.ranker)
 
     async def _embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
         try:
-            return await Connection(model, self._config, self.process).embed(texts)
+            return await LlmClient(model, self._config, self.process).embed(texts)
         except ModelError as error:
             raise HostError(str(error)) from error
 
@@ -141,7 +141,7 @@ class Models:
         if not endpoint.base:
             return []
         if prefix(endpoint.model) not in ("", provider):  # only litellm knows whether that is a provider
-            provider = (await Connection(endpoint.model, self._config, self.process).route()).provider
+            provider = (await LlmClient(endpoint.model, self._config, self.process).route()).provider
         listing = discovery.ollama_models if provider == OLLAMA else discovery.compatible_models
         where = self._config.secrets.mask(endpoint.base)
         return [Choice(f"{provider}/{name}", where) for name in await listing(endpoint.base, endpoint.key)]
@@ -163,11 +163,11 @@ class Models:
 
     def _set_up_endpoint(self, provider: str, key: str, name: str, api_base: str) -> str:
         if not api_base:
-            raise ConfigError("An OpenAI-compatible server needs its address as api_base.")
+            raise UserError("An OpenAI-compatible server needs its address as api_base.")
         if self._config.options.api_base not in (None, api_base):
-            raise ConfigError("--api-base is in force for this run. Start again without it to set up another server.")
+            raise UserError("--api-base is in force for this run. Start again without it to set up another server.")
         if self._config.model.options and self._config.model.api_base != api_base:
-            raise ConfigError("[model] has options, which may hold another server's key. Remove them from config.toml.")
+            raise UserError("[model] has options, which may hold another server's key. Remove them from config.toml.")
         name = name.removeprefix(f"{provider}/") or ("" if provider == "openai" else KEYED[provider].default_model)
         name = f"{provider}/{name}" if name else "auto"
         reference = self._config.save_secret("TUICONSOLE_API_KEY", key) if key else None

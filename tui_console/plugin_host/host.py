@@ -24,7 +24,7 @@ from tui_console.tools.toolbox import Toolbox
 
 
 class PluginHost:
-    """`new`, `pack`, `install` and `remove` raise ConfigError, and work whether or not it has been started."""
+    """`new`, `pack`, `install` and `remove` raise UserError, and work whether or not it has been started."""
 
     def __init__(self, config: Config, toolbox: Toolbox, host: Host, watcher: Watcher) -> None:
         self._config, self._toolbox = config, toolbox

@@ -5,7 +5,7 @@ from typing import Any
 
 from tui_console.api.context import Context
 from tui_console.api.tools import ToolError
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import source_name
 from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
@@ -18,7 +18,7 @@ from tui_console.tools.toolbox import Toolbox
 
 
 class LocalPlugin(ToolSource):
-    """ToolError, ConfigError and HostError fail a call with their message alone."""
+    """ToolError, UserError and HostError fail a call with their message alone."""
 
     kind = "plugin"
 
@@ -40,7 +40,7 @@ class LocalPlugin(ToolSource):
         try:
             value = function.start(arguments, context)
             return value if isinstance(value, Result) else await function.finish(value)
-        except (ToolError, ConfigError, HostError) as error:
+        except (ToolError, UserError, HostError) as error:
             return Result.failed(str(error))
         except Exception as error:
             return function.failed(error)

@@ -10,7 +10,7 @@ from typing import Any
 
 from tui_console.base.text import parse_large
 from tui_console.plugin_host.discovery.planning import Member
-from tui_console.plugin_host.worker_client import Link, WorkerGoneError
+from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
 from tui_console.process.channel import RemoteError
 from tui_console.secrets.masking import MASK, is_secret_name
 from tui_console.tools.call import Call, Progress
@@ -27,7 +27,7 @@ class PluginSource(ToolSource):
     def __init__(self, member: Member, toolbox: Toolbox, restart: Callable[[str], Awaitable[None]]) -> None:
         super().__init__(member.name, toolbox.events, toolbox.config.secrets)
         self.member = member
-        self.link: Link | None = None
+        self.link: WorkerClient | None = None
         self._toolbox, self._restart = toolbox, restart
 
     @property
@@ -70,7 +70,7 @@ class PluginSource(ToolSource):
         assert self.failure
         logging.getLogger("tui_console").error("plugin %s: %s\n%s", self.name, self.failure, self.failure.detail)
 
-    def take_on(self, link: Link, described: Json, facts: Json) -> None:
+    def take_on(self, link: WorkerClient, described: Json, facts: Json) -> None:
         """Become ready, as the worker has described it."""
         self.link = link
         self.title = self._secrets.mask(described["title"] or self.name)

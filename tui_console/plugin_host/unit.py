@@ -20,7 +20,7 @@ from tui_console.plugin_host.environments.interpreters import Environments, Inte
 from tui_console.plugin_host.launcher import Launcher, Recipe
 from tui_console.plugin_host.plugin_source import PluginSource, to_failure, to_location
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.worker_client import FAREWELL, Link, WorkerGoneError
+from tui_console.plugin_host.worker_client import FAREWELL, WorkerClient, WorkerGoneError
 from tui_console.process.channel import RemoteError
 from tui_console.tools.events import Activity, Events
 from tui_console.tools.tool import Failure, Json, Location
@@ -45,7 +45,7 @@ class Workshop:
         return Recipe(interpreter, tuple(sorted(env.items())), self.config.options.folder)
 
 
-async def step(link: Link, method: str, params: Json, near: Location | None) -> Any:
+async def step(link: WorkerClient, method: str, params: Json, near: Location | None) -> Any:
     """A request that runs the author's code outside any call. Raises StartError and WorkerGoneError."""
     try:
         answer = await link.ask(method, params | {"near": near and asdict(near)})
@@ -73,11 +73,11 @@ class Unit:
         self.files: set[Path] = set()
         """The author's files that it has imported, or looked for."""
         self._sources: list[PluginSource] = []
-        self._link: Link | None = None
+        self._link: WorkerClient | None = None
         self._loading: asyncio.Task[None] | None = None
         self._is_importing = False
         self._tasks: set[asyncio.Task[None]] = set()
-        self._retiring: list[Link] = []
+        self._retiring: list[WorkerClient] = []
         self._read: dict[Path, int | None] = {}
         self._revivals = 0
 
@@ -169,7 +169,7 @@ class Unit:
             self._link = None
         self._on_rest()
 
-    async def _launch(self, targets: list[Target]) -> Link:
+    async def _launch(self, targets: list[Target]) -> WorkerClient:
         activity = f"plugin {id(self)}"
         lines: list[str] = []
 
@@ -188,10 +188,10 @@ class Unit:
         self.recipe = self._shop.recipe(interpreter, self.plan.launch)
         read = self._read
         process = self._shop.launcher.launch(self.recipe)
-        self._link = Link(process, self._shop.requests, self._log, lambda *file: self._on_read(read, *file))
+        self._link = WorkerClient(process, self._shop.requests, self._log, lambda *file: self._on_read(read, *file))
         return self._link
 
-    async def _bring_up(self, link: Link, targets: list[Target]) -> None:
+    async def _bring_up(self, link: WorkerClient, targets: list[Target]) -> None:
         assert self.recipe
         interpreter, outcomes = self.recipe.interpreter, dict[Target, Any]()
         for target in targets:
@@ -213,7 +213,7 @@ class Unit:
                 source.location = to_location(outcome[member.class_name]) or source.location
                 await self._construct(link, source, interpreter)
 
-    async def _construct(self, link: Link, source: PluginSource, interpreter: Interpreter) -> None:
+    async def _construct(self, link: WorkerClient, source: PluginSource, interpreter: Interpreter) -> None:
         member, key = source.member, f"plugins.{source.member.table}.config"
         params = {"plugin": source.handle, "key": key, "base": str(member.base)}
         try:

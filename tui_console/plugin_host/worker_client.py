@@ -37,7 +37,7 @@ class _Errand:
     printed_all: asyncio.Event
 
 
-class Link:
+class WorkerClient:
     def __init__(
         self,
         process: Process,

@@ -4,7 +4,6 @@ The console sends the parent four pipes for each child: its stdin, stdout and st
 reports the child's id and later its exit status. When the console goes, however it goes, the parent ends them all.
 """
 
-import gc
 import os
 import signal
 import socket
@@ -12,6 +11,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 
+from tui_console.base import collector
 from tui_console.process.child import Process, kill_group, kill_tree
 
 
@@ -58,7 +58,7 @@ def serve_forks(console: socket.socket) -> None:
                 os.close(children.pop(ended[0]))
 
     signal.signal(signal.SIGCHLD, reap)
-    gc.freeze()  # or each child's collector would touch, and so copy, every page
+    collector.keep_existing()
     while pipes := socket.recv_fds(console, 1, 4)[1]:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         pid = os.fork()

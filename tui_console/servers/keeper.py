@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import ServerError, SessionExpiredError, SetupError
-from tui_console.servers.client.context import Link, Shared
+from tui_console.servers.client.context import ConnectionContext, Shared
 from tui_console.servers.tracebacks import with_cause
 from tui_console.servers.transports.process import LocalProcess, build
 from tui_console.servers.watched_files import Sources
@@ -109,7 +109,7 @@ class Keeper:
         self._source.set_state("starting", status="building")
         try:
             with sources.building():
-                await build(Link(self._source, entry, self._shared))
+                await build(ConnectionContext(self._source, entry, self._shared))
         except ServerError as error:
             self.build_failure = with_cause(error.failure)
         else:
@@ -119,7 +119,7 @@ class Keeper:
         delay = FIRST_DELAY
         while True:
             began = time.monotonic()
-            reason, was_ready = await self._connect(Link(self._source, entry, self._shared))
+            reason, was_ready = await self._connect(ConnectionContext(self._source, entry, self._shared))
             self._source.log(str(reason))
             if was_ready and time.monotonic() - began > STEADY:
                 delay = FIRST_DELAY
@@ -131,7 +131,7 @@ class Keeper:
             await asyncio.sleep(delay)
             delay = min(2 * delay, LONGEST_DELAY)
 
-    async def _connect(self, link: Link) -> tuple[ServerError, bool]:
+    async def _connect(self, link: ConnectionContext) -> tuple[ServerError, bool]:
         """One connection, to its end. Returns why it ended, and whether it ever was ready."""
         ready: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         process, running = None, None
@@ -188,7 +188,7 @@ class Keeper:
             self._source.set_state(state, failure, status)
 
 
-async def reach(link: Link) -> "Remote":
+async def reach(link: ConnectionContext) -> "Remote":
     """Once the library is loaded. The first one reads the system's certificates, hence the thread."""
     from tui_console.servers.transports.http import Remote
 

@@ -17,7 +17,7 @@ from tui_console.servers.client.catalog import (
     Template,
     UnansweredError,
 )
-from tui_console.servers.client.context import LAST_LINES, Link, Shared
+from tui_console.servers.client.context import LAST_LINES, ConnectionContext, Shared
 from tui_console.servers.keeper import Keeper, reach
 from tui_console.servers.tracebacks import from_log, locate, with_cause
 from tui_console.servers.watched_files import Sources
@@ -128,7 +128,7 @@ class Server(ToolSource):
             self.set_state("failed", Failure("Signed out. Restart the server to sign in."))
         await stopped
         await self._shared.library.load(remote=True)
-        await (await reach(Link(self, self.entry, self._shared))).sign_out()
+        await (await reach(ConnectionContext(self, self.entry, self._shared))).sign_out()
 
     async def _ask(
         self, request: Callable[["Connection"], Awaitable[T]], call: Call | None = None, again: bool = True

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
 from tui_console.config.config import Config, Entry
 from tui_console.config.literal_keys import extract_secrets, learn_secrets
@@ -72,11 +72,11 @@ class Servers:
         return str(table.get("url") or shlex.join(map(str, [table.get("command", ""), *table.get("args", ())])))
 
     def save(self, name: str, target: str, **settings: Any) -> None:
-        """Add or edit an entry in config.toml. An empty setting is removed, and the others stay. Raises ConfigError."""
+        """Add or edit an entry in config.toml. An empty setting is removed, and the others stay. Raises UserError."""
         given, old = parse_target(target), self._config.written("servers", name.strip())
         name = name.strip() or self._config.free_server_name(name_for(given))
         if name not in self._servers and name in self._toolbox.sources:
-            raise ConfigError(f"A plugin is called {name}. Choose another name.")
+            raise UserError(f"A plugin is called {name}. Choose another name.")
         given["env"] = (settings.pop("env", old.get("env")) or {}) | given.get("env", {})
         new = old | dict.fromkeys(("command", "args", "url")) | given | settings
         if ("url" in given) != ("url" in old):
@@ -108,7 +108,7 @@ class Servers:
         if len(owners) == 1:
             return owners[0]
         if listing or matching:
-            raise ConfigError(f"{' and '.join(s.name for s in owners)} each have {uri}. Choose one with --only.")
+            raise UserError(f"{' and '.join(s.name for s in owners)} each have {uri}. Choose one with --only.")
         known = [resource.uri for server in self.ready for resource in server.resources]
         raise self._missing(f"No server lists {uri}.{suggestion(uri, known)}")
 
@@ -117,14 +117,14 @@ class Servers:
         prompts = self.prompts
         matches = [name] if name in prompts else [key for key, (_, prompt) in prompts.items() if prompt.name == name]
         if len(matches) > 1:
-            raise ConfigError(f"{name!r} could be {' or '.join(matches)}.")
+            raise UserError(f"{name!r} could be {' or '.join(matches)}.")
         if not matches:
             raise self._missing(f"There is no prompt named {name!r}.{suggestion(name, prompts)}")
         return prompts[matches[0]]
 
     def _missing(self, message: str) -> Exception:
         """It is the user's mistake only if no server has failed."""
-        return (ServerError if any(s.state == "failed" for s in self._servers.values()) else ConfigError)(message)
+        return (ServerError if any(s.state == "failed" for s in self._servers.values()) else UserError)(message)
 
     def _needed(self, entries: dict[str, Entry[ServerSettings]]) -> dict[str, Entry[ServerSettings]]:
         """A tool's id names its source, and then no other server is needed."""

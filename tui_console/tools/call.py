@@ -11,7 +11,8 @@ from tui_console.tools.tool import Json, Result
 MAX_LOG_LINES = 10_000
 """A call or a source keeps its last lines, and as many frames."""
 
-CallState = Literal["waiting", "asking", "running", "ok", "failed", "invalid", "denied", "cancelled"]
+CallState = Literal["waiting", "asking", "running", "ok", "failed", "invalid", "denied", "held", "cancelled"]
+"""A "held" call is a guess that nobody confirmed."""
 
 
 def new_id() -> str:
@@ -51,6 +52,10 @@ class Call:
     state: CallState = "waiting"
     approved: bool = False
     """The user has agreed to this call, so its own `confirm` need not ask again."""
+    is_guess: bool = False
+    """The built-in model is not sure that the user meant it. Neither "always" nor `--yes` confirms it."""
+    is_unchecked: bool = False
+    """Its arguments are sent as they are, whether or not they fit the schema."""
     edited: bool = False
     """The user changed the model's arguments before agreeing."""
     asked: bool = False

@@ -28,7 +28,7 @@ class Consent:
 
     async def approve(self, call: Call) -> Json | None:
         """The arguments to run the call with, or None if it may not run."""
-        if self.always_allows(call):
+        if self.always_allows(call) and not call.is_guess:
             return call.sent
         answer, arguments = await self.user.approve(call)
         return arguments if self._accept(answer, call) else None

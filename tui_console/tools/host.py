@@ -33,7 +33,10 @@ class User(Protocol):
     """Whoever answers questions: the screen, the command line's `--yes`, or a scenario."""
 
     async def approve(self, call: Call) -> tuple[Answer, Json]:
-        """May this call run? Returns the answer and the arguments (`call.sent`, or an edit of them)."""
+        """May this call run? Returns the answer and the arguments (`call.sent`, or an edit of them).
+
+        For a call that `is_guess`, the question is whether the user meant it, and no blanket yes answers that.
+        """
 
     async def confirm(self, question: str, call: Call | None, can_remember: bool) -> Answer: ...
 

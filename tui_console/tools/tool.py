@@ -3,9 +3,13 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 Json = dict[str, Any]
+
+FailureKind = Literal["refused", "exception", "crash", "timeout", "protocol", "unavailable"]
+"""The tool said no; it raised an exception that it did not handle; its process died; it took too long; its server
+answered with a JSON-RPC error; or its source could not be reached."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,12 @@ class Tool:
     location: Location | None = field(default=None, compare=False)
     is_read_only: bool = field(default=False, compare=False)
     """Whether it says that it changes nothing."""
+    annotations: Json = field(default_factory=dict, compare=False)
+    """The hints that its author declared, under MCP's names, such as `readOnlyHint`."""
+    meta: Json = field(default_factory=dict, compare=False)
+    """An MCP tool's `_meta`."""
+    is_for_models: bool = field(default=True, compare=False)
+    """If not, it can only be called by hand."""
 
     @property
     def id(self) -> str:
@@ -49,6 +59,7 @@ class Failure:
     """A traceback, or the last lines of stderr."""
     location: Location | None = None
     """The line of the author's own code where it went wrong."""
+    kind: FailureKind = "refused"
 
     def __str__(self) -> str:
         return f"{self.location.path}:{self.location.line}: {self.message}" if self.location else self.message
@@ -62,6 +73,12 @@ class Result:
     """The structured form, where there is one."""
     images: tuple[Image, ...] = ()
     failure: Failure | None = None
+    blocks: tuple[Json, ...] = field(default=(), compare=False)
+    """An MCP result's content blocks, as the server sent them."""
+    model_text: str | None = field(default=None, compare=False)
+    """What a model reads in place of `text`, where some of the content is meant for the user alone."""
+    flaws: tuple[str, ...] = field(default=(), compare=False)
+    """What was wrong with the result as it arrived, though it was kept."""
 
     @property
     def is_structured(self) -> bool:
@@ -77,5 +94,5 @@ class Result:
         return self.is_structured
 
     @classmethod
-    def failed(cls, message: str, detail: str = "") -> "Result":
-        return cls(failure=Failure(message, detail))
+    def failed(cls, message: str, detail: str = "", kind: FailureKind = "refused") -> "Result":
+        return cls(failure=Failure(message, detail, kind=kind))

@@ -24,6 +24,7 @@ LARGE_RESULT = 100_000
 """Masking a result with more characters is left to a thread."""
 
 INTERRUPTED = Result.failed("Interrupted; it may have run.")
+HELD = "Held: this call is a guess, and nobody confirmed it. Nothing ran."
 
 
 class UnknownToolError(Exception):
@@ -118,17 +119,20 @@ class Toolbox:
         for password in schema.passwords(arguments, root):
             self.config.secrets.add_named("password", password)
 
-    def begin(self, name: str, arguments: Json, by_model: bool = False) -> Call:
+    def begin(
+        self, name: str, arguments: Json, by_model: bool = False, is_guess: bool = False, is_unchecked: bool = False
+    ) -> Call:
         """Announce a call, to be passed to `run` or `refuse`."""
         if not by_model:
             self.learn_passwords(arguments, next((tool.schema for tool in self._matches(name)), {}))
         call = Call(name, self.config.secrets.mask_data(arguments), by_model, sent=arguments)
+        call.is_guess, call.is_unchecked = is_guess, is_unchecked
         self.events.emit(CallStarted(call))
         return call
 
-    async def call(self, name: str, arguments: Json) -> Call:
-        """A call that the user makes by hand."""
-        return await self.run(self.begin(name, arguments))
+    async def call(self, name: str, arguments: Json, is_unchecked: bool = False) -> Call:
+        """Run a call that the user makes by hand."""
+        return await self.run(self.begin(name, arguments, is_unchecked=is_unchecked))
 
     async def run(self, call: Call) -> Call:
         """Carry a call through to its end. Only cancellation is raised, and the call has ended by then."""
@@ -158,19 +162,23 @@ class Toolbox:
             tool = await self.resolve(call.tool)
         except UnknownToolError as error:
             return "invalid", Result.failed(str(error))
-        call.tool, call.sent = tool.id, schema.decode_strings(call.sent, tool.schema)
+        call.tool = tool.id
         source = self.sources[tool.source]
         call.origin = str(
             source.facts.get("target") or ("" if source.bundled or not source.location else source.location.path)
         )
-        if invalid := _check(call, tool):
-            return "invalid", invalid
+        if not call.is_unchecked:
+            call.sent = schema.decode_strings(call.sent, tool.schema)
+            if invalid := _check(call, tool):
+                return "invalid", invalid
         call.arguments = self.config.secrets.mask_data(call.sent)
         if canned := self.stand_in(call):
             return "failed" if canned.failure else "ok", canned
-        if call.by_model and tool.needs_approval and not call.approved:
+        if call.by_model and (tool.needs_approval or call.is_guess) and not call.approved:
             self._move(call, "asking")
             arguments = await self.consent.approve(call)
+            if arguments is None and call.is_guess:
+                return "held", Result.failed(HELD)
             if arguments is None:
                 return "denied", Result.failed("The user did not allow this call.")
             call.approved = True

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.tools import schema
 from tui_console.tools.tool import Json
 
@@ -25,7 +25,7 @@ def split_line(line: str) -> dict[str, str]:
     while at < len(line):
         key = _KEY.match(line, at)
         if not key:
-            raise ConfigError(f"Expected key=value, but found {line[at:].split()[0]!r}.")
+            raise UserError(f"Expected key=value, but found {line[at:].split()[0]!r}.")
         pairs[key[1]], at = _value(line, key.end(), key[1])
     return pairs
 
@@ -35,7 +35,7 @@ def _value(line: str, at: int, key: str) -> tuple[str, int]:
         text = (quoted[1] or "").replace('""', '"') or quoted[2] or quoted[3] or ""
         return _QuotedNull(text) if text == "null" else text, quoted.end()
     if line.startswith(('"', "'"), at):
-        raise ConfigError(f"The quote in the value of {key} is not closed.")
+        raise UserError(f"The quote in the value of {key} is not closed.")
     end = at
     if line.startswith(("[", "{"), at):
         try:
@@ -63,7 +63,7 @@ def split_words(words: Iterable[str]) -> dict[str, str]:
     for word in words:
         key, equals, value = word.partition("=")
         if not key or not equals:
-            raise ConfigError(f"Expected key=value, but found {word!r}.")
+            raise UserError(f"Expected key=value, but found {word!r}.")
         pairs[key] = value
     return pairs
 
@@ -71,7 +71,7 @@ def split_words(words: Iterable[str]) -> dict[str, str]:
 def to_arguments(pairs: Mapping[str, str], root: Json) -> Json:
     """Each value as the type that the schema wants. A mistyped key is an error, since many tools would ignore it."""
     if problem := unknown_key(pairs, root):
-        raise ConfigError(problem)
+        raise UserError(problem)
     fields = schema.properties(root, root)
     return {
         key: "null" if isinstance(text, _QuotedNull) else schema.from_text(text, fields.get(key, {}), root)
@@ -94,7 +94,7 @@ def to_words(arguments: Json, root: Json) -> list[str]:
     words = [f"{key}={text}" for key, text in pairs.items()]
     try:
         exact = json.dumps(to_arguments(split_words(words), root)) == json.dumps(arguments)
-    except ConfigError:
+    except UserError:
         exact = False
     plain = all(word.isprintable() and not word.startswith("-") for word in words)
     return words if exact and plain else ["--args", json.dumps(arguments)]

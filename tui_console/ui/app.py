@@ -13,7 +13,7 @@ from textual import events
 from textual.app import App
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.base.text import printable
 from tui_console.config import trust
@@ -150,7 +150,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         module = await asyncio.to_thread(import_module, "tui_console.ui.controllers.desk")
         try:
             self.desk = await module.open_desk(self)
-        except ConfigError as error:
+        except UserError as error:
             self.exit(return_code=2, message=Text(f"tuiconsole: {printable(str(error))}"))
         else:
             self.loaded.set()
@@ -168,5 +168,5 @@ def _first_look(options: Options) -> Look:
     """The configured theme, read without waiting for the settings to be validated."""
     try:
         return Look(theme_files(options)[read_toml(trust.config_path(options))["console"]["theme"]], {})
-    except (ConfigError, LookupError, TypeError):
+    except (UserError, LookupError, TypeError):
         return Look(paths.bundled("themes") / "dark.toml", {})

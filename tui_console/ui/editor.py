@@ -12,7 +12,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.process.child import find_program
 from tui_console.tools.tool import Location
 
@@ -48,14 +48,14 @@ def _interrupts_ignored() -> Iterator[None]:
 async def open_in_editor(app: App[Any], location: Location) -> None:
     editor = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip()
     if not editor:
-        raise ConfigError(f"Set EDITOR to open {location.path}:{location.line} from here.")
+        raise UserError(f"Set EDITOR to open {location.path}:{location.line} from here.")
     try:
         command = editor_command(editor, location)
         if not (program := _find(command[0])):
-            raise ConfigError(f"The editor {command[0]!r} was not found. Check EDITOR.")
+            raise UserError(f"The editor {command[0]!r} was not found. Check EDITOR.")
         # Nothing is drawn meanwhile, but saves still reload and pinned calls rerun.
         with _interrupts_ignored(), app.batch_update(), app.suspend():
             await asyncio.to_thread(subprocess.run, [program, *command[1:]])
         app.refresh(layout=True)
     except (ValueError, SuspendNotSupported) as error:
-        raise ConfigError(f"The editor {editor!r} cannot be run: {error}") from error
+        raise UserError(f"The editor {editor!r} cannot be run: {error}") from error

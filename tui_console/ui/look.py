@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.theme import Theme
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.files import read_toml
 
 READABLE = 4.5
@@ -37,16 +37,16 @@ def read_theme(path: Path) -> tuple[dict[str, str], bool]:
     own = read_toml(path)
     dark = own.pop("dark", True)
     if not isinstance(dark, bool):
-        raise ConfigError(f"{path}: dark should be true or false")
+        raise UserError(f"{path}: dark should be true or false")
     colors = read_toml(paths.bundled("themes") / ("dark.toml" if dark else "light.toml"))
     del colors["dark"]
     for key, value in own.items():
         if key not in colors:
-            raise ConfigError(f"{path}: unknown key {key!r}.{suggestion(key, colors)}")
+            raise UserError(f"{path}: unknown key {key!r}.{suggestion(key, colors)}")
         try:
             colors[key] = Color.parse(str(value)).hex6
         except ColorParseError as error:
-            raise ConfigError(f"{path}: {key}: {value!r} is not a colour") from error
+            raise UserError(f"{path}: {key}: {value!r} is not a colour") from error
     return colors, dark
 
 

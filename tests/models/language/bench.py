@@ -16,7 +16,7 @@ from tui_console.config.config import Config
 from tui_console.config.options import Options
 from tui_console.config.tables.model import RoleSettings
 from tui_console.models.protocol import Text
-from tui_console.models.selector import Models
+from tui_console.models.selector import ModelSelector
 from tui_console.tools.consent import Consent
 from tui_console.tools.events import Events, Notice
 from tui_console.tools.source import ToolSource
@@ -61,7 +61,7 @@ class Bench:
         self.config, self.events = Config(Options(trust=True, **cli or {})), Events()
         self.events.subscribe(self.seen.append)
         self.toolbox = Toolbox(self.config, self.events, Consent(self.config, ScriptedUser("no"), remember=False))
-        self.models = Models(self.config, self.events, False, process)
+        self.models = ModelSelector(self.config, self.events, False, process)
         self.asker = Asker(self.events, self.config.secrets, lambda: self.models.get(self.chosen))
         self.chat = Chat(self.toolbox, self.asker, RoleSettings)
         self.say = self.chat.say

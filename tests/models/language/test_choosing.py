@@ -8,7 +8,7 @@ import pytest
 from tests.endpoints import AnthropicEndpoint, Failure, GeminiEndpoint, MistralEndpoint, OllamaEndpoint, OpenAIEndpoint
 from tests.models.language.bench import shared_loop
 from tests.support import write
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.models.providers.known import KEY_VARIABLES, KEYED
 
 pytestmark = shared_loop
@@ -203,7 +203,7 @@ async def test_setting_up_a_compatible_server_lasts_and_leaves_other_keys_alone(
     ],
 )
 async def test_a_bad_set_up_names_the_cause_and_saves_nothing(bench, arguments, cause):
-    with pytest.raises(ConfigError, match=cause):
+    with pytest.raises(UserError, match=cause):
         bench().models.set_up(*arguments)
     assert not Path(".env").exists()
 
@@ -211,7 +211,7 @@ async def test_a_bad_set_up_names_the_cause_and_saves_nothing(bench, arguments, 
 @pytest.mark.parametrize("variable", [KEYED["azure"].keys[0], KEYED["azure"].address_variables[0]])
 async def test_a_set_up_that_the_environment_would_partly_beat_saves_nothing(bench, monkeypatch, variable):
     monkeypatch.setenv(variable, "made-up-older")
-    with pytest.raises(ConfigError, match=f"{variable} is set in your environment"):
+    with pytest.raises(UserError, match=f"{variable} is set in your environment"):
         bench().models.set_up("azure", "made-up-newer", "deployment", "http://127.0.0.1:1")
     assert not Path(".env").exists()
 

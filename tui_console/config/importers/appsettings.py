@@ -8,7 +8,7 @@ from typing import Any
 import rapidjson
 from pydantic.alias_generators import to_snake
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.config.colors import CONSOLE_COLORS
 from tui_console.config.importers.server_lists import as_text
 from tui_console.config.variables import verbatim
@@ -71,16 +71,16 @@ def _entries(
         try:
             name, table = convert_one(fields)
             if name in tables:
-                raise ConfigError(f"an earlier one is also called {name}")
+                raise UserError(f"an earlier one is also called {name}")
             tables[name] = table
-        except ConfigError as error:
+        except UserError as error:
             notes.append(f"{kind} {fields.get('Name', number)} cannot be used: {error}")
     return tables
 
 
 def _server(fields: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     if not str(fields.get("Name", "")).strip():
-        raise ConfigError("it has no Name")
+        raise UserError("it has no Name")
     table = {ours: as_text(fields[key]) for key, ours in _SERVER.items() if key in fields}
     if "system_message" in table:
         table["system_message"] = verbatim(table["system_message"])
@@ -97,11 +97,11 @@ def _plugin(fields: dict[str, Any], folder: Path) -> tuple[str, dict[str, Any]]:
     qualified = str(fields.get("AssemblyQualifiedName", ""))
     found = re.match(r"\s*([\w.]+)[.:](\w+)\s*(,|$)", qualified)
     if not found:
-        raise ConfigError("its AssemblyQualifiedName should be like notes.NotesPlugin")
+        raise UserError("its AssemblyQualifiedName should be like notes.NotesPlugin")
     module, name = found[1], found[2]
     beside = folder.joinpath(*module.split("."))
     if not (module.islower() or beside.with_suffix(".py").is_file() or (beside / "__init__.py").is_file()):
-        raise ConfigError(f"{module}.{name} is a .NET class, and only Python classes can load here")
+        raise UserError(f"{module}.{name} is a .NET class, and only Python classes can load here")
     table: dict[str, Any] = {"class": f"{module}:{name}"}
     if "JsonConfiguration" in fields:
         settings = _embedded(fields, "JsonConfiguration", dict, '{"Folder": "notes"}')
@@ -120,7 +120,7 @@ def _embedded(fields: dict[str, Any], key: str, kind: type, example: str) -> Any
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, kind):
-        raise ConfigError(f"its {key} should be like {example}")
+        raise UserError(f"its {key} should be like {example}")
     return value
 
 

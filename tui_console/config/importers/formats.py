@@ -8,7 +8,7 @@ from typing import Any
 
 import rapidjson
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_text, typing_hint
 from tui_console.config.importers import appsettings, server_lists
 
@@ -19,7 +19,7 @@ def read_foreign(path: Path, environment: Mapping[str, str]) -> tuple[dict[str, 
     """The file as our own tables, and a message for each entry that cannot be used."""
     document, notes = _read_json(path), list[str]()
     if not isinstance(document, dict):
-        raise ConfigError(f'{path}: should hold a JSON object, with the servers under "mcpServers".')
+        raise UserError(f'{path}: should hold a JSON object, with the servers under "mcpServers".')
     if appsettings.recognizes(document):
         tables = appsettings.convert(document, path.parent, notes)
     else:
@@ -36,7 +36,7 @@ class _Reader(rapidjson.Decoder):
     def end_object(self, pairs: Any) -> dict[str, Any]:
         for key, times in Counter(key for key, _ in pairs).items():
             if times > 1 and not key.startswith(("//", "_", "#")):  # such keys are how people write comments
-                raise ConfigError(f"the key {key!r} is given twice")
+                raise UserError(f"the key {key!r} is given twice")
         return {key: value for key, value in pairs if not key.startswith("//")}
 
 
@@ -55,12 +55,12 @@ def _read_json(path: Path) -> Any:
         _descend(document, MAX_DEPTH)
         return document
     except RecursionError as error:
-        raise ConfigError(f"{path}: nested more than {MAX_DEPTH} levels deep") from error
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from error
+        raise UserError(f"{path}: nested more than {MAX_DEPTH} levels deep") from error
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
     except rapidjson.JSONDecodeError as error:
         place, _, cause = str(error).partition(": ")
         number = text.encode().count(b"\n", 0, int(place.split()[-1])) + 1
         line = text.split("\n")[number - 1]
         hint = r' Double each backslash, as in "D:\\tools".' if "\\" in line else typing_hint(line)
-        raise ConfigError(f"{path}: line {number} is not JSON: {cause}{hint}") from error
+        raise UserError(f"{path}: line {number} is not JSON: {cause}{hint}") from error

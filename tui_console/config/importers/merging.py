@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.config.config import Config
 from tui_console.config.importers.formats import read_foreign
@@ -58,9 +58,9 @@ def import_file(path: Path, config: Config) -> Imported:
             existing = present.get(name) if isinstance(present, dict) else None
             try:
                 if existing not in (None, value):
-                    raise ConfigError(f"{key} is already in {config.path} with other settings, which were kept")
+                    raise UserError(f"{key} is already in {config.path} with other settings, which were kept")
                 outcome.notes += _check(section, name, value, config.env | found)
-            except ConfigError as error:
+            except UserError as error:
                 outcome.notes.append(f"not imported: {error}")
                 continue
             (outcome.added if existing is None else outcome.unchanged).append(key)
@@ -75,15 +75,15 @@ def import_file(path: Path, config: Config) -> Imported:
 
 
 def _check(section: str, name: str, value: Any, environment: dict[str, str]) -> list[str]:
-    """Raises ConfigError for what can never work. A variable that is not set yet is only noted."""
+    """Raises UserError for what can never work. A variable that is not set yet is only noted."""
     key, table = (f"{section}.{name}", value) if section in _PREFIXES else (section, {name: value})
     try:
         tomli_w.dumps({name: table}).encode()
     except (TypeError, ValueError) as error:
-        raise ConfigError(f"{key}: holds a null or another value that TOML cannot") from error
+        raise UserError(f"{key}: holds a null or another value that TOML cannot") from error
     try:
         table = expand(table, environment, key)
-    except ConfigError as error:
+    except UserError as error:
         return [str(error)]
     parse(_KINDS[section], table, key)
     return []

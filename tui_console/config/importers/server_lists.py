@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.config.targets import split_command
 
 _RENAMED = {
@@ -40,7 +40,7 @@ def convert(document: dict[str, Any], path: Path, environment: Mapping[str, str]
     for name, entry in _entries(document, path).items():
         try:
             servers[name] = variables.fill(_server(name, entry, notes), name)
-        except ConfigError as error:
+        except UserError as error:
             notes.append(f"server {name} cannot be used: {error}")
         else:
             _locate(servers[name], variables.workspace, path.parent)
@@ -50,18 +50,18 @@ def convert(document: dict[str, Any], path: Path, environment: Mapping[str, str]
 def _entries(document: dict[str, Any], path: Path) -> dict[str, Any]:
     lists = [value for key, value in document.items() if key.lower().replace("_", "") in ("mcpservers", "servers")]
     if any(not isinstance(value, dict) for value in lists):
-        raise ConfigError(f"{path}: the servers should be an object, with a key for each one's name.")
+        raise UserError(f"{path}: the servers should be an object, with a key for each one's name.")
     if lists:
         return {name: entry for value in lists for name, entry in value.items()}
     if any(isinstance(value, dict) and value.keys() & _RENAMED for value in document.values()):
         return {name: entry for name, entry in document.items() if name not in ("$schema", "inputs")}
     near = next(filter(None, (suggestion(key, ["mcpServers"]) for key in document)), "")
-    raise ConfigError(f'{path}: holds no MCP servers. They go under "mcpServers" or "servers".{near}')
+    raise UserError(f'{path}: holds no MCP servers. They go under "mcpServers" or "servers".{near}')
 
 
 def _server(name: str, entry: Any, notes: list[str]) -> dict[str, Any]:
     if not isinstance(entry, dict):
-        raise ConfigError("it should be an object")
+        raise UserError("it should be an object")
     spellings = {key.lower(): key for key in (*_READ, *_OF_NO_USE)}
     entry = {spellings.get(key.strip().lower(), key): value for key, value in entry.items() if value is not None}
     for key in entry:
@@ -75,7 +75,7 @@ def _server(name: str, entry: Any, notes: list[str]) -> dict[str, Any]:
         table["args"] = [as_text(value) for value in table["args"]]
     kind = next((str(entry[key]) for key in _KINDS if key in entry), "")
     if (plain := re.sub(r"[-_\s]", "", kind).lower()) not in _TRANSPORTS:
-        raise ConfigError(f"its type is {kind!r}, and not stdio, http or sse.{suggestion(plain, _TRANSPORTS)}")
+        raise UserError(f"its type is {kind!r}, and not stdio, http or sse.{suggestion(plain, _TRANSPORTS)}")
     if _TRANSPORTS[plain] and "url" in table:
         table["transport"] = _TRANSPORTS[plain]
     if _flag(entry, "disabled", False) or not _flag(entry, "enabled", True):
@@ -97,7 +97,7 @@ def _server(name: str, entry: Any, notes: list[str]) -> dict[str, Any]:
 def _flag(entry: dict[str, Any], key: str, default: bool) -> bool:
     word = str(entry.get(key, default)).strip().lower()
     if word not in ("true", "false", "1", "0"):
-        raise ConfigError(f"{key} should be true or false")
+        raise UserError(f"{key} should be true or false")
     return word in ("true", "1")
 
 
@@ -160,7 +160,7 @@ class _Variables:
         if kind == "input":
             return self._input(name, server)
         if kind in ("command", "config", "workspaceFolder") and name:
-            raise ConfigError(f"only its editor knows ${{{text}}}")
+            raise UserError(f"only its editor knows ${{{text}}}")
         return self._known.get(text, f"${{{text}}}")
 
     def _input(self, name: str, server: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 
 
 class Section(BaseModel):
@@ -34,7 +34,7 @@ def parse(kind: type[S], data: Any, key: str = "") -> S:
     try:
         return kind.model_validate(data)
     except ValidationError as error:
-        raise ConfigError("\n".join(_explain(fault, key) for fault in error.errors())) from error
+        raise UserError("\n".join(_explain(fault, key) for fault in error.errors())) from error
 
 
 def _explain(fault: Any, key: str) -> str:

@@ -45,7 +45,7 @@ class Completion:
         return self.finish in ("length", "content_filter")
 
 
-class Connection:
+class LlmClient:
     def __init__(self, name: str, config: Config, process: ModelProcess) -> None:
         self.name, self._config, self._process = name, config, process
         self._catalog: Catalog | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tui_console.models.llm.client import Completion, Connection
+from tui_console.models.llm.client import Completion, LlmClient
 from tui_console.models.protocol import Delta, Message, Note, Request
 from tui_console.models.request.offer import Offer
 from tui_console.models.request.window import Window
@@ -11,8 +11,8 @@ from tui_console.tools.tool import Json
 
 
 @dataclass
-class Exchange:
-    connection: Connection
+class ReplyContext:
+    connection: LlmClient
     window: Window
     request: Request
     offer: Offer

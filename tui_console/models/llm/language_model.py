@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from tui_console.config.config import Config
 from tui_console.models.llm import native, prompted
-from tui_console.models.llm.client import Connection, RefusalError
-from tui_console.models.llm.context import Exchange
+from tui_console.models.llm.client import LlmClient, RefusalError
+from tui_console.models.llm.context import ReplyContext
 from tui_console.models.protocol import Delta, Note, Reply, Request
 from tui_console.models.providers.rules import rules_for
 from tui_console.models.request.names import ToolNames
@@ -15,7 +15,7 @@ from tui_console.ranking.ranker import Ranker
 
 
 class LanguageModel:
-    def __init__(self, connection: Connection, config: Config, ranker: Ranker) -> None:
+    def __init__(self, connection: LlmClient, config: Config, ranker: Ranker) -> None:
         self._connection, self._config, self._ranker = connection, config, ranker
         self._window: Window | None = None
         self._prompted = config.model.tool_calling == "prompt"
@@ -31,7 +31,7 @@ class LanguageModel:
         while True:
             by_prompt = self._prompted and bool(tools)
             offer = Offer(tools, ToolNames(request.tools, short=by_prompt), rules)
-            exchange = Exchange(self._connection, window, request, offer, emit)
+            exchange = ReplyContext(self._connection, window, request, offer, emit)
             try:
                 return await (prompted.reply(exchange) if by_prompt else native.reply(exchange))
             except RefusalError as refusal:

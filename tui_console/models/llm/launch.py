@@ -7,7 +7,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.config import trust
 from tui_console.config.options import Options
@@ -72,7 +72,7 @@ class ModelProcess:
 def prelaunch(options: Options) -> ModelProcess:
     """A process that is already starting if a provider will evidently be used."""
     process = ModelProcess()
-    with suppress(ConfigError, AttributeError, OSError):  # bad settings are reported once they are read in full
+    with suppress(UserError, AttributeError, OSError):  # bad settings are reported once they are read in full
         if _uses_provider(options):
             process.launch()
     return process

@@ -3,23 +3,23 @@
 import asyncio
 import json
 
-from tui_console.models.llm.context import Exchange
+from tui_console.models.llm.context import ReplyContext
 from tui_console.models.protocol import Message, Note, Reply, ToolRequest
 from tui_console.models.providers.rules import estimate_tokens
-from tui_console.models.request.history import NativeTranscript, as_text
+from tui_console.models.request.history import NativeHistory, as_text
 from tui_console.models.request.offer import Offer
 from tui_console.tools.call import new_id
 from tui_console.tools.schema import MAX_DEPTH, depth
 from tui_console.tools.tool import Json
 
 
-async def reply(exchange: Exchange) -> Reply:
+async def reply(exchange: ReplyContext) -> Reply:
     offer, emit, system, name = exchange.offer, exchange.emit, exchange.request.system, exchange.connection.name
     tools, tool_tokens = await asyncio.to_thread(_definitions, offer)
     if changes := offer.changes():
         emit(Note("\n".join(["Adapted for this provider:", *changes])))
     history, body = await exchange.fit(estimate_tokens(system) + sum(tool_tokens.values()))
-    transcript = await asyncio.to_thread(NativeTranscript, system, history, offer, tools, name)
+    transcript = await asyncio.to_thread(NativeHistory, system, history, offer, tools, name)
     if transcript.stale_thoughts:
         emit(Note("Earlier thinking is left out, as the tools, system message or history before it have changed."))
     if tools:

@@ -11,7 +11,7 @@ from tui_console.tools.tool import Image, Json
 NO_OUTPUT = "Done, with no output."
 
 
-class Transcript:
+class History:
     """Messages in which no role speaks twice in a row, none is blank, and the user speaks first."""
 
     def __init__(self, system: str) -> None:
@@ -42,7 +42,7 @@ class Transcript:
         self.messages.append({"role": role, "content": content or None})
 
 
-class NativeTranscript(Transcript):
+class NativeHistory(History):
     """With calls and results in the provider's own fields, and what this model asked to have back."""
 
     def __init__(self, system: str, history: Sequence[Message], offer: Offer, tools: list[Json], model: str) -> None:
@@ -103,9 +103,9 @@ def result_text(message: Message) -> str:
     return f"Error: {text}" if message.failed and not text.startswith("Error") else text
 
 
-def as_text(system: str, history: Sequence[Message], offer: Offer) -> Transcript:
+def as_text(system: str, history: Sequence[Message], offer: Offer) -> History:
     """With calls and results written out, for a model that is offered no tools of the native kind."""
-    transcript = Transcript(system)
+    transcript = History(system)
     for message in history:
         if message.role == "tool":
             transcript.say("user", f"<tool_response>\n{result_text(message)}\n</tool_response>", message.images)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.config import Config, Entry
 from tui_console.config.tables.plugin import PluginSettings
 from tui_console.config.tables.section import resolve_path
@@ -81,7 +81,7 @@ class Discovery:
     def _option(self, text: str) -> list[Origin]:
         try:
             return self._named(text, self._config.options.folder, Origin("named"))
-        except ConfigError as error:
+        except UserError as error:
             return [Origin("named", name=Target(Path(text)).stem, failure=Failure(f"--plugin: {error}"))]
 
     def _table(self, name: str, entry: Entry[PluginSettings]) -> list[Origin]:
@@ -97,7 +97,7 @@ class Discovery:
             path = resolve_path(settings.path, entry.base)
             member = f":{settings.class_name.rpartition(':')[2]}" if settings.class_name else ""
             return self._named(f"{path}{member}", entry.base, origin)
-        except ConfigError as error:
+        except UserError as error:
             return [
                 replace(
                     origin, failure=Failure(f"plugins.{name}: {error}", location=table_location(self._config, name))
@@ -111,7 +111,7 @@ class Discovery:
             return [replace(origin, target=target)]
         targets = targets_in(target.code)
         if not targets:
-            raise ConfigError(f"{target.code} holds no file with a class named *Plugin")
+            raise UserError(f"{target.code} holds no file with a class named *Plugin")
         return self._unpacked([replace(inner, members=target.members) for inner in targets], origin)
 
     def _unpacked(self, targets: list[Target], origin: Origin) -> list[Origin]:

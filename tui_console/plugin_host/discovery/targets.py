@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.tables.section import resolve_path
 from tui_console.tools.tool import Location
 
@@ -81,14 +81,14 @@ def read_source(file: Path) -> str:
 
 
 def parse_reference(text: str, base: Path) -> Target:
-    """A path or a module's name, with or without `:member`. Raises ConfigError for a path that does not exist."""
+    """A path or a module's name, with or without `:member`. Raises UserError for a path that does not exist."""
     match = re.fullmatch(r"(.+):([^\W\d][\w.]*)", text)
     code, members = (match[1], (match[2],)) if match and not (base / text).exists() else (text, ())
     path = resolve_path(code, base)
     if path.exists():
         return Target(path.resolve(), members)
     if code.endswith((".py", ".zip")) or not all(part.isidentifier() for part in code.split(".")):
-        raise ConfigError(f"{path} does not exist")
+        raise UserError(f"{path} does not exist")
     return Target(code, members, search=(base, base / "src"))
 
 

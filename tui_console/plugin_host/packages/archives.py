@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import Target, identifier, scan
 
 FORMAT = 1
@@ -39,7 +39,7 @@ class _Sparing(io.BufferedReader):
 
     def read(self, size: int | None = -1) -> bytes:
         if size and size > MAX_INDEX:
-            raise ConfigError(f"its list of entries is over the limit of {MAX_INDEX >> 20} MB")
+            raise UserError(f"its list of entries is over the limit of {MAX_INDEX >> 20} MB")
         return super().read(size)
 
 
@@ -68,16 +68,16 @@ def cache_of(archive: Path) -> Path:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """Nothing is written until every entry has been checked. Raises ConfigError."""
+    """Nothing is written until every entry has been checked. Raises UserError."""
     with _reading(archive), _Sparing(io.FileIO(archive)) as raw, zipfile.ZipFile(raw) as source:
         version = re.fullmatch(rb"tuiconsole package (\d{1,9})", source.comment)
         if version and int(version[1]) > FORMAT:
-            raise ConfigError("it was packed by a newer tuiconsole; upgrade to install it")
+            raise UserError("it was packed by a newer tuiconsole; upgrade to install it")
         entries = source.infolist()
         if len(entries) > MAX_ENTRIES:
-            raise ConfigError(f"it has {len(entries):,} entries, and the limit is {MAX_ENTRIES:,}")
+            raise UserError(f"it has {len(entries):,} entries, and the limit is {MAX_ENTRIES:,}")
         if (size := sum(entry.file_size for entry in entries)) > MAX_BYTES:  # zipfile reads no more than is stated
-            raise ConfigError(f"it unpacks to {size >> 20:,} MB, and the limit is {MAX_BYTES >> 20} MB")
+            raise UserError(f"it unpacks to {size >> 20:,} MB, and the limit is {MAX_BYTES >> 20} MB")
         files = {parts: entry for entry in entries if (parts := _checked(entry))}
         if ("__init__.py",) in files:  # the package's contents were zipped, and not its folder
             folder /= _plain_name(archive.stem)
@@ -99,15 +99,15 @@ def _checked(entry: zipfile.ZipInfo) -> tuple[str, ...]:
             name = name.encode("cp437").decode()
     parts = PurePosixPath(name).parts
     if name.startswith("/") or any(not part.strip(". ") or ":" in part for part in parts):
-        raise ConfigError(f"the entry {entry.filename!r} points outside the package")
+        raise UserError(f"the entry {entry.filename!r} points outside the package")
     if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
-        raise ConfigError(f"the entry {entry.filename!r} is a link or a device")
+        raise UserError(f"the entry {entry.filename!r} is a link or a device")
     if len(parts) > MAX_DEPTH:
-        raise ConfigError(f"an entry lies more than {MAX_DEPTH} folders deep")
+        raise UserError(f"an entry lies more than {MAX_DEPTH} folders deep")
     if entry.flag_bits & 1:
-        raise ConfigError("it is encrypted")
+        raise UserError("it is encrypted")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others inflate without a bound
-        raise ConfigError("it uses a compression other than deflate")
+        raise UserError("it uses a compression other than deflate")
     is_litter = any(part in _LITTER or part.startswith("._") for part in parts)
     return () if is_litter or name.endswith("/") else parts
 
@@ -116,14 +116,14 @@ def _checked(entry: zipfile.ZipInfo) -> tuple[str, ...]:
 def _reading(archive: Path) -> Iterator[None]:
     try:
         if archive.stat().st_size > MAX_BYTES:
-            raise ConfigError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+            raise UserError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
         yield
     except OSError as error:
-        raise ConfigError(f"{archive}: {error.strerror or error}") from error
+        raise UserError(f"{archive}: {error.strerror or error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
-        raise ConfigError(f"{archive}: not a ZIP, or a damaged one ({error})") from error
-    except ConfigError as error:
-        raise ConfigError(f"{archive}: {str(error).removeprefix(f'{archive}: ')}") from error
+        raise UserError(f"{archive}: not a ZIP, or a damaged one ({error})") from error
+    except UserError as error:
+        raise UserError(f"{archive}: {str(error).removeprefix(f'{archive}: ')}") from error
 
 
 def identify(folder: Path, archive: Path) -> Package:
@@ -146,9 +146,9 @@ def identify(folder: Path, archive: Path) -> Package:
         is_generic = targets[0].stem in ("plugin", "main", "app")  # or all such packages would replace each other
         return Package(name if is_generic else targets[0].stem, targets)
     if not targets:
-        raise ConfigError(f"{archive}: it holds no Python module. It should hold {name}.py or {name}/.")
+        raise UserError(f"{archive}: it holds no Python module. It should hold {name}.py or {name}/.")
     modules = " or ".join(Path(target.code).name for target in targets)
-    raise ConfigError(f"{archive}: its main module could be {modules}. Name the ZIP after one of them.")
+    raise UserError(f"{archive}: its main module could be {modules}. Name the ZIP after one of them.")
 
 
 def _unwrap(folder: Path) -> list[Path]:

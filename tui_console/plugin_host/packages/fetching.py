@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from tui_console.base import paths
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.origins import Fetch, table_location
 from tui_console.plugin_host.discovery.planning import Launch, folder_venv, interpreter_path
 from tui_console.plugin_host.discovery.targets import Target, parse_reference, targets_in
@@ -16,7 +16,7 @@ from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.environments.interpreters import INSTALL_TIMEOUT, own_interpreter
 from tui_console.plugin_host.packages.archives import unpack_cached
 from tui_console.plugin_host.unit import Workshop, import_params, step
-from tui_console.plugin_host.worker_client import Link, WorkerGoneError
+from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
 from tui_console.tools.events import Activity
 from tui_console.tools.tool import Failure, Location
 
@@ -25,7 +25,7 @@ async def carry_out(fetch: Fetch, shop: Workshop) -> list[Target] | Failure:
     if fetch.archive:
         try:
             return (await asyncio.to_thread(unpack_cached, fetch.archive)).targets
-        except ConfigError as error:
+        except UserError as error:
             return Failure(str(error).removeprefix(f"{fetch.archive}: "), location=Location(str(fetch.archive)))
     assert fetch.table
     location = table_location(shop.config, fetch.table)
@@ -33,7 +33,7 @@ async def carry_out(fetch: Fetch, shop: Workshop) -> list[Target] | Failure:
         return await _provide(fetch.table, shop, location)
     except (StartError, WorkerGoneError) as error:
         return replace(error.failure, location=error.failure.location or location)
-    except (ConfigError, OSError) as error:
+    except (UserError, OSError) as error:
         return Failure(f"plugins.{fetch.table}: {str(error) or 'the provider took too long'}", location=location)
     finally:
         shop.events.emit(Activity(f"provider {fetch.table}", ""))
@@ -58,15 +58,15 @@ async def _provide(table: str, shop: Workshop, location: Location) -> list[Targe
     cache.mkdir(parents=True, exist_ok=True)
     params = {"name": target.members[0], "cache": str(cache), "settings": options, "base": str(entry.base)}
     params |= import_params(target, interpreter) | {"key": f"plugins.{table}.options"}
-    link = Link(shop.launcher.launch(shop.recipe(interpreter, launch)), shop.requests, report, lambda *_: None)
+    link = WorkerClient(shop.launcher.launch(shop.recipe(interpreter, launch)), shop.requests, report, lambda *_: None)
     try:
         async with asyncio.timeout(INSTALL_TIMEOUT):
             found = [Path(path) for path in await step(link, "provide", params, location)]
     finally:
         await link.close()
     if missing := [path for path in found if not path.exists()]:
-        raise ConfigError(f"the provider gave {missing[0]}, which does not exist")
+        raise UserError(f"the provider gave {missing[0]}, which does not exist")
     targets = [target for path in found for target in targets_in(path.resolve())]
     if not targets:
-        raise ConfigError("the provider gave no plugin")
+        raise UserError("the provider gave no plugin")
     return targets

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
 from tui_console.plugin_host.discovery.origins import Origin, installed_folder
 from tui_console.plugin_host.fleet import Fleet, Plans
@@ -46,27 +46,27 @@ async def install(archive: Path, shop: Workshop, consent: Consent) -> list[str]:
                 elif source.failure:
                     cause = str(source.failure).replace(f"{scratch / 'unpacked'}{os.sep}", "")
                     kept = " The installed version stays." * destination.exists()
-                    raise ConfigError(f"{archive.name} was not installed.{kept} {source.name}: {cause}")
+                    raise UserError(f"{archive.name} was not installed.{kept} {source.name}: {cause}")
             (scratch / "package.zip").replace(destination)
     except OSError as error:
-        raise ConfigError(f"{error.filename or archive}: {error.strerror}") from error
+        raise UserError(f"{error.filename or archive}: {error.strerror}") from error
     return [source.name for source in sources]
 
 
 def remove(name: str) -> None:
     packages = {archive.stem: archive for archive in sorted(installed_folder().glob("*.zip"))}
     for archive in [] if name in packages else list(packages.values()):
-        with suppress(ConfigError):  # a damaged one goes by its own name
+        with suppress(UserError):  # a damaged one goes by its own name
             for target in archives.unpack_cached(archive).targets:
                 packages = {target.name_of(kind): archive for kind in target.classes()} | packages
     if name not in packages:
         known = f" Installed: {', '.join(sorted(packages))}." if packages else ""
-        raise ConfigError(f"No installed package is named {name!r}.{suggestion(name, packages)}{known}")
+        raise UserError(f"No installed package is named {name!r}.{suggestion(name, packages)}{known}")
     cache = archives.cache_of(packages[name])
     try:
         packages[name].unlink()
     except OSError as error:
-        raise ConfigError(f"{packages[name]}: {error.strerror}") from error
+        raise UserError(f"{packages[name]}: {error.strerror}") from error
     shutil.rmtree(cache, ignore_errors=True)
 
 

@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import targets_in
 from tui_console.plugin_host.environments.dependencies import StartError, declared
 from tui_console.plugin_host.packages import archives
@@ -30,7 +30,7 @@ async def pack(path: Path, vendor: bool, shop: Workshop) -> Path:
         path = folder / "plugins" / path.name
     path = path.resolve()
     if not (path.is_dir() or (path.is_file() and path.suffix == ".py")):
-        raise ConfigError(f"{path} is not a Python file or a folder." if path.exists() else f"{path} does not exist.")
+        raise UserError(f"{path} is not a Python file or a folder." if path.exists() else f"{path} does not exist.")
     archive = folder / f"{path.name if path.is_dir() else path.stem}.zip"
     try:
         files = await asyncio.to_thread(_contents, path, archive)
@@ -48,9 +48,9 @@ async def pack(path: Path, vendor: bool, shop: Workshop) -> Path:
             await asyncio.to_thread(_write, files, Path(scratch, archive.name))
             Path(scratch, archive.name).replace(archive)
     except StartError as error:
-        raise ConfigError(shop.config.secrets.mask(str(error))) from error
+        raise UserError(shop.config.secrets.mask(str(error))) from error
     except OSError as error:
-        raise ConfigError(f"{error.filename or archive}: {error.strerror}") from error
+        raise UserError(f"{error.filename or archive}: {error.strerror}") from error
     finally:
         shop.events.emit(Activity("pack", ""))
     return archive
@@ -59,7 +59,7 @@ async def pack(path: Path, vendor: bool, shop: Workshop) -> Path:
 def _contents(path: Path, archive: Path) -> dict[str, Path]:
     """Each file by its name in the ZIP."""
     if not (targets := targets_in(path)):
-        raise ConfigError(f"{path} holds no file with a class named *Plugin.")
+        raise UserError(f"{path} holds no file with a class named *Plugin.")
     extras = [targets[0].find("requirements.txt")]
     if path.is_dir():
         files = [file for file in _walk(path) if file != archive.resolve()]
@@ -81,7 +81,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         files = [Path(root, name) for name in sorted(names) if not _LEFT_OUT.fullmatch(name)]
         for link in filter(Path.is_symlink, [*files, *(Path(root, name) for name in folders)]):
             if link.is_dir() or not link.resolve().is_relative_to(folder):
-                raise ConfigError(f"{link} is a link, which a package cannot hold. Put a copy in its place.")
+                raise UserError(f"{link} is a link, which a package cannot hold. Put a copy in its place.")
         yield from filter(Path.is_file, files)
 
 
@@ -94,7 +94,7 @@ def _with_imports(main: Path) -> list[Path]:
     for file in files:
         for node in ast.walk(_parse(file)) if file.suffix == ".py" else ():
             if isinstance(node, ast.ImportFrom) and node.level and file.parent == main.parent:
-                raise ConfigError(f"{file}:{node.lineno}: it is part of a package, so pack the folder {file.parent}.")
+                raise UserError(f"{file}:{node.lineno}: it is part of a package, so pack the folder {file.parent}.")
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
             for name in sorted({name.partition(".")[0] for name in names} - seen):
@@ -119,7 +119,7 @@ def _parse(file: Path) -> ast.AST:
     try:
         return ast.parse(file.read_bytes())
     except (SyntaxError, ValueError) as error:
-        raise ConfigError(f"{file}:{getattr(error, 'lineno', 1) or 1}: {getattr(error, 'msg', error)}") from error
+        raise UserError(f"{file}:{getattr(error, 'lineno', 1) or 1}: {getattr(error, 'msg', error)}") from error
 
 
 def _write(files: dict[str, Path], archive: Path) -> None:
@@ -127,7 +127,7 @@ def _write(files: dict[str, Path], archive: Path) -> None:
     size = sum(file.stat().st_size for file in files.values())
     if len(files) > archives.MAX_ENTRIES or size > archives.MAX_BYTES:
         limits = f"{archives.MAX_ENTRIES:,} files and {archives.MAX_BYTES >> 20} MB"
-        raise ConfigError(f"It has {len(files):,} files and {size >> 20:,} MB. A package may have {limits}.")
+        raise UserError(f"It has {len(files):,} files and {size >> 20:,} MB. A package may have {limits}.")
     with zipfile.ZipFile(archive, "w") as package:
         package.comment = b"tuiconsole package %d" % archives.FORMAT
         for name, file in sorted(files.items()):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.config import Config
 from tui_console.config.trust import remember_trust
 from tui_console.plugin_host.discovery.targets import NOT_PLUGINS, source_name
@@ -45,16 +45,16 @@ def write_plugin(wanted: str, config: Config) -> tuple[Path, Notice | None]:
     folder = config.options.folder
     name = source_name(re.sub(r"[-\s]+", "_", wanted.strip().removesuffix(".py"))).removesuffix("_plugin")
     if not re.fullmatch(r"[^\W\d_]\w{0,63}", name):
-        raise ConfigError(f"{wanted!r} cannot name a plugin. Use letters, digits and _, and begin with a letter.")
+        raise UserError(f"{wanted!r} cannot name a plugin. Use letters, digits and _, and begin with a letter.")
     kind = "".join(word.capitalize() for word in name.split("_")) + "Plugin"
     name = source_name(kind)
     if name == "console" or name in config.servers:
-        raise ConfigError(f"The name {name!r} is taken.")
+        raise UserError(f"The name {name!r} is taken.")
     if NOT_PLUGINS.fullmatch(f"{name}.py"):
-        raise ConfigError(f"A file called {name}.py is taken for a test or a script, and would not load.")
+        raise UserError(f"A file called {name}.py is taken for a test or a script, and would not load.")
     notice, path = None, folder / "plugins" / f"{name}.py"
     if path.exists() or path.with_suffix("").exists():
-        raise ConfigError(f"{path if path.exists() else path.with_suffix('')} exists already.")
+        raise UserError(f"{path if path.exists() else path.with_suffix('')} exists already.")
     present = [entry for entry in _USED_ONCE_TRUSTED if (folder / entry).exists() or (folder / entry).is_symlink()]
     try:
         path.parent.mkdir(exist_ok=True)
@@ -66,5 +66,5 @@ def write_plugin(wanted: str, config: Config) -> tuple[Path, Notice | None]:
         elif not config.trusted:
             notice = Notice(f"This folder also has {', '.join(present)}. To load its plugins, pass --trust.", "warning")
     except OSError as error:
-        raise ConfigError(f"{path} could not be written: {error.strerror}") from error
+        raise UserError(f"{path} could not be written: {error.strerror}") from error
     return path, notice

@@ -72,7 +72,16 @@ class Function:
             raise LoadError(Failure(f"{name}: {error}", location=location)) from error
         description = mark.description or self.signature.description
         self.tool = Tool(
-            source, name, description, self.signature.schema, mark.examples, mark.destructive, None, location
+            source,
+            name,
+            description,
+            self.signature.schema,
+            mark.examples,
+            mark.destructive,
+            None,
+            location,
+            mark.read_only,
+            _annotations(mark),
         )
 
     def start(self, arguments: Json, context: Context) -> Any:
@@ -104,3 +113,9 @@ def index(functions: list[Function]) -> dict[str, Function]:
 def methods_of(source: str, instance: object) -> dict[str, Function]:
     marks = marked_methods(type(instance))
     return index([Function(source, name, getattr(instance, name), mark) for name, mark in marks.items()])
+
+
+def _annotations(mark: Mark) -> dict[str, bool]:
+    """Give what the author declared, under MCP's names."""
+    hints = {"readOnlyHint": mark.read_only, "destructiveHint": mark.destructive}
+    return {name: True for name, is_declared in hints.items() if is_declared}

@@ -21,6 +21,7 @@ from typing import IO, Any
 
 from tui_console.api.context import Context
 from tui_console.api.tools import Mark, ToolError
+from tui_console.base import collector
 from tui_console.plugin_host.worker.construction import Constructor
 from tui_console.plugin_host.worker.failures import explain, left_debugger
 from tui_console.plugin_host.worker.functions import Function, LoadError
@@ -222,8 +223,7 @@ def main(mode: str, descriptors: list[int]) -> None:
     _warm_up()
     if mode == "fork":
         serve_forks(socket.socket(fileno=descriptors[0]))
-    gc.freeze()
-    gc.enable()
+    collector.resume()
     del sys.argv[1:]  # a plugin may parse its arguments on import
     pipes = claim_pipes(*descriptors) if mode == "debug" else claim_stdio()
     faulthandler.enable(2)

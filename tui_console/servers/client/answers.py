@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from tui_console.config.tables.section import resolve_path
 from tui_console.servers.client.content import message_text
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import first_fault
 from tui_console.tools.host import HostError, Prompt
 from tui_console.tools.schema import defaults
@@ -24,7 +24,7 @@ CANNOT_SAMPLE = (
 
 
 class Answers:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         self._link, self._host, self._name = link, link.host, link.source.name
 
     async def sample(

@@ -14,7 +14,7 @@ from tui_console.base import paths
 from tui_console.servers.client import content
 from tui_console.servers.client.answers import Answers
 from tui_console.servers.client.catalog import ServerError, SetupError
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import innermost, library_log
 from tui_console.servers.client.handshake import Attempt, Peer, attempts
 from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
@@ -41,7 +41,7 @@ class Connection:
 
     def __init__(
         self,
-        link: Link,
+        link: ConnectionContext,
         peer: Peer,
         tools_only: bool,
         on_listed: Callable[["Connection"], None],

@@ -43,7 +43,7 @@ class Shared:
     """Servers start one by one, so that the screen gets its turns in between."""
 
 
-class Link:
+class ConnectionContext:
     """Lasts from one attempt to connect until that connection ends."""
 
     def __init__(self, source: ToolSource, entry: Entry[ServerSettings], shared: Shared) -> None:

@@ -10,9 +10,9 @@ from mcp import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
 from tui_console.servers.client.catalog import ServerError, UnansweredError
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 
-_LINK: ContextVar[Link | None] = ContextVar("link", default=None)
+_LINK: ContextVar[ConnectionContext | None] = ContextVar("link", default=None)
 
 
 def innermost(error: BaseException) -> BaseException:
@@ -41,7 +41,7 @@ def first_fault(error: ValidationError) -> str:
 
 
 @contextmanager
-def library_log(link: Link) -> Iterator[None]:
+def library_log(link: ConnectionContext) -> Iterator[None]:
     """Send the library's warnings about this connection to the server's log, and so keep them off the terminal."""
     handler, loggers = _Handler(link), [logging.getLogger("mcp"), logging.getLogger("client")]
     _LINK.set(link)
@@ -55,7 +55,7 @@ def library_log(link: Link) -> Iterator[None]:
 
 
 class _Handler(logging.Handler):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         super().__init__(logging.WARNING)
         self._link = link
 

@@ -1,9 +1,11 @@
 """Loads the mcp library, which takes most of a second, without holding up the event loop."""
 
 import asyncio
-import gc
 import sys
+from contextlib import nullcontext
 from importlib import import_module
+
+from tui_console.base import collector
 
 _LOCAL = ("tui_console.servers.client.connection", "tui_console.servers.transports.stdio", "anyio._backends._asyncio")
 """What every connection needs. The last would otherwise be imported on the loop, at its first use."""
@@ -29,13 +31,6 @@ class Library:
 
 def _import(modules: tuple[str, ...]) -> None:
     """The library makes so many lasting objects that collections would stall the loop, and add much to the time."""
-    collecting = gc.isenabled() and modules[0] not in sys.modules
-    if collecting:
-        gc.disable()
-    try:
+    with collector.paused() if modules[0] not in sys.modules else nullcontext():
         for module in modules:
             import_module(module)
-    finally:
-        if collecting:
-            gc.freeze()
-            gc.enable()

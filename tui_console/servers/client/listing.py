@@ -10,7 +10,7 @@ from mcp.types.methods import validate_server_result
 from pydantic import ValidationError
 
 from tui_console.servers.client.catalog import Catalog, Resource, ServerError, ServerPrompt, Template
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import first_fault
 from tui_console.tools.schema import MAX_DEPTH, depth
 from tui_console.tools.tool import Json, Tool
@@ -82,7 +82,7 @@ KINDS = {kind.method: kind for kind in (TOOLS, PROMPTS, RESOURCES, TEMPLATES)}
 
 
 class Listing:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         self._link = link
         self.catalog = Catalog()
         self.left_out: dict[Kind, dict[str, str]] = {}

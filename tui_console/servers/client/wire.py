@@ -12,7 +12,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCResponse
 
 from tui_console.servers.client.catalog import ServerError
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.schema import MAX_DEPTH
 from tui_console.tools.tool import Json
@@ -34,14 +34,14 @@ class _Request:
 
 
 @asynccontextmanager
-async def tapped(transport: Transport, link: Link) -> AsyncIterator[tuple[Any, Any]]:
+async def tapped(transport: Transport, link: ConnectionContext) -> AsyncIterator[tuple[Any, Any]]:
     wire = _Wire(link)
     async with transport as (incoming, outgoing):
         yield _Tap(incoming, wire), _Tap(outgoing, wire)
 
 
 class _Wire:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         self.link = link
         self._open: dict[tuple[Direction, str], _Request] = {}
 

@@ -16,7 +16,7 @@ from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
 from tui_console.secrets.masking import is_secret_name
 from tui_console.servers.client.catalog import ServerError, SessionExpiredError, SetupError
-from tui_console.servers.client.context import MAX_FRAME, Link
+from tui_console.servers.client.context import MAX_FRAME, ConnectionContext
 from tui_console.servers.client.failures import explain, innermost
 from tui_console.servers.client.wire import STAND_INS, Transport
 from tui_console.servers.transports.oauth import browser_auth, explain_sign_in
@@ -29,7 +29,7 @@ EXCERPT = 2000
 class Remote:
     """Sees every HTTP exchange, because the library tells neither statuses nor that a server has gone."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         assert link.settings.url
         self._link, self._url = link, link.settings.url
         self._headers = dict(link.settings.headers)
@@ -130,7 +130,7 @@ class Remote:
 
 
 class _Client(httpx2.AsyncClient):
-    def __init__(self, link: Link, **options: Any) -> None:
+    def __init__(self, link: ConnectionContext, **options: Any) -> None:
         super().__init__(**options)
         self._link = link
 
@@ -151,7 +151,7 @@ class _Client(httpx2.AsyncClient):
 class _Bounded(httpx2.AsyncByteStream):
     """The library limits the size of an event, but not that of a plain response."""
 
-    def __init__(self, stream: httpx2.AsyncByteStream, link: Link) -> None:
+    def __init__(self, stream: httpx2.AsyncByteStream, link: ConnectionContext) -> None:
         self._stream, self._link = stream, link
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -166,7 +166,7 @@ class _Bounded(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
-def _mark_undelivered(request: httpx2.Request, link: Link) -> None:
+def _mark_undelivered(request: httpx2.Request, link: ConnectionContext) -> None:
     body = json.loads(request.content) if request.method == "POST" else {}
     if link.call and body.get("method") == "tools/call":
         link.undelivered.add(link.call)

@@ -8,12 +8,12 @@ from mcp.client import oauth
 from tui_console.base import paths
 from tui_console.config.tables.server import OAuthSettings
 from tui_console.servers.client.catalog import ServerError, SetupError
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 
 SIGN_IN_TIMEOUT = 300.0
 
 
-def browser_auth(link: Link, http_client: Callable[[], httpx2.AsyncClient]) -> oauth.UserAuth:
+def browser_auth(link: ConnectionContext, http_client: Callable[[], httpx2.AsyncClient]) -> oauth.UserAuth:
     """Sends the stored token, renews it, and starts a sign-in when the server asks for one."""
     assert link.settings.url
     wanted, source = link.settings.oauth or OAuthSettings(), link.source

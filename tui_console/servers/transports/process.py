@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import parse_large
 from tui_console.config.env_file import read_env_file
 from tui_console.config.tables.section import resolve_path
@@ -20,7 +20,7 @@ from tui_console.config.targets import split_command
 from tui_console.process.child import MAX_LOG_LINE, Child, describe_exit, kill_group
 from tui_console.process.pipes import Writer, read_lines
 from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
-from tui_console.servers.client.context import LAST_LINES, MAX_FRAME, Link
+from tui_console.servers.client.context import LAST_LINES, MAX_FRAME, ConnectionContext
 
 END_OF_INPUT_GRACE, SAVING_GRACE = 0.02, 2.0
 TERMINATE_GRACE = 1.0
@@ -41,7 +41,7 @@ class Line(NamedTuple):
 
 
 class LocalProcess:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ConnectionContext) -> None:
         assert link.settings.command
         self._link = link
         command = [_program(link.settings.command, link.cwd), *map(os.path.expanduser, link.settings.args)]
@@ -123,13 +123,13 @@ def _is_alive(process: Any) -> bool:
     return False
 
 
-def log_stray(line: bytes, link: Link) -> None:
+def log_stray(line: bytes, link: ConnectionContext) -> None:
     """Keep a line of stdout that is no part of the protocol."""
     if text := line.decode(errors="replace").rstrip():
         link.log(f"stdout, not JSON-RPC: {text}")
 
 
-async def build(link: Link) -> None:
+async def build(link: ConnectionContext) -> None:
     """Run the entry's `build` command, with its output in the log. Raises ServerError with its last lines."""
     assert link.settings.build
     lines: deque[str] = deque(maxlen=LAST_LINES)
@@ -160,7 +160,7 @@ def _program(command: str, cwd: Path) -> str:
     return str(resolve_path(command, cwd)) if "/" in command or os.sep in command else command
 
 
-def _start(command: list[str], link: Link) -> Child:
+def _start(command: list[str], link: ConnectionContext) -> Child:
     if not link.cwd.is_dir():
         raise SetupError(f"The server's cwd, {link.cwd}, is not a folder.")
     try:
@@ -172,12 +172,12 @@ def _start(command: list[str], link: Link) -> Child:
         raise SetupError(f"Cannot run {shlex.join(command)}: {getattr(error, 'strerror', error)}.") from error
 
 
-def _environment(link: Link) -> dict[str, str]:
+def _environment(link: ConnectionContext) -> dict[str, str]:
     stored: dict[str, str] = {}
     if link.settings.env_file:
         try:
             file = read_env_file(resolve_path(link.settings.env_file, link.base))
-        except ConfigError as error:
+        except UserError as error:
             raise SetupError(f"env_file: {error}") from error
         stored = file.values
         link.config.secrets.learn(file.unread | stored)

@@ -12,7 +12,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from tui_console.servers.client.catalog import ServerError
-from tui_console.servers.client.context import Link
+from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import explain
 from tui_console.servers.client.wire import Transport
 from tui_console.servers.transports.process import Line, LocalProcess, log_stray
@@ -22,7 +22,7 @@ BACKLOG = 10_000
 
 
 class Stdio:
-    def __init__(self, process: LocalProcess, link: Link) -> None:
+    def __init__(self, process: LocalProcess, link: ConnectionContext) -> None:
         self._process, self._link = process, link
 
     def transports(self) -> dict[str, Callable[[], Transport]]:
@@ -59,7 +59,7 @@ def _from_data(data: Any) -> types.JSONRPCMessage | None:
     return None
 
 
-def _parse(line: bytes, link: Link) -> types.JSONRPCMessage | None:
+def _parse(line: bytes, link: ConnectionContext) -> types.JSONRPCMessage | None:
     """A server that prints without a newline leaves its text in front of the next message."""
     for start in dict.fromkeys((0, max(0, line.find(b'{"')))):
         with suppress(ValidationError):

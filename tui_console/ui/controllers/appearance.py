@@ -1,6 +1,6 @@
 """Keeps the theme, the colours, the prompt and the keys in step with the settings."""
 
-from tui_console.base.errors import ConfigError, suggestion
+from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import one_line
 from tui_console.config.colors import to_hex
 from tui_console.config.themes import theme_files, theme_folders
@@ -34,7 +34,7 @@ class Appearance(Part):
                 for screen in self.app.screen_stack:
                     for view in screen.query(LineView):
                         view.redraw()
-        except ConfigError as error:
+        except UserError as error:
             problems.append(str(error))
         marker = f"{one_line(config.console.prompt_text, 24)} ".lstrip()
         if marker != self.marker:
@@ -53,6 +53,6 @@ class Appearance(Part):
         config = self.console.config
         themes, name = theme_files(config.options), config.console.theme
         if name not in themes:
-            raise ConfigError(f"{config.path}: console.theme: there is no theme {name!r}.{suggestion(name, themes)}")
+            raise UserError(f"{config.path}: console.theme: there is no theme {name!r}.{suggestion(name, themes)}")
         chosen = {key: getattr(config.console, f"{key}_color") for key in ("system_prompt", "user_prompt", "assistant")}
         return Look(themes[name], {key: to_hex(color) for key, color in chosen.items() if color})

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.tools import typed
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json, Tool
@@ -16,7 +16,7 @@ class Calls(Part):
     def current(self) -> Call:
         row = self.desk.inspector.row
         if not row or not isinstance(row.item, Call):
-            raise ConfigError("Choose a call in the inspector first.")
+            raise UserError("Choose a call in the inspector first.")
         return row.item
 
     def tool_of(self, call: Call) -> Tool | None:

@@ -1,11 +1,11 @@
 """What the user can do with saved chats."""
 
 import asyncio
-import gc
 import time
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base import collector
+from tui_console.base.errors import UserError
 from tui_console.base.files import write_atomic
 from tui_console.chat import export
 from tui_console.chat.saved import SavedChat, SavedChats
@@ -34,12 +34,8 @@ class Chats(Part):
 
     async def resume(self, path: Path) -> None:
         await self.desk.talk.stop()
-        gc.disable()  # a long chat is many objects, and none of them is garbage
-        try:
+        with collector.paused():  # a long chat is many objects, and none of them is garbage
             await self.saved.resume(path)
-        finally:
-            gc.freeze()
-            gc.enable()
 
     async def rename_chat(self) -> None:
         if chat := await self._choose("Rename a chat"):
@@ -61,9 +57,9 @@ class Chats(Part):
     async def _export(self, values: Json) -> None:
         path = self.path(values)
         if path.suffix.lower() not in EXPORTS:
-            raise ConfigError(f"{path.name} should end in .md or .json.")
+            raise UserError(f"{path.name} should end in .md or .json.")
         if path.exists() and not await self.agrees("Confirm", f"Replace {path}?"):
-            raise ConfigError(f"{path.name} exists.")
+            raise UserError(f"{path.name} exists.")
         text = await asyncio.to_thread(EXPORTS[path.suffix.lower()], list(self.console.chat.conversation.transcript))
         write_atomic(path, self.console.config.secrets.mask(text))
         self.desk.tell(f"Wrote {path}.")

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextvars
-import gc
 import inspect
 import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base import collector
+from tui_console.base.errors import UserError
 from tui_console.config import trust
 from tui_console.console.console import Console
 from tui_console.console.logfile import log_to_file
@@ -38,7 +38,7 @@ from tui_console.ui.keys import Action
 if TYPE_CHECKING:
     from tui_console.ui.app import ConsoleApp
 
-EXPECTED = (ConfigError, ModelError, ServerError, UnknownToolError, OSError)
+EXPECTED = (UserError, ModelError, ServerError, UnknownToolError, OSError)
 
 
 async def open_desk(app: "ConsoleApp") -> "Desk":
@@ -133,8 +133,7 @@ class Desk:
     async def _finish_starting(self) -> None:
         self.spawn(self.models.announce)
         await self.console.toolbox.settle_after_launch()
-        gc.freeze()  # what start-up made lives for good, so no collection need look at it
-        gc.enable()
+        collector.resume(collector.FOR_THE_SCREEN)
         await self.console.toolbox.settle()
         for problem in self.console.check_names():
             self.tell(problem, "error")

@@ -1,6 +1,6 @@
 """The lower half of the inspector: the pages of whatever is chosen in any pane."""
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat.events import Exchange, ExchangeEnded, ExchangeUpdated
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallUpdated, Event, SourceChanged, SourceLogged
@@ -53,7 +53,7 @@ class Details(Part):
     async def open_editor(self) -> None:
         location = self._location()
         if not location:
-            raise ConfigError("There is no source code to open here. Choose a plugin, a local server or a call.")
+            raise UserError("There is no source code to open here. Choose a plugin, a local server or a call.")
         await open_in_editor(self.app, location)
 
     def _location(self) -> Location | None:

@@ -20,6 +20,7 @@ MARKS = {
     "failed": ("✗", "error"),
     "invalid": ("!", "error"),
     "denied": ("⊘", "warning"),
+    "held": ("⊘", "warning"),
     "cancelled": ("■", "muted"),
 }
 BAR = 6

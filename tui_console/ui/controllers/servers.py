@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import get_args
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.tables.server import Revision
 from tui_console.models.protocol import Message
 from tui_console.servers.client.catalog import Resource, ServerError, ServerPrompt, Template
@@ -55,7 +55,7 @@ class ServerActions(Part):
     async def subscribe(self) -> None:
         server, resource = self._server(), self.desk.sources.current("server").member
         if not isinstance(resource, Resource):
-            raise ConfigError("Choose one of the server's resources first.")
+            raise UserError("Choose one of the server's resources first.")
         await server.subscribe(resource.uri, resource.uri not in server.subscribed)
         self.desk.sources.refresh()
 
@@ -102,7 +102,7 @@ class ServerActions(Part):
     async def _edit(self, title: str, old: Json, name: str = "") -> None:
         def save(values: Json) -> None:
             if values.get("name", "").strip() in self.console.toolbox.sources:
-                raise ConfigError(f"The name {values['name']!r} is taken.")
+                raise UserError(f"The name {values['name']!r} is taken.")
             blanks: Json = dict.fromkeys(SERVER_FORM["properties"], "") | {"name": name}
             self.console.servers.save(**blanks | values)
             self.console.apply_settings()
@@ -119,5 +119,5 @@ class ServerActions(Part):
         name, config = self._server().name, self.console.config
         table = config.raw.get("servers", {}).get(name)
         if not isinstance(table, dict):
-            raise ConfigError(f"{name} comes from the command line or another client's file, not from {config.path}.")
+            raise UserError(f"{name} comes from the command line or another client's file, not from {config.path}.")
         return name, table

@@ -1,6 +1,6 @@
 """What the Plugins and MCP Servers panes show."""
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.console.events import SettingsChanged
 from tui_console.servers.server import Server
 from tui_console.tools.events import Event, SourceChanged
@@ -28,7 +28,7 @@ class Sources(Part):
         """The row under the cursor, in the pane for this kind or in the one that last had the focus."""
         row = self._views[kind or self._kind].current
         if not isinstance(row, SourceRow):
-            raise ConfigError(f"Choose a {kind or 'plugin or server'} in its pane first.")
+            raise UserError(f"Choose a {kind or 'plugin or server'} in its pane first.")
         return row
 
     def on_event(self, event: Event) -> None:

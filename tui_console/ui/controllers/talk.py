@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import Memory
 from tui_console.base.text import count
 from tui_console.chat.events import Turn
@@ -158,7 +158,7 @@ class Talk(Part):
 
     def _last_said(self) -> str:
         if not (said := self.console.chat.conversation.last_said_together):
-            raise ConfigError("There is no message to take back.")
+            raise UserError("There is no message to take back.")
         return "\n\n".join(message.text for message in said)
 
     async def _replace_last(self, text: str) -> None:
@@ -169,7 +169,7 @@ class Talk(Part):
 
     async def _call_line(self, line: str) -> None:
         name, *rest = line[1:].split(None, 1)
-        with suppress(ConfigError):  # the line is remembered even if it makes no call
+        with suppress(UserError):  # the line is remembered even if it makes no call
             self.console.toolbox.learn_passwords(typed.to_arguments(typed.split_line("".join(rest)), {}), {})
         try:
             if await self.desk.servers.use_named_prompt(name, "".join(rest)):
@@ -178,7 +178,7 @@ class Talk(Part):
             arguments = typed.from_line("".join(rest), tool.schema)
             self.console.toolbox.learn_passwords(arguments, tool.schema)
             if MASK in line:
-                raise ConfigError(f"This line was remembered without its secret. Type that in place of {MASK}.")
+                raise UserError(f"This line was remembered without its secret. Type that in place of {MASK}.")
         except Exception:
             self._composer.put(self._composer.text or line)
             raise

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import count
 from tui_console.chat.events import (
     ChatOpened,
@@ -99,7 +99,7 @@ class Transcript(Part):
         transcript = reversed(self.console.chat.conversation.transcript)
         answers = (item.text for item in transcript if isinstance(item, Message) and item.role == "assistant")
         if not (answer := next(filter(None, answers), None)):
-            raise ConfigError("There is no answer to copy yet.")
+            raise UserError("There is no answer to copy yet.")
         self.desk.copy(answer, "the answer")
 
     def _ways_on(self) -> str:

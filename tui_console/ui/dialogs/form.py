@@ -10,7 +10,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Static, TextArea
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.tools import schema as schemas
 from tui_console.tools.tool import Json
@@ -40,7 +40,7 @@ class Form(Dialog[Json]):
         refusal: str = "Cancel",
         act: Callable[[Json], object] | None = None,
     ) -> None:
-        """`act` is given the values before the form closes. If it raises ConfigError, the form stays and says why."""
+        """`act` is given the values before the form closes. If it raises UserError, the form stays and says why."""
         super().__init__(title, {"submit": verb.lower(), "raw_json": "JSON"})
         self._schema, self._verb, self._completer, self._refusal = schema, verb, completer, refusal
         self._act, self._tried, self._acting = act, False, False
@@ -120,7 +120,7 @@ class Form(Dialog[Json]):
         try:
             if inspect.isawaitable(outcome := act(values)):
                 await outcome
-        except (ConfigError, OSError) as error:
+        except (UserError, OSError) as error:
             self._problems.update(printable(f"✗ {error}"))
         except Exception as error:
             self.fail(error)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks import SUFFIX
 from tui_console.config import trust
 from tui_console.config.options import Options
@@ -15,14 +15,14 @@ PASSED_OVER = (".*", "*.egg", "__pycache__", "build", "dist", "node_modules", "v
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
-    """The scenarios among these files and under these folders. Raises ConfigError if a path gives none."""
+    """The scenarios among these files and under these folders. Raises UserError if a path gives none."""
     found: list[Path] = []
     for path in paths:
         if not path.exists():
-            raise ConfigError(f"{path} does not exist")
+            raise UserError(f"{path} does not exist")
         inside = sorted(_under(path)) if path.is_dir() else [path] * is_scenario(path)
         if not inside:
-            raise ConfigError(f"Found no scenario in {path}. A scenario's name ends with {SUFFIX}.")
+            raise UserError(f"Found no scenario in {path}. A scenario's name ends with {SUFFIX}.")
         found += inside
     return list(dict.fromkeys(found))
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.config.tables.section import Section, parse, refuse_escapes
 from tui_console.tools.schema import MAX_DEPTH, depth
@@ -205,33 +205,33 @@ class Scenario(Setup):
 
 
 def load(path: Path) -> Scenario:
-    """Raises ConfigError, with the file, the key and the cause."""
+    """Raises UserError, with the file, the key and the cause."""
     data = read_toml(path)
     try:
         if isinstance(data.get("version"), int) and data["version"] > VERSION:
-            raise ConfigError("written by a newer tuiconsole. Upgrade to run it.")
+            raise UserError("written by a newer tuiconsole. Upgrade to run it.")
         if depth(data) > 2 * MAX_DEPTH:
-            raise ConfigError(f"nested more than {2 * MAX_DEPTH} levels deep")
+            raise UserError(f"nested more than {2 * MAX_DEPTH} levels deep")
         for key in ("step", "canned"):
             if isinstance(data.get(key), dict):
-                raise ConfigError(f"write [[{key}]], with two pairs of brackets")
+                raise UserError(f"write [[{key}]], with two pairs of brackets")
         scenario = parse(Scenario, data)
         if not scenario.steps:
-            raise ConfigError("has no [[step]]")
-    except ConfigError as error:
-        raise ConfigError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+            raise UserError("has no [[step]]")
+    except UserError as error:
+        raise UserError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
     scenario._path = path.absolute()
     return scenario
 
 
 def load_all(paths: Sequence[Path]) -> list[Scenario]:
-    """Raises ConfigError, with what is wrong in all of them."""
+    """Raises UserError, with what is wrong in all of them."""
     scenarios, problems = [], []
     for path in paths:
         try:
             scenarios.append(load(path))
-        except ConfigError as error:
+        except UserError as error:
             problems.append(str(error))
     if problems:
-        raise ConfigError("\n".join(problems))
+        raise UserError("\n".join(problems))
     return scenarios

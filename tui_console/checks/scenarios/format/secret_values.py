@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.config.variables import verbatim
 from tui_console.secrets.masking import MASK
 from tui_console.tools.call import Call
@@ -42,7 +42,7 @@ def filled_in(arguments: Json, secrets: Mapping[str, str]) -> Json:
                 node = node[int(key) if isinstance(node, list) else key]
             node[int(last) if isinstance(node, list) else last] = secret
         except (LookupError, ValueError, TypeError) as error:
-            raise ConfigError(f"arguments_from_env: `arguments` has no place {path!r}") from error
+            raise UserError(f"arguments_from_env: `arguments` has no place {path!r}") from error
     return arguments
 
 

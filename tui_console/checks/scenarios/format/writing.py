@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.files import MAX_BYTES, read_text, read_toml, write_atomic
 from tui_console.checks.scenarios.format.scenario import Recording
 from tui_console.tools.tool import Json
@@ -35,19 +35,19 @@ def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
     except tomllib.TOMLDecodeError:
         is_whole = False
     if not is_whole:
-        raise ConfigError(f"{path}: its recording is not in [[recording]] tables of its own. Delete it by hand.")
+        raise UserError(f"{path}: its recording is not in [[recording]] tables of its own. Delete it by hand.")
     updated = _within_limit("\n".join([rest, *_recordings(recordings)]))
     updated = updated.replace("\n", "\r\n") if "\r\n" in text else updated
     try:
         if updated != text:
             write_atomic(path, updated)
     except OSError as error:
-        raise ConfigError(f"{path}: cannot be saved: {error.strerror}") from error
+        raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
 
 
 def _within_limit(text: str) -> str:
     if len(text.encode()) + text.count("\n") > MAX_BYTES:
-        raise ConfigError(f"The scenario would be larger than the limit of {MAX_BYTES >> 20} MB.")
+        raise UserError(f"The scenario would be larger than the limit of {MAX_BYTES >> 20} MB.")
     return text
 
 

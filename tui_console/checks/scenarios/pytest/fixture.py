@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.chat.events import Turn
 from tui_console.chat.roles import DEFAULT_ROLE
@@ -50,7 +50,7 @@ class Driver:
         __tracebackhide__ = True
         try:
             self._started = self._engine.wait(self._start(self._settings | settings))
-        except ConfigError as error:
+        except UserError as error:
             raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
 
     def close(self) -> None:
@@ -101,7 +101,7 @@ class Driver:
         try:
             canned = {"result": result, "error": error, "arguments": arguments or {}}
             self._canned.insert(0, parse(Canned, {"tool": self._console.toolbox.find(tool).id, **canned}))
-        except (UnknownToolError, ConfigError) as problem:
+        except (UnknownToolError, UserError) as problem:
             raise pytest.fail.Exception(f"can({tool!r}): {problem}") from None
 
     def model_answers(self, *texts: str) -> None:
@@ -137,5 +137,5 @@ class Driver:
         console.switch_role(setup.role or plan.options.role or DEFAULT_ROLE)
         down = [explain_failure(source) for source in console.toolbox.sources.values() if source.state == "failed"]
         if problems := [*down, *console.check_names()]:
-            raise ConfigError("\n\n".join(problems))
+            raise UserError("\n\n".join(problems))
         return console

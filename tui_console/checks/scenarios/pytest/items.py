@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.checks import SUFFIX
 from tui_console.checks.scenarios.format.scenario import Scenario, load
@@ -34,7 +34,7 @@ class ScenarioFile(pytest.File):
             scenario = self.config.stash.get(LOADED, {}).get(self.path) or load(self.path)
             if not self.config.pluginmanager.has_plugin(NAME):
                 self.config.pluginmanager.register(Batch(self.config), NAME)
-        except (ConfigError, pytest.UsageError) as error:
+        except (UserError, pytest.UsageError) as error:
             raise self.CollectError(printable(str(error))) from error
         for model in contenders:
             name = self.path.name[: -len(SUFFIX)] + (f"[{model}]" if len(contenders) > 1 else "")
@@ -57,7 +57,7 @@ class ScenarioItem(pytest.Function):
         try:
             if not self.gate:
                 [self.runs] = engine.wait(run_jobs([self.job], engine.plan, engine.consoles, lambda done, total: None))
-        except ConfigError as error:
+        except UserError as error:
             self.runs = [Run(relative(self.path, engine.plan.options.folder), fault=Fault("config", str(error)))]
         failed = [run for run in self.runs if run.fault]
         self.user_properties += [("model", self.runs[0].model), ("runs", len(self.runs)), ("failed", len(failed))]
@@ -82,7 +82,7 @@ class Batch:
         self._plan = plan_of(config)
         self._is_shared_out = hasattr(config, "workerinput")
         if self._is_shared_out and self._plan.min_pass is not None:
-            raise ConfigError(ONE_PROCESS)
+            raise UserError(ONE_PROCESS)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
@@ -99,7 +99,7 @@ class Batch:
             )
             try:
                 groups = engine.wait(work)
-            except ConfigError as error:
+            except UserError as error:
                 raise pytest.UsageError(printable(str(error))) from error
         report = Report([run for runs in groups for run in runs], self._plan.min_pass)
         for item, runs in zip(items, groups, strict=True):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import PASSED_OVER, find
 from tui_console.checks.scenarios.format.scenario import Scenario, load_all
 from tui_console.checks.scenarios.pytest.items import LOADED, ONE_PROCESS, report_of
-from tui_console.checks.scenarios.running.options import Plan, relative
+from tui_console.checks.scenarios.running.options import RunOptions, relative
 from tui_console.checks.scenarios.running.report import Report
 
 
@@ -32,16 +32,16 @@ class Listener:
 
 
 def run_pytest(
-    plan: Plan, paths: Sequence[str], junit: Path | None, keyword: str | None, workers: str | None
+    plan: RunOptions, paths: Sequence[str], junit: Path | None, keyword: str | None, workers: str | None
 ) -> tuple[int, Report]:
-    """Our exit status, and the report. Raises ConfigError."""
+    """Our exit status, and the report. Raises UserError."""
     folder = plan.options.folder
     places = [folder / path for path in paths] or [folder]
     listener = Listener({scenario.path: scenario for scenario in load_all(find(places))})
     if workers and not find_spec("xdist"):
-        raise ConfigError("-n needs pytest-xdist: pip install pytest-xdist")
+        raise UserError("-n needs pytest-xdist: pip install pytest-xdist")
     if workers and plan.min_pass is not None:
-        raise ConfigError(ONE_PROCESS)
+        raise UserError(ONE_PROCESS)
     words = [
         *("-c", os.devnull, f"--rootdir={folder}", "--noconftest", "--disable-plugin-autoload", "--assert=plain"),
         f"--confcutdir={folder}",
@@ -58,14 +58,14 @@ def run_pytest(
     if listener.interrupted:
         raise KeyboardInterrupt
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
-        raise ConfigError(f"No scenario matches -k {keyword!r}." if keyword else "Found no scenario.")
+        raise UserError(f"No scenario matches -k {keyword!r}." if keyword else "Found no scenario.")
     report = report_of(listener.reports, plan.min_pass)
     is_misused = any(run.fault and run.fault.cause == "config" for run in report.runs)
     is_misused |= status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERRUPTED)
     return 2 if is_misused else min(status, 1), report
 
 
-def _scenario_options(plan: Plan) -> list[str]:
+def _scenario_options(plan: RunOptions) -> list[str]:
     options = plan.options
     switches = {"live": plan.live, "update": plan.update, "strict": plan.strict}
     single: dict[str, object] = {"repeat": plan.repeat, "min-pass": plan.min_pass, "jobs": plan.jobs}

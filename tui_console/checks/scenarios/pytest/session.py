@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import pytest
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.running.consoles import Consoles
-from tui_console.checks.scenarios.running.options import Plan
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.config.options import Options
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ NAME = "tuiconsole-engine"
 class Engine:
     """The loop has a thread of its own, so that it outlives each test and leaves an async test's own loop alone."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunOptions) -> None:
         self.plan = plan
         self.consoles = Consoles(keep=plan.jobs)
         self._loop = asyncio.new_event_loop()
@@ -58,7 +58,7 @@ class Engine:
                 await asyncio.wait_for(asyncio.gather(*left, return_exceptions=True), 10)
 
 
-def plan_of(config: pytest.Config) -> Plan:
+def plan_of(config: pytest.Config) -> RunOptions:
     given = {
         name.removeprefix("scenario_"): value for name, value in vars(config.option).items() if "scenario_" in name
     }
@@ -73,6 +73,6 @@ def plan_of(config: pytest.Config) -> Plan:
     )
     switches = {name: given[name] for name in ("live", "update", "repeat", "strict", "min_pass", "jobs")}
     try:
-        return Plan(options, models=given["model"], **switches)
-    except ConfigError as error:
+        return RunOptions(options, models=given["model"], **switches)
+    except UserError as error:
         raise pytest.UsageError(str(error)) from error

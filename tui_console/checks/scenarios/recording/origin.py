@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import project_folder
 from tui_console.checks.scenarios.running.options import relative, relocated
 from tui_console.config.config import Config
@@ -13,7 +13,7 @@ from tui_console.tools.tool import Json
 
 
 def origin(console: Console, home: Path) -> Json:
-    """For a file in the folder `home`. Raises ConfigError."""
+    """For a file in the folder `home`. Raises UserError."""
     options, sources = console.config.options, console.toolbox.sources
     is_found = all(project_folder(home, working) == options.folder.resolve() for working in (home, options.folder))
     ready = sorted(name for name, source in sources.items() if source.state == "ready")
@@ -37,7 +37,7 @@ def _without_secrets(target: str, config: Config) -> str:
     named = re.findall(r"""([\w-]+)(?:=|: ?|(?<=\w) +(?!-))(?=["']?(?:Bearer +)?([^\s&"']*))""", plain)
     has_secret = any(is_secret_name(name) and len(value) >= SHORTEST for name, value in named)
     if has_secret or config.secrets.mask(target) != target or re.search(r"://[^/:@\s]*:[^/@\s]+@", plain):
-        raise ConfigError(
+        raise UserError(
             "A server that was given with --mcp has a secret in its command or address, which would end up in the "
             "file. Put the secret in .env, or move the server to config.toml, and save again."
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat.events import Reloaded
 from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks import SUFFIX
@@ -16,7 +16,7 @@ from tui_console.checks.scenarios.format.secret_values import forms_of, variable
 from tui_console.checks.scenarios.format.writing import to_toml
 from tui_console.checks.scenarios.recording.expectations import expectation
 from tui_console.checks.scenarios.recording.origin import origin
-from tui_console.checks.scenarios.recording.request_log import Witness, bundled
+from tui_console.checks.scenarios.recording.request_log import RequestLog, bundled
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
@@ -47,21 +47,21 @@ class Exchanged:
 class Recorder:
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._witness = Witness(console)
+        self._witness = RequestLog(console)
         self._ready = {name for name, source in console.toolbox.sources.items() if source.state == "ready"}
         console.events.subscribe(self._on_event)
 
     def save_chat(self, name: str) -> Path:
-        """Each turn that got an answer, and each call that was made by hand. Raises ConfigError."""
+        """Each turn that got an answer, and each call that was made by hand. Raises UserError."""
         parts = list(_parts(self._console.chat.conversation.transcript))
         if not parts:
-            raise ConfigError("There is nothing to save yet: no turn has an answer, and no call has run.")
+            raise UserError("There is nothing to save yet: no turn has an answer, and no call has run.")
         return self._save(parts, name)
 
     def save_call(self, call: Call, name: str) -> Path:
-        """Raises ConfigError."""
+        """Raises UserError."""
         if call.state not in (*RAN, "invalid"):
-            raise ConfigError(f"This call of {call.tool} has not run to its end, so there is nothing to expect of it.")
+            raise UserError(f"This call of {call.tool} has not run to its end, so there is nothing to expect of it.")
         return self._save([call], name)
 
     def _on_event(self, event: Event) -> None:
@@ -87,17 +87,15 @@ class Recorder:
             with path.open("x", encoding="utf-8", newline="\n") as file:
                 file.write(text)
         except FileExistsError as error:
-            raise ConfigError(f"{path} exists already. Choose another name, or delete it.") from error
+            raise UserError(f"{path} exists already. Choose another name, or delete it.") from error
         except OSError as error:
-            raise ConfigError(f"{path}: cannot be saved: {error.strerror}") from error
+            raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
         return path
 
     def _path_for(self, name: str) -> Path:
         stem = "-".join(name.strip().removesuffix(".toml").removesuffix(".scenario").split())
         if not re.fullmatch(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}", stem):
-            raise ConfigError(
-                f"A test's name is up to {MAX_NAME} letters, digits, spaces, dots, dashes and underscores."
-            )
+            raise UserError(f"A test's name is up to {MAX_NAME} letters, digits, spaces, dots, dashes and underscores.")
         folder = self._console.config.options.folder
         home = next(filter(Path.is_dir, [folder / "tests/scenarios", folder / "scenarios", folder / "tests"]), folder)
         return home / f"{stem}{SUFFIX}"
@@ -126,7 +124,7 @@ class Recorder:
         return step | _filled(forms=forms_of([call])), self._witness.of_call(call, call.tool, arguments)
 
     def _outcome(self, call: Call) -> Json:
-        refusal = {"approve": False} if call.state == "denied" or call.declined else {}
+        refusal = {"approve": False} if call.state in ("denied", "held") or call.declined else {}
         if call.state == "invalid":
             return {"error": call.by_model or (call.error or "").partition(":")[0].partition(" Near names")[0]}
         if self._generation(call) < len(self._reloads(call)) and not refusal:

@@ -32,7 +32,7 @@ class Asked:
     replies: list[NestedReply] = field(default_factory=list)
 
 
-class Witness:
+class RequestLog:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._offers: dict[int, tuple[Message, Offer]] = {}

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks.scenarios.running.stand_ins import Script
@@ -17,7 +17,7 @@ from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.models.llm.launch import ProcessError
 from tui_console.models.protocol import Model
-from tui_console.models.selector import Models
+from tui_console.models.selector import ModelSelector
 from tui_console.tools.events import Events
 
 Key = tuple[Options, frozenset[tuple[str, str]]]
@@ -57,11 +57,11 @@ class Consoles:
     def __init__(self, keep: int) -> None:
         self._keep = keep
         self._idle: list[Kept] = []
-        self._models: dict[Key, Models] = {}
+        self._models: dict[Key, ModelSelector] = {}
 
     @asynccontextmanager
     async def fresh(self, options: Options, seconds: float = 0) -> AsyncIterator[Console]:
-        """A settled console. One that is left by an exception is closed. Raises ConfigError and StuckError."""
+        """A settled console. One that is left by an exception is closed. Raises UserError and StuckError."""
         key = _key(options)
         kept = next((kept for kept in reversed(self._idle) if kept.key == key), None)
         if kept:
@@ -82,7 +82,7 @@ class Consoles:
         """All consoles with the same settings share it, and so one litellm process. Raises ModelError."""
         key = _key(replace(options, plugins=(), mcp=(), only=()))
         if key not in self._models:
-            self._models[key] = Models(Config(key[0]), Events(), interactive=False)
+            self._models[key] = ModelSelector(Config(key[0]), Events(), interactive=False)
         model = await self._models[key].get(name)
         if model.name != "builtin":
             with suppress(ProcessError):  # the first request will report it
@@ -102,7 +102,7 @@ def _key(options: Options) -> Key:
 
 async def _start(key: Key, console: Console) -> Kept:
     if console.config.problems:
-        raise ConfigError("\n".join(console.config.problems))
+        raise UserError("\n".join(console.config.problems))
     console.start()
     await console.toolbox.settle()
     failed = {name for name, source in console.toolbox.sources.items() if source.state not in ("ready", "off")}

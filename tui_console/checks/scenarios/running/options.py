@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import project_folder
 from tui_console.checks.scenarios.format.scenario import Setup
 from tui_console.config.options import Options
@@ -15,7 +15,7 @@ from tui_console.config.variables import expand, read_environment
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunOptions:
     options: Options = field(default_factory=Options)
     """Its sources are added to each scenario's; the rest applies where the scenario is silent."""
     live: bool = False
@@ -39,7 +39,7 @@ class Plan:
             and not 0 < self.min_pass <= 1,
         }
         for message in filter(wrong.get, wrong):
-            raise ConfigError(message)
+            raise UserError(message)
 
     @property
     def contenders(self) -> list[str | None]:
@@ -47,11 +47,11 @@ class Plan:
         return [*dict.fromkeys(self.models)] or [self.options.model]
 
     def options_for(self, setup: Setup, path: Path) -> Options:
-        """What the console starts with for the scenario or test in `path`. Raises ConfigError."""
+        """What the console starts with for the scenario or test in `path`. Raises UserError."""
         given, base = self.options, path.parent
         folder = resolve_path(setup.folder, base).resolve() if setup.folder else project_folder(base, given.folder)
         if not folder.is_dir():
-            raise ConfigError(f"{path}: folder: {folder} does not exist")
+            raise UserError(f"{path}: folder: {folder} does not exist")
         config = resolve_path(setup.config, base) if setup.config else given.config and given.folder / given.config
         plugins = [anchored(text, base) for text in setup.plugins]
         plugins += [anchored(text, given.folder) for text in given.plugins]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tui_console.base.errors import ConfigError
+from tui_console.base.errors import UserError
 from tui_console.base.text import one_line
 from tui_console.chat import roles
 from tui_console.chat.events import Exchange, ExchangeEnded, Turn
@@ -13,9 +13,9 @@ from tui_console.checks.scenarios.format import writing
 from tui_console.checks.scenarios.format.scenario import Recording, Scenario, Step
 from tui_console.checks.scenarios.format.secret_values import filled_in
 from tui_console.checks.scenarios.recording import digests
-from tui_console.checks.scenarios.recording.request_log import Witness, bundled
+from tui_console.checks.scenarios.recording.request_log import RequestLog, bundled
 from tui_console.checks.scenarios.running.consoles import Consoles, StuckError, starting
-from tui_console.checks.scenarios.running.options import Plan, relative
+from tui_console.checks.scenarios.running.options import RunOptions, relative
 from tui_console.checks.scenarios.running.preflight import preflight
 from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, spelled_out
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
@@ -27,8 +27,8 @@ from tui_console.models.protocol import Message, Model, ModelError
 from tui_console.tools.events import Event
 
 
-async def run_scenario(scenario: Scenario, plan: Plan, model: str | None, consoles: Consoles) -> Run:
-    """Stops at the first step that fails. Raises ConfigError."""
+async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles) -> Run:
+    """Stops at the first step that fails. Raises UserError."""
     run = Run(relative(scenario.path, plan.options.folder))
     try:
         async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as console:
@@ -43,7 +43,7 @@ async def run_scenario(scenario: Scenario, plan: Plan, model: str | None, consol
 
 class Runner:
     def __init__(
-        self, scenario: Scenario, plan: Plan, model: str | None, consoles: Consoles, console: Console, run: Run
+        self, scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles, console: Console, run: Run
     ) -> None:
         self._scenario, self._plan, self._wanted = scenario, plan, model
         self._consoles, self._console, self._run = consoles, console, run
@@ -53,7 +53,7 @@ class Runner:
 
     async def all_steps(self) -> None:
         console, run = self._console, self._run
-        witness = Witness(console)
+        witness = RequestLog(console)
         unsubscribe = console.events.subscribe(self._on_event)
         try:
             for number, step in enumerate(self._scenario.steps, 1):
@@ -75,11 +75,11 @@ class Runner:
         sources = self._console.toolbox.sources
         for name in names:
             if name not in sources:
-                raise ConfigError(f"{self._scenario.path}: restart: there is no source named {name!r}.")
+                raise UserError(f"{self._scenario.path}: restart: there is no source named {name!r}.")
             async with starting(self._console, self._scenario.timeout):
                 await sources[name].restart()
 
-    async def _step(self, step: Step, witness: Witness) -> Fault | None:
+    async def _step(self, step: Step, witness: RequestLog) -> Fault | None:
         console, scenario, run = self._console, self._scenario, self._run
         await self._restart(step.restart)
         forbidden = [*scenario.forbidden, *step.forbidden]
@@ -89,8 +89,8 @@ class Runner:
         self._exchanges, run.calls = [], script.calls
         try:
             console.switch_role(step.role or scenario.role or self._plan.options.role or roles.DEFAULT_ROLE)
-        except ConfigError as error:
-            raise ConfigError(f"{scenario.path}: {error}") from error
+        except UserError as error:
+            raise UserError(f"{scenario.path}: {error}") from error
         replay = self._replay(step, script)
         try:
             console.stand_in_model = replay or await self._live_model(step)
@@ -139,7 +139,7 @@ class Runner:
         model = await self._consoles.model(config.options, name)
         would_lose = any(recording.model != "builtin" for recording in self._scenario.recordings)
         if model.name == "builtin" and name != "builtin" and (self._plan.live or would_lose):
-            raise ConfigError(
+            raise UserError(
                 f"--{'live' if self._plan.live else 'update'} found no language model, and does not fall back to "
                 "builtin. Set a provider's key, start Ollama, or pass --model."
             )
@@ -158,7 +158,7 @@ class Runner:
         config, secrets = self._console.config, {}
         for name, variable in step.arguments_from_env.items():
             if variable not in config.env:
-                raise ConfigError(f"{self._scenario.path}: {variable} is not set, in the environment or in .env")
+                raise UserError(f"{self._scenario.path}: {variable} is not set, in the environment or in .env")
             secrets[name] = config.env[variable]
             config.secrets.add(secrets[name])
         return Turn(calls=[await self._console.toolbox.call(step.call or "", filled_in(step.arguments, secrets))])
@@ -193,7 +193,7 @@ class Runner:
         message = f"{who} had not finished after {self._scenario.timeout:g} s, the scenario's `timeout`."
         return Fault("provider" if by_model else "tool", message)
 
-    def _record(self, step: Step, messages: Sequence[Message], turn: Turn, witness: Witness) -> None:
+    def _record(self, step: Step, messages: Sequence[Message], turn: Turn, witness: RequestLog) -> None:
         if step.say:
             recording = witness.of_turn(messages[0], messages[1:], turn.calls)
             self._recorded.append(recording.model_copy(update={"say": step.say}))

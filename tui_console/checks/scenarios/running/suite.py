@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from tui_console.checks.scenarios.format.discovery import find
 from tui_console.checks.scenarios.format.scenario import Scenario, load_all
 from tui_console.checks.scenarios.running.consoles import Consoles
-from tui_console.checks.scenarios.running.options import Plan
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 from tui_console.checks.scenarios.running.run import Run
 from tui_console.checks.scenarios.running.runner import run_scenario
@@ -17,8 +17,8 @@ Job = tuple[Scenario, str | None]
 """A scenario, and the model to run it with."""
 
 
-async def run_suite(plan: Plan, progress: Progress) -> Report:
-    """All the scenarios under the plan's folder, on consoles of their own. Raises ConfigError."""
+async def run_suite(plan: RunOptions, progress: Progress) -> Report:
+    """All the scenarios under the plan's folder, on consoles of their own. Raises UserError."""
     scenarios = await asyncio.to_thread(lambda: load_all(find([plan.options.folder])))
     jobs = [(scenario, model) for scenario in scenarios for model in plan.contenders]
     consoles = Consoles(keep=plan.jobs)
@@ -28,8 +28,8 @@ async def run_suite(plan: Plan, progress: Progress) -> Report:
         await consoles.close()
 
 
-async def run_jobs(jobs: Sequence[Job], plan: Plan, consoles: Consoles, progress: Progress) -> list[list[Run]]:
-    """Each job's runs. Raises ConfigError."""
+async def run_jobs(jobs: Sequence[Job], plan: RunOptions, consoles: Consoles, progress: Progress) -> list[list[Run]]:
+    """Each job's runs. Raises UserError."""
     runs: list[list[Run]] = [[] for _ in jobs]
     done, total = 0, len(jobs) * plan.repeat
     # Round by round, so that models take turns and a slow minute at a provider does not fall on one scenario.

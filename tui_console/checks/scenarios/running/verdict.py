@@ -67,7 +67,7 @@ def judge_answer(step: Step, answer: str) -> Fault | None:
 def _first_wrong(pairs: Sequence[tuple[Outcome, Call]]) -> Fault | None:
     for expected, call in pairs:
         if wrong := wrong_outcome(expected, call):
-            is_models_fault = call.by_model and call.state in ("invalid", "denied")
+            is_models_fault = call.by_model and call.state in ("invalid", "denied", "held")
             hint = "\nA scenario approves only the calls that it lists." * (call.state == "denied" and expected.approve)
             heading = f"{_describe(call)} {'failed' if call.error else 'gave another result'}."
             return Fault("choice" if is_models_fault else "tool", f"{heading}\n{wrong}{hint}{traceback_of(call)}")

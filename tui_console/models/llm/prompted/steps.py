@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from tui_console.base.text import letters
 from tui_console.models.llm.client import Completion
-from tui_console.models.llm.context import Exchange
+from tui_console.models.llm.context import ReplyContext
 from tui_console.models.llm.prompted import prompt
 from tui_console.models.llm.prompted.finding import find_call
 from tui_console.models.llm.prompted.prose import Prose
@@ -27,7 +27,7 @@ TRIES = 5
 FINISH = ("finish", "finished", "finalanswer")
 
 
-async def reply(exchange: Exchange) -> Reply:
+async def reply(exchange: ReplyContext) -> Reply:
     offer, emit = exchange.offer, exchange.emit
     descriptions = await asyncio.to_thread(lambda: {tool.id: prompt.describe(tool, offer) for tool in offer.tools})
     tool_tokens = {tool_id: estimate_tokens(text) for tool_id, text in descriptions.items()}

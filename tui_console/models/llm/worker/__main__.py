@@ -1,21 +1,19 @@
 """Loads litellm, and serves the console until it hangs up."""
 
 import asyncio
-import gc
 import importlib
 import os
 from types import ModuleType
 from typing import Any
 
+from tui_console.base import collector
 from tui_console.process.channel import Channel, Emit, claim_stdio
 
 
 def load() -> ModuleType:
-    gc.disable()
+    collector.pause()
     service = importlib.import_module("tui_console.models.llm.worker.service")
-    gc.freeze()
-    gc.set_threshold(50_000)  # a stream keeps every chunk, and the collector would walk them over and over
-    gc.enable()
+    collector.resume(collector.FOR_STREAMS)
     return service
 
 
