@@ -13,7 +13,10 @@ class FilesPlugin:
 
     title = "Files"
 
-    @tool(examples=["show me the contents of README.md", "what does report.txt say?", "read the file src/main.py"])
+    @tool(
+        read_only=True,
+        examples=["show me the contents of README.md", "what does report.txt say?", "read the file src/main.py"],
+    )
     async def read_file(self, path: str, ctx: Context) -> str:
         """Read a text file and return its contents.
 

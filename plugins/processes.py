@@ -18,18 +18,19 @@ class ProcessesPlugin:
 
     title = "Processes"
 
-    @tool(examples=["number of running programs", "count the processes"])
+    @tool(read_only=True, examples=["number of running programs", "count the processes"])
     def count_processes(self) -> str:
         """Count how many processes are running on this machine."""
         return f"{len(psutil.pids())} processes are running."
 
     @tool(
+        read_only=True,
         examples=[
             "is java still running?",
             "check whether firefox is open",
             "look up the pid of postgres",
             "search for processes named node",
-        ]
+        ],
     )
     async def find_processes(self, name: str) -> str:
         """Search the running processes by name, to see whether a program is running and what its process id is.
@@ -40,7 +41,10 @@ class ProcessesPlugin:
         found = await asyncio.to_thread(lambda: [_row(p) for p in _running() if _plain(name) in _plain(p.info["name"])])
         return "\n".join(found) or f"No running process has {name!r} in its name."
 
-    @tool(examples=["show the top 10 processes", "which programs use the most memory?", "show processes with details"])
+    @tool(
+        read_only=True,
+        examples=["show the top 10 processes", "which programs use the most memory?", "show processes with details"],
+    )
     async def list_processes(self, limit: Annotated[int, Field(ge=1)] = 20, details: bool = False) -> str:
         """List the running processes, those that use the most memory first.
 

@@ -8,7 +8,10 @@ class SimilarityPlugin:
 
     title = "Similarity"
 
-    @tool(examples=["compare 'I am hungry' with 'I need food'", "do 'car' and 'automobile' mean the same?"])
+    @tool(
+        read_only=True,
+        examples=["compare 'I am hungry' with 'I need food'", "do 'car' and 'automobile' mean the same?"],
+    )
     async def compare_texts(self, first: str, second: str, ctx: Context) -> float:
         """Measure how similar two texts are in meaning: 1 is the same, and around 0 is unrelated.
 

@@ -14,13 +14,15 @@ class SystemPlugin:
 
     title = "System"
 
-    @tool(examples=["tell me today's date", "which day of the week is it?", "give me the current time"])
+    @tool(read_only=True, examples=["tell me today's date", "which day of the week is it?", "give me the current time"])
     def get_time(self) -> str:
         """Get the current local date and time, with the weekday and the time zone."""
         now = datetime.now().astimezone()
         return f"{now:%A}, {now.isoformat(' ', 'seconds')} ({now:%Z})"
 
-    @tool(examples=["show my hostname", "which IP address do I have?", "which operating system is this?"])
+    @tool(
+        read_only=True, examples=["show my hostname", "which IP address do I have?", "which operating system is this?"]
+    )
     async def get_machine_info(self) -> dict[str, object]:
         """Get this computer's host name, local IP addresses, operating system, processors and memory."""
         import psutil
@@ -35,7 +37,7 @@ class SystemPlugin:
             "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
         }
 
-    @tool(examples=["which environment variables are set?", "show the env vars"])
+    @tool(read_only=True, examples=["which environment variables are set?", "show the env vars"])
     def list_environment(self) -> list[str]:
         """List the names of the environment variables. Their values are never given, and secrets are left out."""
         return sorted(os.environ)

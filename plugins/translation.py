@@ -30,7 +30,7 @@ class TranslationPlugin:
     def __init__(self, config: TranslationPluginConfig) -> None:
         self.config = config
 
-    @tool(examples=["translate 'thank you' into Japanese", "what is 'the bill, please' in Italian?"])
+    @tool(read_only=True, examples=["translate 'thank you' into Japanese", "what is 'the bill, please' in Italian?"])
     async def translate_text(self, text: str, language: str, ctx: Context) -> str:
         """Translate a word, a phrase or a longer text into another language.
 

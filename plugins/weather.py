@@ -1,7 +1,7 @@
 """The weather, from Open-Meteo, which needs no key."""
 
+import os
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
@@ -52,7 +52,9 @@ class WeatherPlugin:
     def __init__(self, config: WeatherPluginConfig) -> None:
         self.config = config
 
-    @tool(examples=["how warm is it in Lisbon?", "do I need an umbrella in Glasgow?", "weather for Kyoto"])
+    @tool(
+        read_only=True, examples=["how warm is it in Lisbon?", "do I need an umbrella in Glasgow?", "weather for Kyoto"]
+    )
     async def get_weather(self, city: str) -> str:
         """Get the current weather in a city: sun, rain or snow, temperature, humidity and wind.
 
@@ -78,16 +80,18 @@ class WeatherPlugin:
 
 
 async def _get(base: str, path: str, query: dict[str, Any]) -> dict[str, Any]:
-    import httpx
+    import httpx2
+
+    from tui_console.base import http
+    from tui_console.base.errors import UserError
 
     url = base.rstrip("/").removesuffix(path).removesuffix("/v1") + path
-    is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")  # which a proxy could not reach
     try:
-        async with httpx.AsyncClient(timeout=15, trust_env=not is_local) as client:
+        async with httpx2.AsyncClient(timeout=15, **http.options(url, os.environ)) as client:
             response = await client.get(url, params=query)
         answer = dict(response.json())
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise ToolError(f"{url} could not be reached: {str(error) or type(error).__name__}") from error
+    except (httpx2.HTTPError, httpx2.InvalidURL, UserError) as error:
+        raise ToolError(f"{url} could not be reached: {http.reason(error)}.") from error
     except (ValueError, TypeError) as error:
         raise ToolError(f"{url} answered {response.status_code}, and not with JSON.") from error
     if not response.is_success:

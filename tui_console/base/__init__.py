@@ -1,1 +1,1 @@
-"""What every other package uses: errors, paths, atomic files and the file watcher."""
+"""What every other package uses: errors, paths, atomic files, the rules for HTTP and the file watcher."""

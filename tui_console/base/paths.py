@@ -5,6 +5,8 @@ from pathlib import Path
 import platformdirs
 
 APP = "tuiconsole"
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+"""They say where the certificates of a private authority are."""
 
 
 def user_config() -> Path:

@@ -1,12 +1,14 @@
 """Reads a .env file, in which a wrong line costs only itself."""
 
 import io
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_text
+from tui_console.base.paths import CERTIFICATE_VARIABLES
 
 MAX_FAULTS = 100
 
@@ -36,7 +38,12 @@ def read_env_file(path: Path) -> EnvFile:
             if value and re.match(r"[A-Za-z]:(?!/)", value) and '"' in text and not value.isprintable():
                 file.faults.append(rf"{path}: line {number}: put a Windows path in single quotes, as in 'D:\tools'.")
             elif name and value is not None:
-                file.values[name] = value
+                file.values[name] = _from_folder(path.parent, value) if name in CERTIFICATE_VARIABLES else value
         else:
             return file
     raise UserError(f"{path}: {MAX_FAULTS} of its lines do not read NAME=value.")
+
+
+def _from_folder(folder: Path, paths: str) -> str:
+    """Make a list of paths absolute, so that they also hold for a child process in another folder."""
+    return os.pathsep.join(str(folder / os.path.expanduser(path)) for path in paths.split(os.pathsep) if path)  # noqa: PTH111
