@@ -3,11 +3,13 @@
 import argparse
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from tui_console.base.text import count
+from tui_console.checks.findings import Finding, lines, totals
 from tui_console.cli.headless import headless_console, settle, show, show_json, warn
 from tui_console.config.options import Options
 
@@ -37,17 +39,16 @@ async def lint_command(args: argparse.Namespace, options: Options) -> int:
 
         well = await settle(console)
         findings, checked = await lint(console), len(console.offered)
-    errors = sum(finding.severity == "error" for finding in findings)
-    if args.json:
-        show_json({"findings": [asdict(finding) for finding in findings]})
+    show_findings(findings, count(checked, "tool"), args.json)
+    return int(not well or any(args.strict or finding.severity == "error" for finding in findings))
+
+
+def show_findings(findings: Sequence[Finding], checked: str, as_json: bool) -> None:
+    """Prints findings, and their totals in what was `checked`, such as "3 tools"."""
+    if as_json:
+        show_json({"findings": [finding.to_json() for finding in findings]})
     else:
-        for finding in findings:
-            show(f"{finding.tool}: {finding.severity} [{finding.rule}] {finding.message}")
-        totals = (
-            f"{count(errors, 'error')} and {count(len(findings) - errors, 'warning')}" if findings else "No findings"
-        )
-        show(f"{totals} in {count(checked, 'tool')}.")
-    return int(not well or bool(findings if args.strict else errors))
+        show("\n".join([*lines(findings), f"{totals(findings)} in {checked}."]))
 
 
 def guard_surface(args: argparse.Namespace, console: "Console") -> int:

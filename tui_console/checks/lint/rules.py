@@ -3,10 +3,10 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from tui_console.base.text import one_line
+from tui_console.checks.findings import ALL_TOOLS, Severity
+from tui_console.checks.findings import Finding as Finding
 from tui_console.checks.lint import schema_rules
 from tui_console.checks.lint.schema_rules import Validity, providers
 from tui_console.console.console import Console
@@ -20,9 +20,7 @@ COSTLY_TOTAL = 20_000
 """In tokens."""
 MAX_EMBEDDED = 200
 """Embedding more tools than this would take seconds."""
-ALL_TOOLS = "*"
 
-Severity = Literal["error", "warning"]
 SEVERITIES: dict[str, Severity] = {
     "missing-description": "error",
     "long-description": "error",
@@ -37,16 +35,6 @@ SEVERITIES: dict[str, Severity] = {
     "costly": "warning",
     "confusable": "warning",
 }
-
-
-@dataclass(frozen=True)
-class Finding:
-    tool: str
-    """Its id, or ALL_TOOLS."""
-    rule: str
-    severity: Severity
-    message: str
-    """What is wrong, and how to fix it."""
 
 
 async def lint(console: Console) -> list[Finding]:
