@@ -2,7 +2,7 @@
 
 import asyncio
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
@@ -19,11 +19,12 @@ from tui_console.console.reruns import Reruns
 from tui_console.models.protocol import Model, ModelError
 from tui_console.plugin_host.host import PluginHost
 from tui_console.servers.servers import Servers
+from tui_console.tools.call import Call
 from tui_console.tools.consent import Consent
 from tui_console.tools.events import Events, Notice
 from tui_console.tools.host import User
 from tui_console.tools.source import ToolSource
-from tui_console.tools.tool import Tool
+from tui_console.tools.tool import Result, Tool
 from tui_console.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -31,18 +32,36 @@ if TYPE_CHECKING:
     from tui_console.models.selector import ModelSelector
 
 
+class StandIns(Protocol):
+    """What answers in place of the model and of tools, as in a scenario."""
+
+    @property
+    def model(self) -> Model | None: ...
+
+    def canned(self, call: Call) -> Result | None: ...
+
+
 class Console:
     """An `interactive` console watches files, revives servers and remembers "always". Any thread may construct one."""
 
     def __init__(
-        self, options: Options, user: User, interactive: bool = False, process: "ModelProcess | None" = None
+        self,
+        options: Options,
+        user: User,
+        interactive: bool = False,
+        process: "ModelProcess | None" = None,
+        stand_ins: StandIns | None = None,
     ) -> None:
         self.config = Config(options)
         self.events = Events()
         self.watcher = Watcher(interactive)
         self.consent = Consent(self.config, user, remember=interactive)
         self.toolbox = Toolbox(self.config, self.events, self.consent)
-        self._interactive, self._process = interactive, process
+        if stand_ins:
+            self.toolbox.stand_in = stand_ins.canned
+        self._interactive = interactive
+        self._process = process
+        self._stand_ins = stand_ins
         self.asker = Asker(self.events, self.config.secrets, self.model)
         self.chat = Chat(self.toolbox, self.asker, lambda: self.role)
         self.reruns = Reruns(self.toolbox)
@@ -86,7 +105,8 @@ class Console:
 
     async def model(self) -> Model:
         """The model in use. Raises ModelError."""
-        model = self.stand_in_model or await self.models.get(self._chosen_model or self.role.model)
+        stand_in = self._stand_ins.model if self._stand_ins else self.stand_in_model
+        model = stand_in or await self.models.get(self._chosen_model or self.role.model)
         if self.config.model_problem and model.name != "builtin":
             raise ModelError(f"No model is asked until the settings are mended. {self.config.model_problem}")
         if model.name != self.model_name:

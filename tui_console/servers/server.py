@@ -56,14 +56,20 @@ class Server(ToolSource):
         self._listed: tuple[Connection, tuple[Tool, ...]] | None = None
         self._resubscribing: asyncio.Task[None] | None = None
 
+    @property
+    def origin(self) -> str:
+        """Its URL or its command line, with no secret, since approvals are stored."""
+        if not (settings := self.entry.settings):
+            return ""
+        return self._secrets.mask(settings.url or shlex.join([settings.command or "", *settings.args]))
+
     def configure(self, entry: Entry[ServerSettings]) -> None:
         """Start, stop or restart, as the entry says."""
         self.entry = entry
         if settings := entry.settings:
             sources = Sources(settings, entry.base)
             transport = "stdio" if settings.command else settings.transport.replace("auto", "http")
-            target = settings.url or shlex.join([settings.command or "", *settings.args])
-            self.facts = {"transport": transport, "revision": "", "target": self._secrets.mask(target)}
+            self.facts = {"transport": transport, "revision": "", "target": self.origin}
             self.location = next((Location(str(path)) for path in reversed(sources.paths) if path.is_file()), None)
             if settings.enabled:
                 self._keeper.keep(entry, sources)

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import MAX_LOG_LINES, Call, Frame, Progress
 from tui_console.tools.events import CallUpdated, Events, SourceChanged, SourceLogged
 from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool
+
+T = TypeVar("T")
 
 SourceState = Literal["starting", "ready", "failed", "reconnecting", "off"]
 """Calls wait for a source that is starting or restarting on purpose; "reconnecting" has failed and will try again."""
@@ -48,6 +50,11 @@ class ToolSource(ABC):
         self._events, self._secrets = events, secrets
         self._was_ready = False
 
+    @property
+    def origin(self) -> str:
+        """Where its code comes from. A remembered approval holds only for as long as this stays the same."""
+        return "" if self.bundled or not self.location else self.location.path
+
     @abstractmethod
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         """Run a tool whose arguments fit its schema. A tool's failure is a Result, not an exception."""
@@ -63,9 +70,9 @@ class ToolSource(ABC):
 
     def set_ready(self, tools: Iterable[Tool], failure: Failure | None = None) -> None:
         mask, mask_data = self._secrets.mask, self._secrets.mask_data
-        before = self.tools
+        before = {tool.name: tool for tool in self.tools}
         self.tools = tuple(replace(t, description=mask(t.description), schema=mask_data(t.schema)) for t in tools)
-        self.change = describe_change(before, self.tools) if self._was_ready else ""
+        self.change = str(compare(before, {tool.name: tool for tool in self.tools})) if self._was_ready else ""
         self.state, self.status, self._was_ready = "ready", "", True
         self.failure = failure and masked_failure(failure, self._secrets)
         renewed, self.is_renewing = self.is_renewing, False
@@ -97,11 +104,25 @@ def masked_failure(failure: Failure, secrets: Secrets) -> Failure:
     return replace(failure, message=secrets.mask(failure.message), detail=secrets.mask(failure.detail))
 
 
-def describe_change(before: Sequence[Tool], after: Sequence[Tool]) -> str:
-    old, new = {tool.name: tool for tool in before}, {tool.name: tool for tool in after}
-    groups = {
-        "added": [name for name in new if name not in old],
-        "removed": [name for name in old if name not in new],
-        "changed": [name for name in new if name in old and old[name] != new[name]],
-    }
-    return "; ".join(f"{verb} {', '.join(names)}" for verb, names in groups.items() if names) or "same tools"
+@dataclass(frozen=True)
+class Changes:
+    """How two sets of tools differ, by name."""
+
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed)
+
+    def __str__(self) -> str:
+        return "; ".join(f"{verb} {', '.join(names)}" for verb, names in vars(self).items() if names) or "same tools"
+
+
+def compare(before: Mapping[str, T], after: Mapping[str, T]) -> Changes:
+    """Compare two sets of tools, each given by name in any form that has equality."""
+    return Changes(
+        added=[name for name in after if name not in before],
+        removed=[name for name in before if name not in after],
+        changed=[name for name in after if name in before and before[name] != after[name]],
+    )
