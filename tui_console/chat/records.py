@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from tui_console.chat.chat import result_message
@@ -34,16 +34,17 @@ def to_record(event: Event) -> Json | None:
             return {"reloaded": asdict(event)}
         case CallEnded(call) if call.result:
             ended = {name: getattr(call, name) for name in ("id", "tool", "arguments", "state", "ms")}
-            result = {
-                name: value
-                for name, value in asdict(replace(call.result, data=None)).items()
-                if value not in (None, ())
-            }
-            if call.result.data is not None and len(call.result.text) <= LARGEST_DATA:
-                result["data"] = call.result.data
             rest = {"logs": list(call.logs)[-KEPT_LOG_LINES:], "asked": call.asked, "declined": call.declined}
-            return {"ended": ended, "result": result, **_filled(rest | {"forms": call.forms})}
+            return {"ended": ended, "result": _result(call.result), **_filled(rest | {"forms": call.forms})}
     return next(({"mark": name} for name, mark in MARKS.items() if mark == event), None)
+
+
+def _result(result: Result) -> Json:
+    images, failure = [asdict(image) for image in result.images], result.failure and asdict(result.failure)
+    kept = {"text": result.text, **_filled({"images": images, "failure": failure, "flaws": result.flaws})}
+    if result.data is not None and len(result.text) <= LARGEST_DATA:
+        kept["data"] = result.data
+    return kept
 
 
 def large_part(record: Json) -> str | None:
@@ -121,7 +122,8 @@ def _finish(call: Call, record: Json) -> None:
     ended, result = record["ended"], record["result"]
     call.tool, call.state, call.ms = ended["tool"], ended["state"], ended["ms"]
     call.arguments = call.sent = ended["arguments"]
-    call.result = Result(result.get("text", ""), result.get("data"), _images(result), _failure(result.get("failure")))
+    failure, flaws = _failure(result.get("failure")), tuple(result.get("flaws", ()))
+    call.result = Result(result.get("text", ""), result.get("data"), _images(result), failure, flaws=flaws)
     call.asked, call.declined = "asked" in record, "declined" in record
     call.forms = record.get("forms", [])
     call.logs.extend(record.get("logs", ()))
@@ -130,4 +132,4 @@ def _finish(call: Call, record: Json) -> None:
 def _failure(fields: Any) -> Failure | None:
     if not fields:
         return None
-    return Failure(fields["message"], fields["detail"], fields["location"] and Location(**fields["location"]))
+    return Failure(**fields | {"location": fields["location"] and Location(**fields["location"])})

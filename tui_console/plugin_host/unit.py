@@ -52,7 +52,8 @@ async def step(link: WorkerClient, method: str, params: Json, near: Location | N
     except (RemoteError, TypeError) as error:  # something that JSON cannot hold
         raise StartError(str(error), location=near) from error
     if "failure" in answer:
-        raise StartError(**vars(to_failure(answer["failure"])))
+        failure = to_failure(answer["failure"])
+        raise StartError(failure.message, failure.detail, failure.location)
     return answer["value"]
 
 

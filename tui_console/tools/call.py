@@ -3,13 +3,16 @@
 import time
 import uuid
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from tui_console.tools.tool import Json, Result
 
 MAX_LOG_LINES = 10_000
 """A call or a source keeps its last lines, and as many frames."""
+MAX_LOG_SIZE = 4_000_000
+"""The most characters that those lines, or those frames, may hold together."""
 
 CallState = Literal["waiting", "asking", "running", "ok", "failed", "invalid", "denied", "held", "cancelled"]
 """A "held" call is a guess that nobody confirmed."""
@@ -36,6 +39,47 @@ class Frame:
     time: float = field(default_factory=time.time)
     ms: float | None = None
     """For a response, the time since its request."""
+
+
+Entry = TypeVar("Entry", str, Frame)
+
+
+class Log(deque[Entry]):
+    """The latest lines or frames, bounded in number and in size. The last one stays, however large it is."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        super().__init__()
+        self._sizes: deque[int] = deque()
+        self._size = 0
+        self.extend(entries)
+
+    def append(self, entry: Entry) -> None:
+        super().append(entry)
+        self._sizes.append(_size_of(entry))
+        self._size += self._sizes[-1]
+        while len(self) > MAX_LOG_LINES or (self._size > MAX_LOG_SIZE and len(self) > 1):
+            self.popleft()
+            self._size -= self._sizes.popleft()
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self.append(entry)
+
+    def clear(self) -> None:
+        super().clear()
+        self._sizes.clear()
+        self._size = 0
+
+
+def _size_of(entry: str | Frame) -> int:
+    """Estimate the bytes that an entry holds, and stop counting at the limit."""
+    size, waiting = 0, [entry if isinstance(entry, str) else entry.body]
+    while waiting and size <= MAX_LOG_SIZE:
+        item = waiting.pop()
+        size += 50 + (len(item) if isinstance(item, str) else 0)
+        if isinstance(item, dict | list):
+            waiting += item.values() if isinstance(item, dict) else item
+    return size
 
 
 @dataclass(eq=False)
@@ -67,8 +111,8 @@ class Call:
     started: float = field(default_factory=time.time)
     ms: float = 0.0
     progress: Progress | None = None
-    logs: deque[str] = field(default_factory=lambda: deque(maxlen=MAX_LOG_LINES))
-    frames: deque[Frame] = field(default_factory=lambda: deque(maxlen=MAX_LOG_LINES))
+    logs: Log[str] = field(default_factory=Log)
+    frames: Log[Frame] = field(default_factory=Log)
     result: Result | None = None
     """None until the call has ended."""
 
