@@ -157,5 +157,11 @@ class Chat:
 
 
 def result_message(request: ToolRequest, result: Result) -> Message:
+    """Give a model the text, and with it the structured data where the text does not hold that."""
     text = result.failure.message if result.failure else result.text
-    return Message("tool", text, call_id=request.id, failed=bool(result.failure), images=result.images)
+    if result.model_text is not None:
+        text = result.model_text
+    if result.has_two_parts:
+        text = f"{text}\n\n{json.dumps(result.data, ensure_ascii=False)}".lstrip()
+    images = result.images if result.model_images is None else result.model_images
+    return Message("tool", text, call_id=request.id, failed=bool(result.failure), images=images)

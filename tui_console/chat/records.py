@@ -35,6 +35,7 @@ def to_record(event: Event) -> Json | None:
         case CallEnded(call) if call.result:
             ended = {name: getattr(call, name) for name in ("id", "tool", "arguments", "state", "ms")}
             rest = {"logs": list(call.logs)[-KEPT_LOG_LINES:], "asked": call.asked, "declined": call.declined}
+            rest["needed_approval"] = call.needed_approval
             return {"ended": ended, "result": _result(call.result), **_filled(rest | {"forms": call.forms})}
     return next(({"mark": name} for name, mark in MARKS.items() if mark == event), None)
 
@@ -125,6 +126,7 @@ def _finish(call: Call, record: Json) -> None:
     failure, flaws = _failure(result.get("failure")), tuple(result.get("flaws", ()))
     call.result = Result(result.get("text", ""), result.get("data"), _images(result), failure, flaws=flaws)
     call.asked, call.declined = "asked" in record, "declined" in record
+    call.needed_approval = "needed_approval" in record
     call.forms = record.get("forms", [])
     call.logs.extend(record.get("logs", ()))
 

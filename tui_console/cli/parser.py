@@ -38,7 +38,7 @@ COMMANDS = {
     "run": ("calls:run_command", "chat without the screen; each argument is one turn"),
     "call": ("calls:call_command", "call one tool"),
     "list": ("listing:list_command", "list the sources and their tools"),
-    "lint": ("checks:lint_command", "find what makes tools fail with models"),
+    "lint": ("checks:lint_command", "find what makes your tools fail with clients and models"),
     "test": ("checks:test_command", "run scenarios"),
     "plugin": ("plugin:plugin_command", "make, pack, install or remove a plugin"),
     "import": ("mcp:import_command", "merge another client's config into config.toml"),
@@ -63,13 +63,16 @@ def _add_own_arguments(parser: argparse.ArgumentParser, command: str) -> None:
             group = parser.add_mutually_exclusive_group()
             group.add_argument("--snapshot", type=Path, metavar="FILE", help="write your tools in a stable form")
             group.add_argument("--check", type=Path, metavar="FILE", help="exit 1 with a diff if they have changed")
+            add("--breaking", action="store_true", help="with --check: fail only on changes that break callers")
         case "lint":
             add("--strict", action="store_true", help="exit 1 for warnings too")
+            add("--ignore", action="append", default=[], metavar="RULE", help="leave out a rule, or RULE:TOOL")
         case "test":
             add("paths", nargs="*", default=[], metavar="PATH")
             group = parser.add_mutually_exclusive_group()
             group.add_argument("--update", action="store_true", help="ask the model, and record its replies")
             group.add_argument("--live", action="store_true", help="ask the model; give --model twice to compare")
+            group.add_argument("--accept", action="store_true", help="rewrite the expected results that differ")
             add("--strict", action="store_true", help="fail where a recording is stale")
             add("--repeat", type=int, default=1, metavar="N", help="run each scenario N times")
             add("--jobs", type=int, default=4, metavar="N", help="how many live runs go on at once")

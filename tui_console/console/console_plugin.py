@@ -40,7 +40,7 @@ class ConsolePlugin:
         self._console.chat.clear_history()
         return "Cleared the history."
 
-    @tool(examples=["which plugins and servers are loaded?", "what tools do you have?"])
+    @tool(read_only=True, examples=["which plugins and servers are loaded?", "what tools do you have?"])
     def list_plugins(self, details: bool = False) -> str:
         """List the loaded plugins and MCP servers.
 
@@ -51,7 +51,9 @@ class ConsolePlugin:
         sources = [source for _, source in sorted(toolbox.sources.items())]
         return "\n".join(describe.describe_source(source, toolbox.tools_of(source), details) for source in sources)
 
-    @tool(examples=["explain the function read_file", "what parameters does the get_weather tool take?"])
+    @tool(
+        read_only=True, examples=["explain the function read_file", "what parameters does the get_weather tool take?"]
+    )
     def describe_tool(self, name: str) -> str:
         """Give detailed information about one tool or function: what it does, and its parameters.
 

@@ -1,14 +1,15 @@
 """What tools may ask of the console."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tui_console.chat.events import Exchange
 from tui_console.console.events import FormAnswered
-from tui_console.models.protocol import Message, ModelError, Request
+from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
 from tui_console.secrets.masking import MASK, is_secret_name
 from tui_console.tools.call import Call
-from tui_console.tools.host import Elicited, HostError, Prompt
+from tui_console.tools.host import Elicited, HostError, Prompt, SamplingMessage, SamplingRequest, ToolUse
 from tui_console.tools.tool import Json
 
 if TYPE_CHECKING:
@@ -32,17 +33,24 @@ class ConsoleHost:
             raise HostError(str(error)) from error
 
     async def ask_model(self, prompt: Prompt, call: Call | None) -> str:
-        messages = [Message(role, self._secrets.mask(text)) for role, text in prompt.messages]
-        request = Request(prompt.system, messages, max_tokens=prompt.max_tokens)
-        if await self.chosen_model() == "builtin":
-            raise HostError(NO_LANGUAGE_MODEL)
-        try:
-            reply = await self._console.asker.ask(request, Exchange("", call, aside=True))
-        except ModelError as error:
-            raise HostError(str(error)) from error
+        messages = [SamplingMessage(role, text) for role, text in prompt.messages]
+        reply = await self.sample(SamplingRequest(prompt.system, messages, max_tokens=prompt.max_tokens), call)
         if reply.cut_off and prompt.max_tokens is None:
             raise HostError("The model's answer was cut off, at its limit of tokens or by a content filter.")
-        return reply.message.text
+        return reply.text
+
+    async def sample(self, request: SamplingRequest, call: Call | None) -> SamplingMessage:
+        if await self.chosen_model() == "builtin":
+            raise HostError(NO_LANGUAGE_MODEL)
+        messages = [_to_message(replace(m, text=self._secrets.mask(m.text))) for m in request.messages]
+        try:
+            reply = await self._console.asker.ask(
+                Request(request.system, messages, request.tools, request.max_tokens), Exchange("", call, aside=True)
+            )
+        except ModelError as error:
+            raise HostError(str(error)) from error
+        uses = tuple(ToolUse(use.id, use.tool, use.arguments) for use in reply.message.calls if not use.problem)
+        return SamplingMessage("assistant", reply.message.text, uses, cut_off=reply.cut_off)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return await self._console.models.embedder.embed([self._secrets.mask(text) for text in texts])
@@ -61,3 +69,8 @@ class ConsoleHost:
 
     def open_url(self, source: str, url: str) -> None:
         self._console.consent.user.open_url(source, url)
+
+
+def _to_message(message: SamplingMessage) -> Message:
+    calls = tuple(ToolRequest(use.id, use.tool, use.arguments) for use in message.calls)
+    return Message(message.role, message.text, calls, message.call_id, message.failed, message.images)

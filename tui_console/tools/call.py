@@ -41,7 +41,7 @@ class Frame:
     """For a response, the time since its request."""
 
 
-Entry = TypeVar("Entry", str, Frame)
+Entry = TypeVar("Entry", bound=str | Frame)
 
 
 class Log(deque[Entry]):
@@ -96,6 +96,8 @@ class Call:
     state: CallState = "waiting"
     approved: bool = False
     """The user has agreed to this call, so its own `confirm` need not ask again."""
+    needed_approval: bool = False
+    """Its tool is one whose call by a model asks first."""
     is_guess: bool = False
     """The built-in model is not sure that the user meant it. Neither "always" nor `--yes` confirms it."""
     is_unchecked: bool = False

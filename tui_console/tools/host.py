@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from tui_console.tools.call import Call
-from tui_console.tools.tool import Json
+from tui_console.tools.tool import Image, Json, Tool
 
 Answer = Literal["once", "always", "no"]
 
@@ -18,10 +18,43 @@ class Elicited:
 
 @dataclass(frozen=True)
 class Prompt:
-    """A request that a tool or a server makes of the current model."""
+    """A request that a plugin makes of the current model."""
 
     messages: Sequence[tuple[Literal["user", "assistant"], str]]
     system: str = ""
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """A call that the model asks a server to make of one of the tools in its sampling request."""
+
+    id: str
+    tool: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class SamplingMessage:
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolUse, ...] = ()
+    call_id: str = ""
+    """For a result, the id of its ToolUse."""
+    failed: bool = False
+    images: tuple[Image, ...] = ()
+    cut_off: bool = False
+    """The provider ended this reply early."""
+
+
+@dataclass(frozen=True)
+class SamplingRequest:
+    """A request that a server makes of the current model."""
+
+    system: str
+    messages: Sequence[SamplingMessage]
+    tools: Sequence[Tool] = ()
+    """The server's own. The model may ask for them, and the console never runs them."""
     max_tokens: int | None = None
 
 
@@ -52,6 +85,9 @@ class Host(Protocol):
 
     async def ask_model(self, prompt: Prompt, call: Call | None) -> str:
         """Raises HostError, also when there is no language model."""
+
+    async def sample(self, request: SamplingRequest, call: Call | None) -> SamplingMessage:
+        """Ask the current model, outside the chat. Raises HostError, also when there is no language model."""
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """One vector of length 1 for each text. Raises HostError."""

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -77,6 +78,8 @@ class Result:
     """An MCP result's content blocks, as the server sent them."""
     model_text: str | None = field(default=None, compare=False)
     """What a model reads in place of `text`, where some of the content is meant for the user alone."""
+    model_images: tuple[Image, ...] | None = field(default=None, compare=False)
+    """What a model sees in place of `images`, likewise."""
     flaws: tuple[str, ...] = field(default=(), compare=False)
     """What was wrong with the result as it arrived, though it was kept."""
 
@@ -85,7 +88,7 @@ class Result:
         """The Python SDK for MCP wraps even a plain text in an object, which adds nothing."""
         return isinstance(self.data, dict | list) and self.data != {"result": self.text}
 
-    @property
+    @cached_property
     def has_two_parts(self) -> bool:
         """Whether the text is something else than the data's JSON, as an MCP server may have it."""
         with suppress(ValueError, RecursionError):

@@ -32,10 +32,16 @@ class UnknownToolError(Exception):
 
 
 class Toolbox:
-    def __init__(self, config: Config, events: Events, consent: Consent) -> None:
+    def __init__(
+        self,
+        config: Config,
+        events: Events,
+        consent: Consent,
+        canned: Callable[[Call], Result | None] = lambda call: None,
+    ) -> None:
         self.config, self.events, self.consent = config, events, consent
         self.sources: dict[str, ToolSource] = {}
-        self.stand_in: Callable[[Call], Result | None] = lambda call: None
+        self.stand_in = canned
         """May give a canned result, in which case the tool does not run."""
         self._born = time.monotonic()
 
@@ -162,7 +168,7 @@ class Toolbox:
             tool = await self.resolve(call.tool)
         except UnknownToolError as error:
             return "invalid", Result.failed(str(error))
-        call.tool = tool.id
+        call.tool, call.needed_approval = tool.id, tool.needs_approval
         source = self.sources[tool.source]
         call.origin = str(
             source.facts.get("target") or ("" if source.bundled or not source.location else source.location.path)
@@ -172,7 +178,8 @@ class Toolbox:
             if invalid := _check(call, tool):
                 return "invalid", invalid
         call.arguments = self.config.secrets.mask_data(call.sent)
-        if canned := self.stand_in(call):
+        is_unconfirmed = call.is_guess and not call.approved
+        if not is_unconfirmed and (canned := self.stand_in(call)):
             return "failed" if canned.failure else "ok", canned
         if call.by_model and (tool.needs_approval or call.is_guess) and not call.approved:
             self._move(call, "asking")
