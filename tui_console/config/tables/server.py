@@ -80,9 +80,7 @@ class ServerSettings(Section):
     disabled_tools: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")
-    def _needs_one_target(self) -> Self:
-        if self.command and self.url:
-            raise ValueError("has both a command and a url; keep one")
+    def _needs_a_target(self) -> Self:
         if not (self.command or self.url):
             raise ValueError("needs a command or a url")
         return self

@@ -1,8 +1,8 @@
-"""What a server offers besides tools, and the error for when it cannot deliver."""
+"""What a server says that it offers, and the errors for when it cannot deliver."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from tui_console.tools.tool import Failure, Json, Tool
+from tui_console.tools.tool import Failure, FailureKind, Json, Tool
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,7 @@ class Resource:
     uri: str
     name: str
     description: str
+    mime: str = ""
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Template:
     description: str
     schema: Json
     """The JSON Schema of its variables."""
+    mime: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,28 @@ class Catalog:
     resources: tuple[Resource, ...] = ()
     templates: tuple[Template, ...] = ()
     prompts: tuple[ServerPrompt, ...] = ()
+    description: str = ""
+    instructions: str = ""
+    facts: Json = field(default_factory=dict)
+    """The transport, the revision, and the server's name, version, `serverInfo` and `capabilities`."""
+    listed: Json = field(default_factory=dict)
+    """Every entry as it was sent, under "tools", "resources", "resourceTemplates" and "prompts"."""
+    misdeclared: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each tool that was mended or left out."""
+    flaws: tuple[str, ...] = ()
+    """What else is wrong with the handshake and the lists."""
+    failure: Failure | None = None
+    """Names the entries that had to be left out."""
 
 
 class ServerError(Exception):
     """A server could not do what was asked. The message says why."""
 
-    def __init__(self, message: str, detail: str = "") -> None:
+    def __init__(self, message: str, detail: str = "", kind: FailureKind = "unavailable", code: int | None = None):
         super().__init__(message)
-        self.failure = Failure(message, detail)
+        self.failure = Failure(message, detail, kind=kind)
+        self.code = code
+        """The JSON-RPC error code, if the server answered with one."""
 
 
 class SetupError(ServerError):

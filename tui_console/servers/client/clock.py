@@ -24,7 +24,7 @@ class Clock:
                 finally:
                     del self._limits[timer]
         except TimeoutError:
-            raise UnansweredError(f"Timed out: the server gave no answer for {seconds:g} s.") from None
+            raise UnansweredError(f"Timed out: the server gave no answer for {seconds:g} s.", kind="timeout") from None
 
     @contextmanager
     def paused(self) -> Iterator[None]:

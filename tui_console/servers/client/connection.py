@@ -4,23 +4,25 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from mcp import Client, InvalidUriTemplate, MCPError, UriTemplate, UrlElicitationRequiredError, types
 from mcp.client import IncomingMessage
 from mcp.client.subscriptions import SubscriptionLost
+from pydantic import TypeAdapter
 
 from tui_console.base import paths
 from tui_console.servers.client import content
 from tui_console.servers.client.answers import Answers
-from tui_console.servers.client.catalog import ServerError, SetupError
+from tui_console.servers.client.catalog import Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import innermost, library_log
 from tui_console.servers.client.handshake import Attempt, Peer, attempts
 from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
 from tui_console.servers.client.wire import tapped
 from tui_console.tools.call import Call, Progress
-from tui_console.tools.tool import Json, Result, Tool
+from tui_console.tools.tool import Failure, Json, Result, Tool
 
 T = TypeVar("T")
 
@@ -56,6 +58,28 @@ class Connection:
         self._stale: set[Kind] = set()
         self._refreshing = asyncio.Lock()
         self._listening: dict[str | None, asyncio.Task[None]] = {}
+
+    @property
+    def catalog(self) -> Catalog:
+        client, listing = self.client, self.listing
+        facts: Json = {"transport": self.transport, "revision": client.protocol_version}
+        facts["capabilities"] = client.server_capabilities.model_dump(by_alias=True, exclude_none=True)
+        if about := client.server_info:
+            facts |= {"server": f"{about.name} {about.version}".strip(), "version": about.version}
+        left_out = [f"{name} ({why})" for faults in listing.left_out.values() for name, why in faults.items()]
+        return replace(
+            listing.catalog,
+            description=(about and (about.description or about.title)) or "",
+            instructions=client.instructions or "",
+            facts=facts,
+            listed=listing.listed,
+            misdeclared=listing.misdeclared_tools,
+            failure=Failure(f"Left out as malformed: {'; '.join(left_out[:10])}") if left_out else None,
+        )
+
+    async def request(self, method: str, params: Json) -> Json:
+        request = types.Request[Json, str](method=method, params=params)
+        return dict(await self._ask(lambda _: self.client.session.send_request(request, TypeAdapter[Any](Json))))
 
     async def run(self) -> None:
         """Connect, list, and stay connected until cancelled. A failure ends the link."""

@@ -29,7 +29,8 @@ def explain(error: BaseException) -> ServerError:
             return UnansweredError(f"The connection was lost: {error.message}.")
         case MCPError():
             detail = "" if error.data in (None, "") else json.dumps(error.data, indent=2, ensure_ascii=False)
-            return ServerError(f"{error.message or 'The server gave no reason'} (error {error.code})", detail)
+            message = f"{error.message or 'The server gave no reason'} (error {error.code})"
+            return ServerError(message, detail, "protocol", error.code)
         case ValidationError():
             return ServerError(f"The server's answer breaks the protocol: {first_fault(error)}.", str(error))
     return ServerError(str(error) or type(error).__name__)

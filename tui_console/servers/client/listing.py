@@ -85,6 +85,7 @@ class Listing:
     def __init__(self, link: ConnectionContext) -> None:
         self._link = link
         self.catalog = Catalog()
+        self.listed: Json = {}
         self.left_out: dict[Kind, dict[str, str]] = {}
         """The malformed entries, each with its fault."""
         self.mended: dict[str, str] = {}
@@ -96,6 +97,7 @@ class Listing:
 
     async def fetch(self, client: Client, kind: Kind) -> None:
         self.left_out[kind] = {}
+        self.listed = self.listed | {kind.key: []}
         self.mended = {} if kind is TOOLS else self.mended
         found: dict[str, Any] = {}
         cursors: list[str | None] = [None]
@@ -107,7 +109,8 @@ class Listing:
             if not page.next_cursor or page.next_cursor in cursors:
                 if page.next_cursor:
                     self._link.log(f"{kind.method} repeated the cursor {page.next_cursor!r}; the list ends there")
-                self.catalog = replace(self.catalog, **{kind.field: tuple(found.values())})
+                changed: Json = {kind.field: tuple(found.values())}
+                self.catalog = replace(self.catalog, **changed)
                 return
             cursors.append(page.next_cursor)
         raise ServerError(f"{kind.method} goes on past the limit of {MAX_PAGES} pages.")
@@ -117,6 +120,7 @@ class Listing:
         page, kind = await call_next(message), KINDS.get(message.method)
         if kind is None or not isinstance(page.get(kind.key), list):
             return page
+        self.listed[kind.key] = self.listed.get(kind.key, []) + page[kind.key]
         revision, entries = message.context.protocol_version, [self._as_object(entry) for entry in page[kind.key]]
         rest = page | {"ttlMs": 0, "cacheScope": "private"}
         if _fault(kind, revision, rest | {kind.key: []}):
