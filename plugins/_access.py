@@ -1,17 +1,37 @@
-"""What the plugins that touch files may do without asking, and how they read and write."""
+"""Reads and writes files for the bundled plugins, and asks the user where that needs consent."""
 
+import codecs
 import os
-import shutil
-import uuid
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from tui_console import Context, ToolError
+from tui_console.base import files
 
 MAX_BYTES = 10 * 1024 * 1024
+SAMPLE_BYTES = 64 * 1024
+KEY_FILE = re.compile(
+    r"""(?ix)
+    (
+        .*\.(env|envrc|key|pem|p8|p12|pfx|pkcs12|ppk|jks|keystore|keytab|kdbx|ovpn|secrets?|token|tfvars|tfstate)
+      | env\.(local|dev|development|prod|production|staging|test) | env\.(json|ya?ml)
+      | id_(rsa|dsa|ecdsa|ed25519)\w* | .*kubeconfig | _netrc | htpasswd | pgpass
+      | wp-config\.php | local\.settings\.json
+    )
+    (\.(bak|backup|old|orig|local|dev|prod|production|json|txt|\d+))* ~?
+    """
+)
+KEY_WORD = re.compile(
+    r"(?i)(?<![a-z])(secrets?|credentials?|creds|passw(or)?ds?|tokens?|(api|private|access)[-_]?keys?|service[-_]?account"
+    r"(key)?|adminsdk)(?![a-z])"
+)
+DATA_SUFFIXES = ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml", ".csv", ".txt")
+"""Of files in which a key word says what they hold. In code or prose it only says what they are about."""
 
 
 def locate(path: str) -> Path:
-    """Where the path really leads."""
+    """Find where the path really leads."""
     if not path.strip() or "\0" in path:
         raise ToolError("Give the path of a file.")
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
@@ -20,7 +40,8 @@ def locate(path: str) -> Path:
 async def permit(ctx: Context, read: str | None = None, write: str | None = None, append: bool = False) -> None:
     """Ask the user, at most once, unless this only reads an ordinary file in the working folder."""
     settings, code = await ctx.console_files()
-    deeds, every_time = [], False
+    deeds = []
+    every_time = False
     if read and (reason := _caution(read, settings)):
         deeds.append(f"read {locate(read)} ({reason})")
     if write:
@@ -29,29 +50,41 @@ async def permit(ctx: Context, read: str | None = None, write: str | None = None
             raise ToolError(f"{write} is not a regular file.")
         every_time = _is_among(target, [*settings, *code])
         verb = "create" if not target.exists() else "append to" if append else "replace"
-        deeds.append(f"{verb} {target}" + " (part of the console's own settings or plugins)" * every_time)
+        caution = " (part of the console's own settings or plugins)" if every_time else ""
+        deeds.append(f"{verb} {target}{caution}")
     wish = " and ".join(deeds)
     if deeds and not await ctx.confirm(f"{wish[0].upper()}{wish[1:]}?", every_time=every_time):
         raise ToolError(f"The user did not allow this: {wish}.")
 
 
 def _caution(path: str, settings: list[str]) -> str | None:
-    real, folder = locate(path), Path.cwd().resolve()
+    """Why reading this file needs the user's consent, if it does."""
+    real = locate(path)
+    folder = Path.cwd().resolve()
     if not real.is_relative_to(folder):
         return "outside the working folder"
     if _is_among(real, settings):
         return "the console's settings"
     inside = [real, *real.parents][: len(real.relative_to(folder).parts)]
-    return "hidden" if any(place.name.startswith(".") or _has_hidden_flag(place) for place in inside) else None
+    if any(place.name.startswith(".") or _has_hidden_flag(place) for place in inside):
+        return "hidden"
+    return (
+        "it may hold keys" if _may_hold_keys(real.relative_to(folder)) or KEY_FILE.fullmatch(Path(path).name) else None
+    )
+
+
+def _may_hold_keys(path: Path) -> bool:
+    is_data = path.suffix.lower() in DATA_SUFFIXES
+    return bool(KEY_FILE.fullmatch(path.name) or (is_data and KEY_WORD.search(str(path))))
 
 
 def _has_hidden_flag(path: Path) -> bool:
-    """As Windows marks hidden files."""
+    """Whether Windows marks the file as hidden."""
     return path.exists() and bool(getattr(path.stat(), "st_file_attributes", 0) & 2)
 
 
 def _is_among(path: Path, places: list[str]) -> bool:
-    """Ignores case, as the file systems of macOS and Windows do."""
+    """Whether the path is or lies in one of the places. It ignores case, as macOS and Windows do."""
     return any(Path(str(path).lower()).is_relative_to(place.lower()) for place in places)
 
 
@@ -69,35 +102,39 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, path: Path) -> str:
-    try:
-        text = content.decode("utf-8-sig")
+    with suppress(UnicodeDecodeError):
+        text = content.decode(files.encoding_of(content))
         if "\0" not in text:
             return text
-    except UnicodeDecodeError:
-        pass
     raise ToolError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8.")
 
 
-def write_whole(path: Path, content: bytes, append: bool = False) -> None:
-    """Replace a file whole or not at all. Appending is done in place, since others may have the file open."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+def write_text(path: Path, text: str, append: bool = False) -> None:
+    """Replace a file, or add to it, whole or not at all."""
     try:
-        if path.exists() and not os.access(path, os.W_OK):
-            raise ToolError(f"{path} is read-only.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if append:
-            with path.open("ab") as file:
-                file.write(content)
-            return
-        try:
-            with draft.open("xb") as file:
-                if path.exists():
-                    shutil.copymode(path, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        if append and path.exists():
+            files.append(path, _as_continuation(path, text))
+        else:
+            files.replace_content(path, text.encode())
     except OSError as error:
         raise ToolError(f"{path} could not be written: {error.strerror}.") from error
+
+
+def _as_continuation(path: Path, text: str) -> bytes:
+    """Encode the text as the file is, with its line ends. Raises ToolError where the encoding cannot be told."""
+    with path.open("rb") as file:
+        start = file.read(SAMPLE_BYTES)
+    encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(start[:2], "utf-8")
+    if encoding == "utf-8" and (b"\0" in start or not (text.isascii() or _is_utf_8(path))):
+        raise ToolError(f"{path} is not UTF-8 text, so adding this would mix two encodings. Save it as UTF-8 first.")
+    if start.count("\r\n".encode(encoding)) == start.count("\n".encode(encoding)) > 0:
+        text = re.sub(r"\r?\n", "\r\n", text)
+    return text.encode(encoding)
+
+
+def _is_utf_8(path: Path) -> bool:
+    with suppress(UnicodeDecodeError), path.open(encoding="utf-8") as file:
+        while file.read(SAMPLE_BYTES):
+            pass
+        return True
+    return False

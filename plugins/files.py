@@ -1,11 +1,10 @@
 """Text files."""
 
-import codecs
 import re
 
-from _access import decode, locate, permit, read_bytes, write_whole
+from _access import decode, locate, permit, read_bytes, write_text
 
-from tui_console import Context, ToolError, tool
+from tui_console import Context, tool
 
 
 class FilesPlugin:
@@ -38,9 +37,5 @@ class FilesPlugin:
         """
         file = locate(path)
         await permit(ctx, write=path, append=append)
-        if append and file.is_file():
-            with file.open("rb") as old:
-                if old.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                    raise ToolError(f"{path} is in UTF-16, and adding UTF-8 would garble it. Save it as UTF-8 first.")
-        write_whole(file, text.encode(), append)
+        write_text(file, text, append)
         return f"{'Appended' if append else 'Wrote'} {len(text)} characters to {path}."

@@ -73,10 +73,9 @@ class ProcessesPlugin:
             victims = [process for process in victims if process not in started]
         if not victims:
             raise ToolError(f"{name!r} is one of this console's plugins or servers. To kill it, give its pid.")
-        rows = [
-            _row(process) + ", one of this console's plugins or servers" * (process in started) for process in victims
-        ]
-        question = "\n".join([f"Kill {len(victims)} process{'es' * (len(victims) > 1)}?", *rows])
+        ours = ", one of this console's plugins or servers"
+        rows = [_row(process) + (ours if process in started else "") for process in victims]
+        question = "\n".join([f"Kill {len(victims)} {'process' if len(victims) == 1 else 'processes'}?", *rows])
         if not await ctx.confirm(question, every_time=True):
             raise ToolError("The user did not allow it. Nothing was killed.")
         return await asyncio.to_thread(_end, victims)
@@ -95,7 +94,7 @@ def _victims(name: str | None, pid: int | None) -> list[Any]:
     matched = [process for process in _running() if pid in (None, process.pid)]
     matched = _named(name, matched) if name else matched
     if not matched:
-        wanted = [f"the name {name!r}"] * bool(name) + [f"the pid {pid}"] * (pid is not None)
+        wanted = [f"the {key} {value!r}" for key, value in {"name": name, "pid": pid}.items() if value is not None]
         hint = _similar(name) if name else ""
         raise ToolError(f"No running process has {' and '.join(wanted)}. Nothing was killed.{hint}")
     ours = {psutil.Process(), *psutil.Process().parents()}
@@ -105,7 +104,7 @@ def _victims(name: str | None, pid: int | None) -> list[Any]:
 
 
 def _named(name: str, every: list[Any]) -> list[Any]:
-    """Those with exactly this name; or else those of the only program that has it as a word, as "Google Chrome" has."""
+    """Pick those with exactly this name, or else those of the only program that has it as a word: "Google Chrome"."""
     if exact := [process for process in every if _plain(process.info["name"]) == _plain(name)]:
         return exact
     word = re.compile(rf"(?<![^\W_]){re.escape(name.strip())}(?![^\W\d_])", re.IGNORECASE)
@@ -120,7 +119,7 @@ def _similar(name: str) -> str:
 
 
 def _program(process: Any) -> str:
-    """On macOS, the name that people know a program by is that of its bundle."""
+    """Give the name that people know a program by, which on macOS is that of its bundle."""
     bundles = []
     with suppress(psutil.Error):
         bundles = [part.removesuffix(".app") for part in PurePath(process.exe()).parts if part.endswith(".app")]
@@ -132,14 +131,15 @@ def _megabytes(process: Any) -> float:
 
 
 def _row(process: Any, details: bool = False) -> str:
-    """Never the command line, which may hold a password."""
+    """Describe a process, but never by its command line, which may hold a password."""
     row = f"- {process.info['name']} (pid {process.pid}, {_megabytes(process):.0f} MB)"
     with suppress(psutil.Error):
         if details:
             more = process.as_dict(["username", "status", "num_threads", "create_time", "exe"], ad_value="")
             started = datetime.fromtimestamp(more["create_time"] or 0)
             row += f": {more['username']}, {more['status']}, {more['num_threads']} threads, since {started:%F %R}"
-            row += f", {more['exe']}" * bool(more["exe"])
+            if more["exe"]:
+                row += f", {more['exe']}"
     return row
 
 
@@ -156,9 +156,10 @@ def _end(victims: list[Any]) -> str:
                 psutil.wait_procs(signalled, timeout=0.05)
     ended = [_row(process) for process in victims if not _is_alive(process)]
     survivors = [_row(process) for process in victims if _is_alive(process)]
+    killed = ["Killed:", *ended] if ended else []
     if survivors:
-        raise ToolError("\n".join(["Could not kill (access denied?):", *survivors, *["Killed:"] * bool(ended), *ended]))
-    return "\n".join(["Killed:", *ended])
+        raise ToolError("\n".join(["Could not kill (access denied?):", *survivors, *killed]))
+    return "\n".join(killed)
 
 
 def _is_alive(process: Any) -> bool:

@@ -258,3 +258,18 @@ def test_a_change_to_a_server_from_the_command_line_holds_for_the_run_and_can_be
         config.reload()
         assert config.servers["crm"].enabled is (enabled is None)
     assert not config.path.exists()
+
+
+def test_a_named_file_is_ours_whatever_the_case_of_its_suffix():
+    write("conf/.env", "LOOK=light")
+    config = load(config=write("conf/C.TOML", '[console]\ntheme = "${LOOK}"'))
+    assert (config.console.theme, config.path.name, config.problems) == ("light", "C.TOML", [])
+
+
+def test_only_the_screen_asks_about_a_folder_that_has_only_plugins(folder):
+    write("plugins/notes.md", "")
+    assert not trust.screen_should_ask(Options())
+    write("plugins/shop.py", "")
+    assert trust.screen_should_ask(Options()) and not trust.needs_asking(Options())
+    trust.remember_trust(folder)
+    assert not trust.screen_should_ask(Options())

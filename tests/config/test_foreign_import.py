@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.base.test_files import posix_only, with_a_full_disk
 from tests.config.test_foreign import APPSETTINGS
 from tests.support import tuiconsole, write
 from tui_console.base.errors import UserError
@@ -133,7 +134,7 @@ def test_relative_paths_go_on_starting_at_the_imported_file(folder):
 
 
 def test_an_env_file_that_cannot_be_read_stops_the_import(config_file):
-    Path(".env").write_bytes("A=1".encode("utf-16"))
+    Path(".env").write_bytes("A=é".encode("latin-1"))
     with pytest.raises(UserError, match="not UTF-8"):
         merge({"old": {"command": "new"}})
     assert config_file.read_text() == MINE
@@ -156,3 +157,14 @@ def test_a_list_of_plugins_hides_no_server_and_an_empty_file_is_named():
     path = write("mcp.json", '{"mcpServers": {"a": {"command": "x"}}, "plugins": []}')
     assert import_file(path.absolute(), load()).added == ["servers.a"]
     assert "lists no server" in merge({}).notes[0]
+
+
+@posix_only
+@pytest.mark.parametrize("env", [{}, {"TOKEN": "made-up-12345"}])
+def test_a_full_disk_is_one_line_and_changes_nothing(config_file, env):
+    write("mcp.json", json.dumps({"mcpServers": {"a": {"command": "x", "env": env}}}))
+    done = with_a_full_disk(
+        "import sys, tui_console.cli as cli; sys.argv[1:] = ['import', 'mcp.json', '--trust']; cli.main()"
+    )
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, config_file.read_text()) == (2, MINE) and "cannot be saved" in line

@@ -73,11 +73,36 @@ async def test_a_write_keeps_the_mode_and_a_pipe_is_never_opened(open_console):
     assert "not a regular file" in await error(console, "write_file", path="pipe", text="x")
 
 
-async def test_nothing_is_appended_to_a_file_in_utf_16(open_console):
+async def test_utf_16_is_read_and_appending_never_mixes_encodings_or_line_ends(open_console):
     console = await open_console(ScriptedUser("once"), only=["files"])
-    Path("wide.txt").write_text("one", "utf-16")
-    assert "UTF-16" in await error(console, "write_file", path="wide.txt", text="two", append=True)
-    assert Path("wide.txt").read_text("utf-16") == "one"
+    for encoding in ("utf-16-le", "utf-16-be", "utf-8"):
+        Path("wide.txt").write_bytes("\ufeffé\r\n".encode(encoding))
+        await result(console, "write_file", path="wide.txt", text="ü\n", append=True)
+        assert Path("wide.txt").read_bytes() == "\ufeffé\r\nü\r\n".encode(encoding)
+        assert await result(console, "read_file", path="wide.txt") == "é\nü\n"
+
+    old = ("a" * 100_000 + "é").encode("latin-1")
+    Path("old.txt").write_bytes(old)
+    assert "mix two encodings" in await error(console, "write_file", path="old.txt", text="ü", append=True)
+    await result(console, "write_file", path="old.txt", text="!", append=True)
+    assert Path("old.txt").read_bytes() == old + b"!"
+
+
+async def test_a_file_that_is_named_like_a_store_of_keys_asks_and_its_look_alikes_do_not(open_console):
+    user = ScriptedUser("no")
+    console = await open_console(user, only=["files"])
+    private = "prod.env server.key tls/Cert.PEM id_ed25519 prod.env.bak credentials.json secrets/db terraform.tfvars"
+    for path in [*private.split(), "client_secret_1.json", "passwords.csv", "env.production", "store.p12"]:
+        assert "it may hold keys" in await error(console, "read_file", path=str(write(path, "x")))
+    for path in ["environment.yml", "keys.md", "secrets.py", "tokenizer.json", "id_rsa.pub", "monkey", "env.py"]:
+        assert await result(console, "read_file", path=str(write(path, "x"))) == "x"
+
+
+async def test_a_write_shows_through_a_hard_link(open_console):
+    console = await open_console(ScriptedUser("once"), only=["files"])
+    Path("twin.txt").hardlink_to(write("one.txt", "a longer text"))
+    await result(console, "write_file", path="one.txt", text="new")
+    assert Path("twin.txt").read_text() == "new"
 
 
 async def test_appending_loses_nothing_that_another_writer_adds(open_console):

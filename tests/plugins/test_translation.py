@@ -1,4 +1,5 @@
 import asyncio
+import re
 from pathlib import Path
 
 from tests.plugin_host.support import error, result
@@ -87,3 +88,47 @@ async def test_what_is_no_prose_stays_and_a_secret_is_not_lost(open_console, mon
     path.write_text("Use made-up-12345.")
     assert "would be lost" in await error(console, "translate_file", source=name, target=name, language="German")
     assert path.read_text() == "Use made-up-12345."
+
+
+GUIDE = "# Setup\n\nRun `make all`, then read [the guide](docs/guide.md) or https://example.org/help.\n\n- one\n- two"
+GERMAN = (
+    "# Aufbau\n\nLies nach `make all` [die Anleitung](docs/guide.md) oder https://example.org/help!\n\n- eins\n- zwei"
+)
+
+
+class Scripted:
+    name = "scripted"
+
+    def __init__(self, *answers):
+        self.answers, self.systems = list(answers), []
+
+    async def reply(self, request, emit):
+        self.systems.append(request.system)
+        return Reply(Message("assistant", self.answers.pop(0)))
+
+
+async def test_a_translation_that_loses_structure_is_tried_again_and_then_fails(open_console):
+    console = await open_console(ScriptedUser("once"), only=["translation"])
+    arguments = {"source": "in.md", "target": "out.md", "language": "German"}
+    verse = "Roses are red\nViolets are blue\nSugar is sweet\nAnd so are you"
+    cases = [
+        (GUIDE, "Hier ist die Übersetzung.", "it has 1 × paragraph"),
+        (GUIDE, f"Gern:\n\n{GERMAN}", "4 × paragraph"),
+        (GUIDE, GERMAN.replace("make all", "mach alles"), "altered `make all`"),
+        (GUIDE, GERMAN.replace("help", "hilfe"), "altered https://example.org/help"),
+        (GUIDE, GERMAN.replace("guide.md", "anleitung.md"), "altered docs/guide.md"),
+        (GUIDE, "", "it has nothing"),
+        ("A long sentence goes on here. " * 10, "Ein Satz.", "became one of 9"),
+        (verse, "Rosen sind rot, Veilchen sind blau, Zucker ist süß", "joined lines"),
+    ]
+    for source, answer, cause in cases:
+        write("in.md", source)
+        console.stand_in_model = Scripted(answer, answer, answer)
+        assert re.search(f"line 1 was refused 3 times.*({cause})", await error(console, "translate_file", **arguments))
+        assert not Path("out.md").exists()
+
+    write("in.md", GUIDE)
+    model = console.stand_in_model = Scripted(GERMAN.replace("`", ""), GERMAN)
+    await result(console, "translate_file", **arguments)
+    assert Path("out.md").read_text() == GERMAN
+    assert "altered `make all`" in model.systems[1]

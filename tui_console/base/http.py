@@ -50,6 +50,12 @@ def _tls_context(file: str, folders: str) -> ssl.SSLContext:
     import httpx2
 
     context = httpx2.create_ssl_context(trust_env=False)  # the system's store: truststore's, on macOS and Windows
+    add_certificates(context, file, folders)
+    return context
+
+
+def add_certificates(context: ssl.SSLContext, file: str, folders: str) -> None:
+    """Make a context trust the certificates that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Raises UserError."""
     try:
         if file:
             context.load_verify_locations(file)
@@ -61,12 +67,11 @@ def _tls_context(file: str, folders: str) -> ssl.SSLContext:
     for path in filter(Path.is_file, found):
         with suppress(OSError):
             context.load_verify_locations(path)
-    return context
 
 
 def reason(error: BaseException) -> str:
     """Why a request failed, as a clause for "Cannot reach URL: ….", whichever library wrapped the error."""
-    for cause in _causes(error):
+    for cause in causes(error):
         if isinstance(cause, ConnectionRefusedError):
             return "connection refused"
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -78,7 +83,10 @@ def reason(error: BaseException) -> str:
     return (str(error) or type(error).__name__).rstrip(".")
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an error and each one behind it."""
+    seen = []
+    while error and error not in seen:
+        seen.append(error)
         yield error
         error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__

@@ -1,5 +1,6 @@
 """Where the console keeps things."""
 
+import os
 from pathlib import Path
 
 import platformdirs
@@ -32,3 +33,8 @@ def bundled(folder: str) -> Path:
     """The shipped `plugins` or `themes`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def resolve_path(text: str, base: Path) -> Path:
+    """Read a path as the user wrote it: `~` is the home folder, and a relative one starts at `base`."""
+    return base / os.path.expanduser(text)  # noqa: PTH111  Path.expanduser raises for an unknown user

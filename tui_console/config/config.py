@@ -12,6 +12,7 @@ from tui_console.config import trust
 from tui_console.config.env_file import EnvFile
 from tui_console.config.options import Options
 from tui_console.config.tables.console import ConsoleSettings
+from tui_console.config.tables.lint import LintSettings
 from tui_console.config.tables.model import ModelSettings, RoleSettings
 from tui_console.config.tables.plugin import PluginSettings
 from tui_console.config.tables.section import S, parse
@@ -156,6 +157,7 @@ class Config:
         self._unwritable: set[tuple[str, ...]] = set()
         self._files = {self.path: self.raw} | self._foreign()
         self.console = self._section(ConsoleSettings, "console")
+        self.lint = self._section(LintSettings, "lint")
         known = len(self.problems)
         self.model = self._section(ModelSettings, "model")
         self.model_problem = "\n".join(self.problems[known if self._was_read else 0 :])

@@ -1,4 +1,4 @@
-"""Changes to the user's own files, made in place."""
+"""Edits the user's config.toml and .env in place."""
 
 import re
 import tomllib
@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from dotenv import set_key
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import one_writer, read_text, read_toml, write_atomic
+from tui_console.config.env_file import with_variable
 
 Changes = Mapping[tuple[str, ...], Any]
 """A new value for each key path; None removes the key."""
@@ -34,16 +34,17 @@ def apply(document: MutableMapping[str, Any], changes: Changes, new_table: Calla
 
 def edit_toml(path: Path, changes: Changes) -> None:
     """Change the file as it is on disk now, keeping its comments. One that does not parse is left alone."""
-    try:
-        with one_writer():
-            meaning, text = (read_toml(path), read_text(path)) if path.exists() else ({}, "")
-            apply(meaning, changes)
-            edited = _edit(text, changes, meaning)
-            if edited is None:
-                raise UserError(f"{path}: this change cannot be written without upsetting the rest. Make it by hand.")
-            write_atomic(path, re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
+    with one_writer(path):
+        meaning, text = (read_toml(path), read_text(path)) if path.exists() else ({}, "")
+        apply(meaning, changes)
+        edited = _edit(text, changes, meaning)
+        if edited is None:
+            raise UserError(f"{path}: this change cannot be written without upsetting the rest. Make it by hand.")
+        write_atomic(path, _with_line_ends_of(text, edited))
+
+
+def _with_line_ends_of(old: str, new: str) -> str:
+    return re.sub(r"\r?\n", "\r\n", new) if "\r\n" in old else new
 
 
 def _edit(text: str, changes: Changes, meaning: dict[str, Any]) -> str | None:
@@ -73,12 +74,10 @@ def _filled(table: dict[str, Any]) -> dict[str, Any]:
 
 def store_secret(path: Path, name: str, value: str) -> None:
     """Put a variable into a .env file that only the user can read, and that git ignores."""
-    with one_writer():
-        if not path.exists():
-            write_atomic(path, "")
-        set_key(path, name, value)
-        path.chmod(0o600)
+    with one_writer(path):
         ignore = path.with_name(".gitignore")
-        lines = read_text(ignore).splitlines() if ignore.exists() else []
-        if path.name not in lines:
-            write_atomic(ignore, "\n".join([*lines, path.name, ""]))
+        ignored = read_text(ignore) if ignore.exists() else ""
+        if path.name not in ignored.splitlines():
+            write_atomic(ignore, _with_line_ends_of(ignored, "\n".join([*ignored.splitlines(), path.name, ""])))
+        text = read_text(path) if path.exists() else ""
+        write_atomic(path, with_variable(text, name, value), private=True)

@@ -1,4 +1,4 @@
-"""Reads a .env file, in which a wrong line costs only itself."""
+"""Reads and edits a .env file, in which a wrong line costs only itself."""
 
 import io
 import os
@@ -7,10 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tui_console.base.errors import UserError
-from tui_console.base.files import read_text
-from tui_console.base.paths import CERTIFICATE_VARIABLES
+from tui_console.base.files import read_text, typing_hint
+from tui_console.base.paths import CERTIFICATE_VARIABLES, resolve_path
 
 MAX_FAULTS = 100
+_QUOTED = re.compile(r"""[^=]*=\s*(["'])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
+_ESCAPES = {"'": set("\\'"), '"': set("\\'\"abfnrtv$`\n")}
+_NAME_OF_A_PATH = re.compile(r"(?i)(PATH|DIR|DIRECTORY|FILE|FOLDER|HOME|ROOT)S?$")
+_PATH = re.compile(r"([A-Za-z]:|\.\.?|~|%\w+%|\$\{\w+\})\\|\\\\\w|\S+\.\w{1,4}$")
 
 
 @dataclass
@@ -23,27 +27,74 @@ class EnvFile:
 
 
 def read_env_file(path: Path) -> EnvFile:
-    """Raises UserError."""
+    """Read the variables that a file sets. Raises UserError."""
     from dotenv.parser import parse_stream
 
-    file, lines, skipped = EnvFile(), re.split(r"\r\n?|\n", read_text(path)), 0
+    file = EnvFile()
+    lines = re.split(r"\r\n?|\n", read_text(path))
+    skipped = 0
     while len(file.faults) < MAX_FAULTS:
         for name, value, (text, start), is_wrong in parse_stream(io.StringIO("\n".join(lines[skipped:]))):
             number = skipped + start + text.removesuffix(text.lstrip()).count("\n")
-            if is_wrong:
-                file.faults.append(f"{path}: line {number} should read NAME=value, with any quote closed.")
-                file.unread.update(re.findall(r"""(\w+)[ =:"']+([^\s"']+)""", lines[number - 1].removeprefix("export")))
+            if is_wrong or (value is not None and "\0" in text):
+                line = lines[number - 1]
+                hint = typing_hint(line.replace("\\", ""))
+                file.faults.append(f"{path}: line {number} should read NAME=value, with any quote closed.{hint}")
+                file.unread.update(re.findall(r"""(\w+)[ =:"']+([^\s"']+)""", line.removeprefix("export")))
                 skipped = number  # an open quote has taken the following lines along, so read them again
                 break
-            if value and re.match(r"[A-Za-z]:(?!/)", value) and '"' in text and not value.isprintable():
-                file.faults.append(rf"{path}: line {number}: put a Windows path in single quotes, as in 'D:\tools'.")
-            elif name and value is not None:
-                file.values[name] = _from_folder(path.parent, value) if name in CERTIFICATE_VARIABLES else value
+            if name and value is not None:
+                try:
+                    meant = _meant(name, value, text)
+                    file.values[name] = _absolute(meant, path.parent) if name in CERTIFICATE_VARIABLES else meant
+                except UserError as error:
+                    file.faults.append(f"{path}: line {number}: {error}")
+                    file.unread[name] = value
         else:
             return file
     raise UserError(f"{path}: {MAX_FAULTS} of its lines do not read NAME=value.")
 
 
-def _from_folder(folder: Path, paths: str) -> str:
+def _meant(name: str, unescaped: str, line: str) -> str:
+    """Decide whether the backslashes of a quoted value are escapes or themselves. Raises UserError if both may be."""
+    if not (quoted := _QUOTED.match(line)):
+        return unescaped
+    quote, typed = quoted.groups()
+    escaped = set(re.findall(r"(?s)\\(.)", typed))
+    if quote in escaped:
+        return unescaped
+    if escaped - _ESCAPES[quote]:  # whoever escapes backslashes leaves none like this
+        return typed
+    is_path = _NAME_OF_A_PATH.search(name) or _PATH.match(typed)
+    lone = typed.replace("\\\\", "")
+    if re.search(r"\\[abfrtv]\w", lone) or (is_path and "n" in escaped):
+        raise UserError(
+            r"in double quotes, \t, \n and their like are control characters. Put a Windows path in single quotes, "
+            r"as in 'D:\tools\new', and a real tab or line break too."
+        )
+    return unescaped
+
+
+def _absolute(paths: str, folder: Path) -> str:
     """Make a list of paths absolute, so that they also hold for a child process in another folder."""
-    return os.pathsep.join(str(folder / os.path.expanduser(path)) for path in paths.split(os.pathsep) if path)  # noqa: PTH111
+    return os.pathsep.join(str(resolve_path(path, folder)) for path in paths.split(os.pathsep) if path)
+
+
+def with_variable(text: str, name: str, value: str) -> str:
+    """The text of a .env file with this variable set, where it stood or at the end. Other lines stay as they are."""
+    from dotenv.parser import parse_stream
+
+    end = "\r\n" if "\r\n" in text else "\n"
+    escaped = value.replace("\\", "\\\\").replace("'", "\\'")
+    assignment = f"{name}='{escaped}'{end}"
+    pieces = []
+    is_set = False
+    for binding in parse_stream(io.StringIO(text, newline="")):
+        piece = binding.original.string
+        if binding.key == name:
+            piece = piece[: piece.index(name)] + assignment
+            is_set = True
+        pieces.append(piece)
+    if not is_set:
+        pieces += [end, assignment] if text and not text.endswith(("\n", "\r")) else [assignment]
+    return "".join(pieces)

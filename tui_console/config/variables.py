@@ -12,7 +12,7 @@ from tui_console.base import paths
 from tui_console.base.errors import UserError
 from tui_console.config.env_file import EnvFile, read_env_file
 from tui_console.config.options import Options
-from tui_console.config.trust import config_path, is_trusted
+from tui_console.config.trust import is_trusted, named_config
 
 _VARIABLE = re.compile(r"\$?\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
@@ -20,8 +20,8 @@ _VARIABLE = re.compile(r"\$?\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 def env_files(options: Options) -> list[Path]:
     """The .env files in use; a later one beats an earlier one."""
     folders = [paths.user_config()]
-    if options.config and options.config.suffix == ".toml":
-        folders.append(config_path(options).parent)
+    if named := named_config(options):
+        folders.append(named.parent)
     if is_trusted(options):
         folders.append(options.folder)
     return [folder / ".env" for folder in dict.fromkeys(folders)]

@@ -8,11 +8,10 @@ from typing import Any
 
 import rapidjson
 
+from tui_console.base import nesting
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_text, typing_hint
 from tui_console.config.importers import appsettings, server_lists
-
-MAX_DEPTH = 64
 
 
 def read_foreign(path: Path, environment: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
@@ -40,22 +39,15 @@ class _Reader(rapidjson.Decoder):
         return {key: value for key, value in pairs if not key.startswith("//")}
 
 
-def _descend(value: Any, levels: int) -> None:
-    if isinstance(value, dict | list):
-        if not levels:
-            raise RecursionError
-        for item in value.values() if isinstance(value, dict) else value:
-            _descend(item, levels - 1)
-
-
 def _read_json(path: Path) -> Any:
     text = re.sub(r"\r\n?", "\n", read_text(path))
     try:
         document = _Reader(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(text)
-        _descend(document, MAX_DEPTH)
+        if nesting.depth(document) > nesting.MAX_DEPTH:
+            raise RecursionError
         return document
     except RecursionError as error:
-        raise UserError(f"{path}: nested more than {MAX_DEPTH} levels deep") from error
+        raise UserError(f"{path}: {nesting.TOO_DEEP}") from error
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except rapidjson.JSONDecodeError as error:

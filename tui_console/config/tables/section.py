@@ -2,12 +2,12 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from tui_console.base.errors import UserError, suggestion
+from tui_console.base.paths import resolve_path as resolve_path
 
 
 class Section(BaseModel):
@@ -45,11 +45,6 @@ def _explain(fault: Any, key: str) -> str:
     elif fault["type"] == "model_type":
         message = "should be a table"
     return f"{place}: {message}" if place else message
-
-
-def resolve_path(text: str, base: Path) -> Path:
-    """A path as the user wrote it, where relative ones start at `base`."""
-    return base / os.path.expanduser(text)  # noqa: PTH111  Path.expanduser raises for an unknown user
 
 
 def refuse_escapes(text: str) -> str:
