@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.base.test_files import posix_only, with_a_full_disk
-from tests.config.test_foreign import APPSETTINGS
+from tests.config.importers.test_formats import APPSETTINGS
 from tests.support import tuiconsole, write
 from tui_console.base.errors import UserError
 from tui_console.config.config import Config
