@@ -147,6 +147,8 @@ class RecordedCall(Section):
     tool: str
     arguments: Table = Field(default_factory=dict)
     problem: str | None = None
+    guess: bool = False
+    """The built-in model was not sure of it, so it runs only if the step lists it."""
 
 
 class RecordedReply(Section):

@@ -73,10 +73,10 @@ class Driver:
     def attempt(self, tool: str, /, **arguments: Any) -> Call:
         """Call a tool that may fail."""
         console = self._console
-        self._direct([ExpectedCall(tool=tool, approve=self._approve)])
+        script = self._direct([ExpectedCall(tool=tool, approve=self._approve)])
         if self._answers is not None:
             recording = Recording(model="scripted", nested=self._answers)
-            console.stand_in_model = replay = Replay(recording, (), lambda: True)
+            console.stand_in_model = replay = Replay(recording, console, lambda: script.running)
             self._answers, replay.advice = replay.nested, "Give `model_answers` one for each prompt."
         return self._engine.wait(console.toolbox.call(tool, arguments))
 
@@ -123,9 +123,11 @@ class Driver:
         assert self._started
         return self._started
 
-    def _direct(self, listed: Sequence[ExpectedCall]) -> None:
-        Script(listed, self._canned, forms=self._forms).direct(self._console)
+    def _direct(self, listed: Sequence[ExpectedCall]) -> Script:
+        script = Script(listed, self._canned, forms=self._forms)
+        script.direct(self._console)
         self.user_answers()
+        return script
 
     async def _start(self, settings: dict[str, Any]) -> Console:
         model, plugins = settings.pop("model", None), settings.pop("plugins", [])

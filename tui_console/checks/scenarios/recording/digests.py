@@ -1,16 +1,47 @@
-"""Short stand-ins for what a model was shown, by which a recording is known to be stale."""
+"""Short digests of what a model was shown, by which a recording is known to be stale.
+
+They cover only what the user wrote or chose, so that an upgrade of ours makes no recording stale.
+"""
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from tui_console.chat.roles import DATE_PREFIX
+from tui_console.console.console import Console
 from tui_console.models.protocol import Request
+from tui_console.tools.source import compare
 from tui_console.tools.tool import Json, Tool
 
 SYSTEM = "system message"
+_FOR_OUR_DEFAULT = "You are a helpful assistant. Use the tools when they help, and answer in Markdown."
+_FOR_OUR_ROLES = {"translator": "You translate texts and files with the tools, and save a translation when asked to."}
+"""What is digested in place of our own system messages, however they read now. Stored digests rest on these words."""
+
+
+@dataclass(frozen=True)
+class UsersPart:
+    """What a request holds of the user's own, beside the history."""
+
+    role: str
+    system: str
+    tools: Sequence[Tool]
+
+    @classmethod
+    def of(cls, console: Console, offered: Sequence[Tool]) -> "UsersPart":
+        config, sources, name = console.config, console.toolbox.sources, console.role_name
+        tools = [tool for tool in offered if not sources[tool.source].bundled]
+        of_role = config.roles[name].system_message if name in config.roles else _FOR_OUR_ROLES.get(name)
+        parts = [of_role or config.model.system_message or _FOR_OUR_DEFAULT]
+        parts += [sources[source].instructions for source in dict.fromkeys(tool.source for tool in tools)]
+        return cls(name, config.secrets.mask("".join(f"{part}\n\n" for part in parts if part)), tools)
+
+    def digests(self) -> dict[str, str]:
+        """Gives one digest for the system message, and one for each tool by its id."""
+        tools = sorted(self.tools, key=lambda tool: tool.id)
+        of_tools = {tool.id: digest([tool.name, tool.description, stable(tool.schema)]) for tool in tools}
+        return {SYSTEM: digest(self.system), **of_tools}
 
 
 def digest(data: Any) -> str:
@@ -25,17 +56,8 @@ def of_prompt(request: Request) -> str:
     return digest([request.system, *(message.text for message in request.messages)])
 
 
-def of_offer(system: str, tools: Sequence[Tool], bundled: Collection[str]) -> dict[str, str]:
-    """One for each of the user's tools, one for each bundled plugin, and one for the system message less its date."""
-    groups: dict[str, list[Any]] = defaultdict(list)
-    for tool in sorted(tools, key=lambda tool: tool.id):
-        groups[tool.source if tool.source in bundled else tool.id] += [tool.name, tool.description, stable(tool.schema)]
-    undated = system.rpartition(DATE_PREFIX)[0] or system
-    return {SYSTEM: digest(undated), **{name: digest(group) for name, group in groups.items()}}
-
-
 def stable(schema: Any) -> Any:
-    """A schema with each `required` in order, since servers often make them from sets."""
+    """Puts each `required` of a schema in order, since servers often make them from sets."""
     if isinstance(schema, list):
         return [stable(item) for item in schema]
     if not isinstance(schema, dict):
@@ -46,11 +68,12 @@ def stable(schema: Any) -> Any:
     return schema | ordered
 
 
-def changes(before: dict[str, str], now: dict[str, str]) -> list[str]:
-    """For example ["notes.add has changed", "notes.find is new"]."""
+def changes(recorded: dict[str, str], now: dict[str, str]) -> list[str]:
+    """Says what differs, as in ["notes.add has changed", "notes.find is new"]."""
+    # Version 1 also has a digest for each bundled plugin, under its bare name.
+    found = compare({name: value for name, value in recorded.items() if name == SYSTEM or "." in name}, now)
     return [
-        f"{'the ' * (name == SYSTEM)}{name} {verb}"
-        for name in before | now
-        if before.get(name) != now.get(name)
-        for verb in ["is new" if name not in before else "is gone" if name not in now else "has changed"]
+        *(f"the {name} has changed" if name == SYSTEM else f"{name} has changed" for name in found.changed),
+        *(f"{name} is gone" for name in found.removed),
+        *(f"{name} is new" for name in found.added),
     ]

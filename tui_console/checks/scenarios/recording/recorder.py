@@ -16,7 +16,7 @@ from tui_console.checks.scenarios.format.secret_values import forms_of, variable
 from tui_console.checks.scenarios.format.writing import to_toml
 from tui_console.checks.scenarios.recording.expectations import expectation
 from tui_console.checks.scenarios.recording.origin import origin
-from tui_console.checks.scenarios.recording.request_log import RequestLog, bundled
+from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
@@ -31,7 +31,7 @@ MAX_NAME = 100
 
 
 @dataclass
-class Exchanged:
+class ChatTurn:
     """A message of the user's, with the model's replies and their calls."""
 
     said: Message
@@ -47,7 +47,7 @@ class Exchanged:
 class Recorder:
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._witness = RequestLog(console)
+        self._requests = RequestLog(console)
         self._ready = {name for name, source in console.toolbox.sources.items() if source.state == "ready"}
         console.events.subscribe(self._on_event)
 
@@ -71,7 +71,7 @@ class Recorder:
                 self._console.events.emit(Reloaded(event.name, time.time()))
             (self._ready.add if source.state == "ready" else self._ready.discard)(event.name)
 
-    def _save(self, parts: Sequence[Exchanged | Call], name: str) -> Path:
+    def _save(self, parts: Sequence[ChatTurn | Call], name: str) -> Path:
         path = self._path_for(name)
         made = [self._call_step(part) if isinstance(part, Call) else self._say_step(part) for part in parts]
         steps = [_filled(restart=lost) | step for lost, (step, _) in zip(self._restarts(parts), made, strict=True)]
@@ -100,9 +100,9 @@ class Recorder:
         home = next(filter(Path.is_dir, [folder / "tests/scenarios", folder / "scenarios", folder / "tests"]), folder)
         return home / f"{stem}{SUFFIX}"
 
-    def _say_step(self, turn: Exchanged) -> tuple[Json, Recording]:
-        offer = self._witness.offer(turn.said)
-        step: Json = {"say": turn.said.text, "role": offer.role if offer else self._role_for(turn.calls)}
+    def _say_step(self, turn: ChatTurn) -> tuple[Json, Recording]:
+        shown = self._requests.shown_with(turn.said)
+        step: Json = {"say": turn.said.text, "role": shown.role if shown else self._role_for(turn.calls)}
         step["calls"] = [
             {"tool": call.tool, **_filled(arguments=call.arguments, optional=call.state == "invalid")}
             | self._outcome(call)
@@ -110,7 +110,7 @@ class Recorder:
         ]
         step |= _filled(any_order=any(len(reply.calls) > 1 for reply in turn.replies))
         step |= _filled(forms=forms_of(turn.calls))
-        return step, self._witness.of_turn(turn.said, turn.replies, turn.calls)
+        return step, self._requests.of_turn(turn.said, turn.replies, turn.calls)
 
     def _role_for(self, calls: Sequence[Call]) -> str:
         """A saved chat does not keep its roles. The current one serves if it offers all that was called."""
@@ -121,7 +121,7 @@ class Recorder:
         from_env = variables_for(call, self._console.config.env)
         arguments = {name: value for name, value in call.arguments.items() if name not in from_env}
         step = {"call": call.tool, **_filled(arguments=arguments, arguments_from_env=from_env), **self._outcome(call)}
-        return step | _filled(forms=forms_of([call])), self._witness.of_call(call, call.tool, arguments)
+        return step | _filled(forms=forms_of([call])), self._requests.of_call(call, call.tool, arguments)
 
     def _outcome(self, call: Call) -> Json:
         refusal = {"approve": False} if call.state in ("denied", "held") or call.declined else {}
@@ -150,7 +150,7 @@ class Recorder:
     def _reloads(self, call: Call) -> list[float]:
         return self._console.chat.conversation.reloads.get(_source(call), [])
 
-    def _restarts(self, parts: Sequence[Exchanged | Call]) -> Iterator[list[str]]:
+    def _restarts(self, parts: Sequence[ChatTurn | Call]) -> Iterator[list[str]]:
         """For each part, the sources that had lost their state to a reload since they were last called."""
         last: dict[str, int] = {}
         for part in parts:
@@ -159,7 +159,8 @@ class Recorder:
             last |= now
 
     def _is_unsteady(self, call: Call) -> bool:
-        return _source(call) in UNSTEADY and _source(call) in bundled(self._console)
+        source = self._console.toolbox.sources.get(_source(call))
+        return bool(source and source.bundled and source.name in UNSTEADY)
 
     def _canned(self, calls: Sequence[Call]) -> Iterator[Json]:
         """A test must not end a process of that name on whatever machine it runs."""
@@ -169,25 +170,25 @@ class Recorder:
                 yield {"tool": call.tool, **_filled(arguments=call.arguments), **outcome}
 
 
-def _parts(transcript: Sequence[Message | Call]) -> Iterator[Exchanged | Call]:
+def _parts(transcript: Sequence[Message | Call]) -> Iterator[ChatTurn | Call]:
     """A turn without an answer counts only for the calls that it made, on which later ones may rest."""
-    found: list[Exchanged | Call] = []
-    turn = Exchanged(Message("user"))
+    found: list[ChatTurn | Call] = []
+    turn = ChatTurn(Message("user"))
     for item in transcript:
         if isinstance(item, Call):
             (turn.calls if item.by_model else found).append(item)
         elif item.role == "user":
-            found.append(turn := Exchanged(item))
+            found.append(turn := ChatTurn(item))
         else:
             turn.replies.append(item)
     for part in found:
-        if isinstance(part, Exchanged) and part.is_answered:
+        if isinstance(part, ChatTurn) and part.is_answered:
             yield part
         else:
             yield from (call for call in _calls(part) if call.state in RAN)
 
 
-def _calls(part: Exchanged | Call) -> list[Call]:
+def _calls(part: ChatTurn | Call) -> list[Call]:
     return [part] if isinstance(part, Call) else part.calls
 
 

@@ -13,7 +13,7 @@ from tui_console.checks.scenarios.format import writing
 from tui_console.checks.scenarios.format.scenario import Recording, Scenario, Step
 from tui_console.checks.scenarios.format.secret_values import filled_in
 from tui_console.checks.scenarios.recording import digests
-from tui_console.checks.scenarios.recording.request_log import RequestLog, bundled
+from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.checks.scenarios.running.consoles import Consoles, StuckError, starting
 from tui_console.checks.scenarios.running.options import RunOptions, relative
 from tui_console.checks.scenarios.running.preflight import preflight
@@ -53,17 +53,17 @@ class Runner:
 
     async def all_steps(self) -> None:
         console, run = self._console, self._run
-        witness = RequestLog(console)
+        requests = RequestLog(console)
         unsubscribe = console.events.subscribe(self._on_event)
         try:
             for number, step in enumerate(self._scenario.steps, 1):
                 run.step = f"step {number}, " + (f"say {one_line(step.say, 80)!r}" if step.say else f"call {step.call}")
-                run.fault = await self._step(step, witness)
+                run.fault = await self._step(step, requests)
                 if run.fault:
                     return
         finally:
             unsubscribe()
-            witness.unsubscribe()
+            requests.unsubscribe()
         run.step, run.calls = "", []
         if run.stale and self._plan.strict:
             run.fault = Fault("recording", f"The recording is stale: {run.staleness}. {RECORD_AGAIN}")
@@ -79,7 +79,7 @@ class Runner:
             async with starting(self._console, self._scenario.timeout):
                 await sources[name].restart()
 
-    async def _step(self, step: Step, witness: RequestLog) -> Fault | None:
+    async def _step(self, step: Step, requests: RequestLog) -> Fault | None:
         console, scenario, run = self._console, self._scenario, self._run
         await self._restart(step.restart)
         forbidden = [*scenario.forbidden, *step.forbidden]
@@ -114,7 +114,7 @@ class Runner:
         fault = fault or script.unasked()
         if not fault and self._plan.update:
             said = [item for item in console.chat.conversation.transcript[first:] if isinstance(item, Message)]
-            self._record(step, said, turn, witness)
+            self._record(step, said, turn, requests)
         return fault and self._with_hint(fault, step, replay)
 
     def _replay(self, step: Step, script: Script) -> Replay | None:
@@ -125,7 +125,7 @@ class Runner:
         if step.say or sum((each.say, each.call) == key for each in self._unplayed) > 1:
             self._unplayed.remove(recording)
         console = self._console
-        replay = Replay(recording, bundled(console), lambda: bool(script.running))
+        replay = Replay(recording, console, lambda: script.running)
         if recording.resumed:
             replay.otherwise = lambda: console.models.get(self._wanted or console.role.model)
         return replay
@@ -193,11 +193,11 @@ class Runner:
         message = f"{who} had not finished after {self._scenario.timeout:g} s, the scenario's `timeout`."
         return Fault("provider" if by_model else "tool", message)
 
-    def _record(self, step: Step, messages: Sequence[Message], turn: Turn, witness: RequestLog) -> None:
+    def _record(self, step: Step, messages: Sequence[Message], turn: Turn, requests: RequestLog) -> None:
         if step.say:
-            recording = witness.of_turn(messages[0], messages[1:], turn.calls)
+            recording = requests.of_turn(messages[0], messages[1:], turn.calls)
             self._recorded.append(recording.model_copy(update={"say": step.say}))
-        elif nested := witness.of_call(turn.calls[0], step.call or "", step.arguments):
+        elif nested := requests.of_call(turn.calls[0], step.call or "", step.arguments):
             self._recorded.append(nested)
 
     def _with_hint(self, fault: Fault, step: Step, replay: Replay | None) -> Fault:
