@@ -69,7 +69,7 @@ def test_a_reference_that_doubles_thirty_times_is_checked_explained_and_read(key
     root = doubling(keyword, {"type": "string", "enum": ["on"]})
     assert schema.check({"x": "on"}, root) == schema.Verdict()
     assert "x: 1 is not of type 'string'" in schema.problems({"x": 1}, root)
-    assert schema.mend({"x": None}, root) == {}
+    assert schema.prepare({"x": None}, root) == ({}, schema.Verdict())
     assert set(schema.suggestions(root["properties"]["x"], root)) == {"on"}
     assert list(schema.passwords({"x": "on"}, root)) == []
 
@@ -126,7 +126,7 @@ def test_a_null_is_sent_where_it_is_allowed_and_else_dropped_unless_it_is_requir
     row = {"properties": {"a": {"type": "string"}, "b": {"type": "string", "nullable": True}, "c": {"type": "string"}}}
     root = field(type="array", items=row | {"required": ["c"]})
     given_arguments = {"x": [{"a": None, "b": None, "c": None}, None]}
-    assert schema.mend(given_arguments, root) == {"x": [{"b": None, "c": None}, None]}
+    assert schema.prepare(given_arguments, root)[0] == {"x": [{"b": None, "c": None}, None]}
     assert given_arguments["x"][0] == {"a": None, "b": None, "c": None}
 
 

@@ -1,7 +1,7 @@
 """Reads JSON Schemas, and checks values against them."""
 
 from tui_console.base.nesting import MAX_DEPTH, depth
-from tui_console.tools.schema.arguments import decode_strings, from_text, is_password, mend, passwords
+from tui_console.tools.schema.arguments import decode_strings, from_text, is_password, passwords, prepare
 from tui_console.tools.schema.reading import (
     alternatives,
     choices,
@@ -18,7 +18,25 @@ from tui_console.tools.schema.reading import (
 from tui_console.tools.schema.validation import Verdict, check, problems
 
 __all__ = [
-    "MAX_DEPTH", "Verdict", "alternatives", "check", "choices", "decode_strings", "defaults", "depth", "from_text",
-    "is_free_form", "is_password", "mend", "passwords", "problems", "properties", "required", "resolve", "suggestions",
-    "takes_other_keys", "target", "titles",
-]  # fmt: skip
+    "MAX_DEPTH",
+    "Verdict",
+    "alternatives",
+    "check",
+    "choices",
+    "decode_strings",
+    "defaults",
+    "depth",
+    "from_text",
+    "is_free_form",
+    "is_password",
+    "passwords",
+    "prepare",
+    "problems",
+    "properties",
+    "required",
+    "resolve",
+    "suggestions",
+    "takes_other_keys",
+    "target",
+    "titles",
+]

@@ -7,7 +7,7 @@ from typing import Any
 
 from tui_console.secrets.masking import is_password_name
 from tui_console.tools.schema.reading import alternatives, choices, properties, strings
-from tui_console.tools.schema.validation import drop_spare_nulls
+from tui_console.tools.schema.validation import Verdict, check, drop_spare_nulls
 from tui_console.tools.tool import Json
 
 
@@ -30,9 +30,17 @@ def from_text(text: str, schema: Any, root: Json) -> Any:
     return text
 
 
-def mend(arguments: Json, schema: Json) -> Json:
-    """Undo two habits of models: other types sent as JSON strings, and null for an argument that is left out."""
-    return drop_spare_nulls(decode_strings(arguments, schema), schema)
+def prepare(arguments: Json, schema: Json) -> tuple[Json, Verdict]:
+    """Give the arguments to send, and their verdict.
+
+    Two habits of models are undone: other types sent as JSON strings, and null for an argument that is left out.
+    """
+    arguments = decode_strings(arguments, schema)
+    verdict = check(arguments, schema)
+    if not verdict.problems:
+        return arguments, verdict
+    arguments = drop_spare_nulls(arguments, schema)
+    return arguments, check(arguments, schema)
 
 
 def decode_strings(arguments: Json, schema: Json) -> Json:
