@@ -66,7 +66,7 @@ class Ranker:
             return ToolIndex(tools)
 
         async with self._indexing:
-            if self._index is None or self._index.tools != list(tools):
+            if self._index is None or _with_marks(self._index.tools) != _with_marks(tools):
                 self._index = await asyncio.to_thread(build)
             return self._index
 
@@ -139,6 +139,11 @@ class Ranker:
             zero = float(np.clip(likeness - 0.1, 0, 0.9))
             self._space = Space(index, setting, kept, np.stack([rows[text] for text in texts]), starts, zero)
             return self._space
+
+
+def _with_marks(tools: Sequence[Tool]) -> list[object]:
+    """Tools compare equal without their marks, by which the built-in model tells what may change something."""
+    return [(tool, tool.is_read_only, tool.annotations) for tool in tools]
 
 
 def _in_latin_letters(text: str) -> bool:

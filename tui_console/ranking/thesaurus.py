@@ -16,31 +16,15 @@ AUXILIARIES = word_set(
     "s re m ve ll d t not don doesn didn isn aren won cannot whats dont"
 )
 QUESTION_WORDS = word_set("what which who whom whose when where why how")
-CONJUNCTIONS = word_set("and or but so then if whether because while also")
+CONJUNCTIONS = word_set("and or but so then if whether because while also unless except")
 FILLERS = word_set(
     "please pls plz kindly just now currently right really very quickly again too up out down off back away "
     "got going gonna want wanna need let lets ok okay hey thanks thank much many more most else ever still yet "
     "something anything everything someone anyone anybody somebody thing things stuff given specified specific "
     "optional optionally e g eg etc no only such moment instead "
-    "almost soon later already probably maybe actually another"
+    "almost soon later already probably maybe actually another never nothing none nobody neither"
 )
 STOP_WORDS = DETERMINERS | PREPOSITIONS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | CONJUNCTIONS | FILLERS
-
-ACTIONS = {
-    "read": "get show list display view see read fetch retrieve print give tell provide check look inspect describe "
-    "find search query lookup locate browse count return enumerate grep report obtain grab",
-    "create": "create add make new insert register append post compose book schedule reserve submit generate put "
-    "log record save write store jot place order",
-    "change": "set update change edit modify rename alter adjust switch configure replace move reschedule mark",
-    "remove": "delete remove erase drop discard destroy trash clear wipe purge forget cancel kill terminate scrap "
-    "revoke uninstall unsubscribe",
-}
-"""What a verb does to things. A request to do one of these is not met by a tool that does another."""
-EFFECTS = (
-    "send forward reply invite assign start stop restart launch deploy turn play pause resume skip lock unlock close "
-    "enable disable install upload publish push merge commit approve reject pay refund transfer archive restore copy"
-)
-"""More verbs that change something, which a question seldom asks for."""
 
 IRREGULAR = dict(
     pair.split(":")
@@ -67,7 +51,8 @@ SYNONYMS = (
     "set change update modify edit alter adjust switch make configure use turn put",
     "delete remove erase drop discard destroy trash scrap bin toss",
     "clear wipe erase reset clean empty purge flush forget delete blank",
-    "kill terminate stop end quit close abort halt exit",
+    "kill terminate stop end quit close abort halt",
+    "quit exit",
     "cancel abort scrap drop revoke",
     "start begin launch run trigger execute initiate boot",
     "restart reboot bounce relaunch reload",

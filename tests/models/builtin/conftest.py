@@ -4,6 +4,7 @@ from benchmarks.sentence_sets import parse_tools
 from tests.models.rankers import open_ranker
 from tui_console.models.builtin.model import BuiltinModel
 from tui_console.models.protocol import Message, Request, Text
+from tui_console.tools.toolbox import HELD
 
 
 class Chat:
@@ -11,6 +12,7 @@ class Chat:
 
     def __init__(self, ranker, tools):
         self.ranker, self.messages = ranker, []
+        self.ran, self.held = [], []
         self.tools = parse_tools(tools) if isinstance(tools, str) else tools
 
     async def say(self, text, result="done", failed=False):
@@ -20,12 +22,14 @@ class Chat:
         return calls[0] if calls else None
 
     async def steps(self, text, result="done", failed=False):
-        """All the calls that were made."""
+        """All the calls that were chosen. Nobody confirms a guess."""
         message, made = await self._reply(Message("user", text)), []
         while message.calls:
             [call] = message.calls
             made.append((call.tool.partition(".")[2], call.arguments))
-            message = await self._reply(Message("tool", result, call_id=call.id, failed=failed))
+            (self.held if call.is_guess else self.ran).append(made[-1])
+            text, has_failed = (HELD, True) if call.is_guess else (result, failed)
+            message = await self._reply(Message("tool", text, call_id=call.id, failed=has_failed))
         return made
 
     async def _reply(self, message):

@@ -42,7 +42,7 @@ async def test_a_failure_ends_the_steps(chat):
 
 
 async def test_a_step_that_fits_no_tool_is_told(chat):
-    assert await chat.steps("delete a.txt and then sing a song") == [DELETE]
+    assert await chat.steps("weather in Oslo and then sing a song") == [OSLO]
     assert "No tool fits" in chat.answer
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.protocol import Message
+from tui_console.models.protocol import Message, ToolRequest
 from tui_console.tools.tool import Tool
 
 ABOUT = (
@@ -38,12 +39,21 @@ def result(message: Message) -> str:
         language = "json" if isinstance(json.loads(text), dict | list) else ""
     if not language and len(text) <= MAX_INLINE and text == " ".join(text.split()):
         return escape(f"The call failed: {text}" if message.failed else text)
+    return ("The call failed:\n\n" if message.failed else "") + _fenced(text, language)
+
+
+def held(call: ToolRequest) -> str:
+    pairs = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in call.arguments.items()]
+    command = shlex.join(["tuiconsole", "call", call.tool, *pairs])
+    return (
+        f"Nothing ran: {code(call.tool)} may change something, and I only guessed that you meant it. "
+        f"Say it as a plain command with its values in quotes, or call it yourself:\n\n{_fenced(command, 'sh')}"
+    )
+
+
+def _fenced(text: str, language: str) -> str:
     fence = "`" * max(3, max(map(len, re.findall(r"`+", text)), default=0) + 1)
-    return ("The call failed:\n\n" if message.failed else "") + f"{fence}{language}\n{text}\n{fence}"
-
-
-def nothing(reason: str) -> str:
-    return f"{reason} {ABOUT}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def left_undone(steps: str) -> str:
@@ -52,25 +62,25 @@ def left_undone(steps: str) -> str:
 
 def no_match(nearest: Sequence[Tool]) -> str:
     hint = f" The nearest: {', '.join(code(tool.id) for tool in nearest)}." if nearest else ""
-    return nothing(f"No tool fits that, so I called none.{hint}")
+    return f"No tool fits that, so I called none.{hint}"
 
 
 def no_room(tool: Tool, value: str) -> str:
-    return nothing(f"{code(tool.id)} has no parameter left for {code(value)}, so I called nothing.")
+    return f"{code(tool.id)} has no parameter left for {code(value)}, so I called nothing."
 
 
 def ask_value(tool: Tool, slot: Slot) -> str:
     about = f" ({escape(slot.description[:200].rstrip('.'))})" if slot.description else ""
     listed = ", ".join(code(str(choice)) for choice in slot.choices[:MAX_CHOICES_SHOWN])
     options = f" It can be {listed}." if listed else " Yes or no?" if slot.type == "boolean" else ""
-    return f"{code(tool.id)} needs {code(slot.name)}{about}. What should it be?{options}\n\n{ABOUT}"
+    return f"{code(tool.id)} needs {code(slot.name)}{about}. What should it be?{options}"
 
 
 def ask_tool(tools: Sequence[Tool]) -> str:
     lines = [f"{number}. {code(tool.id)} {escape(tool.description[:120])}" for number, tool in enumerate(tools, 1)]
-    return "Which tool do you mean?\n\n" + "\n".join(lines) + f"\n\n{ABOUT}"
+    return "Which tool do you mean?\n\n" + "\n".join(lines)
 
 
 def ask_day(written: str, days: Sequence[date]) -> str:
     lines = [f"{number}. {day.day} {day:%B} {day.year}" for number, day in enumerate(days, 1)]
-    return f"Which day is {code(written)}?\n\n" + "\n".join(lines) + f"\n\n{ABOUT}"
+    return f"Which day is {code(written)}?\n\n" + "\n".join(lines)

@@ -8,15 +8,16 @@ from dataclasses import replace
 from datetime import date
 
 from tui_console.models.builtin import answers
-from tui_console.models.builtin.filling import fill
+from tui_console.models.builtin.allow_list import is_plain_command, is_understood
+from tui_console.models.builtin.filling import Fill, fill
 from tui_console.models.builtin.matcher import Match, Matcher
 from tui_console.models.builtin.memory import recent_calls
-from tui_console.models.builtin.mentions import Mentions
+from tui_console.models.builtin.mentions import CERTAIN, Mention, Mentions
 from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.reading import Reading, put
 from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, TooLongError
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.builtin.steps import first_step
+from tui_console.models.builtin.steps import best_match, first_step
 from tui_console.models.protocol import Message, ToolRequest
 from tui_console.ranking.thesaurus import word_set
 from tui_console.ranking.words import terms
@@ -28,6 +29,8 @@ QUESTION = "builtin_question"
 {"days", "earlier"}, which has the sentence for each day that a date may mean, and the question that it answered."""
 REST = "builtin_rest"
 """The key for the steps that are still to come after a message's call, or after the answer to its question."""
+DOUBT = "builtin_doubt"
+"""The key that marks a message whose request was not plain, so that its answers and its later steps are guesses."""
 
 TIE = 0.15
 """Readings whose scores are nearer than this cannot be told apart."""
@@ -46,11 +49,13 @@ ORDINALS = (("1", "first", "former"), ("2", "second", "latter"), ("3", "third"),
 class Dialogue:
     """One turn. `messages` ends with the user's sentence."""
 
-    def __init__(self, matcher: Matcher, messages: Sequence[Message]) -> None:
+    def __init__(self, matcher: Matcher, messages: Sequence[Message], is_doubtful: bool) -> None:
         self._matcher, self._text = matcher, messages[-1].text.strip()
         self._past = recent_calls(messages)
         self._question: Json = messages[-2].extras.get(QUESTION, {}) if len(messages) > 1 else {}
         self._waiting: str = messages[-2].extras.get(REST, "") if self._question else ""
+        self._was_doubtful: bool = messages[-2].extras.get(DOUBT, True) if self._question else False
+        self._is_doubtful = is_doubtful
         self._rest = ""
         self.matches: list[Match] = []
 
@@ -61,16 +66,25 @@ class Dialogue:
                 mentions = self._settle_day(mentions)
         except TooLongError:
             limit = f"{MAX_TOKENS} words, where a quotation counts as one, and {MAX_CHARACTERS:,} characters"
-            return _say(answers.nothing(f"That is too long for me: I read up to {limit}."))
+            return _say(f"That is too long for me: I read up to {limit}.")
         self.matches = await self._matcher.matches(mentions, self._past)
         floor = SURE if self._question else 0.0
         if self.matches and (steps := await first_step(self._matcher, self.matches[0], self._past, floor)):
             self._text, self._rest = steps
             mentions = self._matcher.mentions(self._text)
             self.matches = await self._matcher.matches(mentions, self._past)
+            self._is_doubtful |= not await self._are_steps_plain()
         message = self._decide(mentions)
         message = self._ask_day(mentions, message) or message
-        return replace(message, extras=message.extras | {REST: self._rest}) if self._rest else message
+        if self._rest or QUESTION in message.extras:
+            return replace(message, extras=message.extras | {REST: self._rest, DOUBT: self._is_doubtful})
+        return message
+
+    async def _are_steps_plain(self) -> bool:
+        """Tells whether the first step is a request that is understood, and the rest is one too."""
+        first, rest = self.matches[0].reading, await best_match(self._matcher, self._rest, self._past)
+        is_request = first.sentence.is_direct and not first.sentence.is_question and is_understood(first)
+        return is_request and rest is not None and rest.score > NEAR and not rest.reading.sentence.is_statement
 
     def _decide(self, mentions: Mentions) -> Message:
         best = self.matches[0].score if self.matches else NEAR
@@ -78,7 +92,7 @@ class Dialogue:
             self._rest = self._rest or self._waiting
             return answer
         if mentions.sentence.negated or (self._question and GIVING_UP.fullmatch(self._text)):
-            return _say(answers.nothing("All right, I called nothing."))
+            return _say("All right, I called nothing.")
         if self._past and (answer := self._follow_up(mentions, best)):
             return answer
         if best <= 0:
@@ -87,7 +101,7 @@ class Dialogue:
         if len(tied) > 1:
             asked = {"tools": [match.tool.id for match in tied], "sentence": self._text}
             return _say(answers.ask_tool([match.tool for match in tied]), asked)
-        return _act_on(self.matches[0].reading)
+        return self._act_on(self.matches[0].reading)
 
     def _ask_day(self, mentions: Mentions, message: Message) -> Message | None:
         """A question in place of a message that rests on a date which can be read in two ways."""
@@ -111,6 +125,7 @@ class Dialogue:
             rest = {re.sub(r"^0|(?<=\d)(st|nd|rd|th)$", "", word) for word in said - months}
             if (said & months and rest <= {str(day.day), str(day.year)}) or " ".join(said) in (*ordinals, written):
                 self._text, self._question, self._rest = text, question["earlier"], self._waiting
+                self._is_doubtful |= self._was_doubtful
                 return self._matcher.mentions(text)
         return mentions
 
@@ -118,7 +133,8 @@ class Dialogue:
         if "tools" in self._question:
             profile = self._chosen_tool(is_request)
             earlier = self._matcher.mentions(self._question["sentence"])
-            return _act_on(Reading.of(earlier, profile, self._past)) if profile else None
+            self._is_doubtful |= self._was_doubtful and bool(profile)
+            return self._act_on(Reading.of(earlier, profile, self._past)) if profile else None
         profile = self._matcher.profile(self._question["tool"])
         missing = [slot for slot in profile.slots if list(slot.path) in self._question["missing"]] if profile else []
         if not profile or not missing:
@@ -127,29 +143,31 @@ class Dialogue:
             return None
         if is_request and len(mentions.sentence.tokens) > 1 and not self._restates(profile, missing[0]):
             return None
-        values = self._values(mentions, profile, missing)
-        arguments = copy.deepcopy(self._question["arguments"])
-        for slot, value in values.items():
-            put(arguments, slot.path, value)
-        return _act(profile, arguments, [slot for slot in missing if slot not in values]) if values else None
+        reading = Reading(mentions.sentence, profile, self._answer_fills(mentions, profile, missing), {}, [])
+        if not reading.fills:
+            return None
+        self._is_doubtful |= self._was_doubtful or not (mentions.sentence.is_direct and is_understood(reading))
+        left = [slot for slot in missing if all(one.slot is not slot for one in reading.fills)]
+        return self._act(profile, _changed(self._question["arguments"], reading.fills), left)
 
     def _restates(self, profile: Profile, slot: Slot) -> bool:
         """Whether the sentence only points at the same tool again, as "the city is Oslo" does."""
         reading = self.matches[0].reading
-        return reading.profile is profile and not reading.sentence.has_verb and slot not in reading.missing
+        return reading.profile is profile and not reading.heard(profile.verb) and slot not in reading.missing
 
-    def _values(self, mentions: Mentions, profile: Profile, missing: list[Slot]) -> dict[Slot, object]:
-        """What an answer gives. Asked for text, one that points at no part of itself is the text."""
-        sentence, asked = mentions.sentence, missing[0]
-        if not sentence.tokens or (sentence.is_question and asked.kind not in ("text", "query")):
-            return {}
+    def _answer_fills(self, mentions: Mentions, profile: Profile, missing: list[Slot]) -> list[Fill]:
+        """Finds what an answer gives. Asked for text, one that points at no part of itself is the text."""
+        sentence, asked, count = mentions.sentence, missing[0], len(mentions.sentence.tokens)
+        if not count or (sentence.is_question and asked.kind not in ("text", "query")):
+            return []
         fills = fill(mentions, missing, profile.familiarity(sentence))
-        if asked.is_text and all(one.mention.is_free and one.cue < 1 for one in fills):
-            if asked.kind in ("text", "title", "query"):
-                return {asked: [self._text] if asked.is_list else self._text}
-            if not asked.is_list and len(sentence.tokens) <= 4 and all(sentence.meanings):
-                return {asked: sentence.source(0, len(sentence.tokens))}
-        return {one.slot: one.value for one in fills}
+        is_prose = asked.kind in ("text", "title", "query")
+        is_short = not asked.is_list and count <= 4 and all(sentence.meanings)
+        if asked.is_text and (is_prose or is_short) and all(one.mention.is_free and one.cue < 1 for one in fills):
+            text = self._text if is_prose else sentence.source(0, count)
+            whole = Mention(0, count, [text] if asked.is_list else text, CERTAIN, fit=CERTAIN if is_prose else 0)
+            return [Fill(asked, whole, CERTAIN, 0, frozenset(range(count)))]
+        return fills
 
     def _chosen_tool(self, is_request: bool) -> Profile | None:
         """By its number, or by a word that only one of the tools has."""
@@ -172,8 +190,9 @@ class Dialogue:
         last, sentence = self._past[0].call, mentions.sentence
         profile = self._matcher.profile(last.tool)
         if profile and AGAIN.fullmatch(self._text):
-            return _act(profile, last.arguments, [])
-        if not profile or not FOLLOWING_UP.match(self._text) or sentence.is_musing:
+            self._is_doubtful = True
+            return self._act(profile, last.arguments, [])
+        if not profile or not FOLLOWING_UP.match(self._text):
             return None
         slots = [replace(slot, required=slot.required and slot.is_object) for slot in profile.slots]
         fills = fill(mentions, slots, [float(word in FOLLOW_UP_WORDS) for word in sentence.words])
@@ -182,23 +201,28 @@ class Dialogue:
         is_loose = any(one.mention.is_free and one.cue < 1 for one in fills)
         if not fills or rest or best >= (0 if is_loose else SURE):
             return None
-        arguments = copy.deepcopy(last.arguments)
-        for one in fills:
-            put(arguments, one.slot.path, one.value)
-        return _act(profile, arguments, [])
+        self._is_doubtful = True
+        return self._act(profile, _changed(last.arguments, fills), [])
+
+    def _act_on(self, reading: Reading) -> Message:
+        if reading.surplus and not reading.missing:
+            return _say(answers.no_room(reading.profile.tool, reading.surplus))
+        self._is_doubtful |= not (reading.profile.only_reads or is_plain_command(reading))
+        return self._act(reading.profile, reading.arguments, reading.missing)
+
+    def _act(self, profile: Profile, arguments: Json, missing: Sequence[Slot]) -> Message:
+        if missing:
+            asked = {"tool": profile.tool.id, "arguments": arguments, "missing": [list(slot.path) for slot in missing]}
+            return _say(answers.ask_value(profile.tool, missing[0]), asked)
+        is_guess = self._is_doubtful and not profile.only_reads
+        return Message("assistant", calls=(ToolRequest(new_id(), profile.tool.id, arguments, is_guess=is_guess),))
 
 
-def _act_on(reading: Reading) -> Message:
-    if reading.surplus and not reading.missing:
-        return _say(answers.no_room(reading.profile.tool, reading.surplus))
-    return _act(reading.profile, reading.arguments, reading.missing)
-
-
-def _act(profile: Profile, arguments: Json, missing: Sequence[Slot]) -> Message:
-    if missing:
-        asked = {"tool": profile.tool.id, "arguments": arguments, "missing": [list(slot.path) for slot in missing]}
-        return _say(answers.ask_value(profile.tool, missing[0]), asked)
-    return Message("assistant", calls=(ToolRequest(new_id(), profile.tool.id, arguments),))
+def _changed(arguments: Json, fills: Sequence[Fill]) -> Json:
+    arguments = copy.deepcopy(arguments)
+    for one in fills:
+        put(arguments, one.slot.path, one.value)
+    return arguments
 
 
 def _say(text: str, question: Json | None = None) -> Message:

@@ -1,12 +1,11 @@
 """How believable a reading is: a weighted sum of plain observations, above 0 where a call beats doing nothing."""
 
-import re
 from collections.abc import Sequence
 
-from tui_console.models.builtin.filling import Fill
 from tui_console.models.builtin.memory import Past
 from tui_console.models.builtin.reading import Reading
-from tui_console.models.builtin.sentence import OPINIONS, REFERENCES, actions_of
+from tui_console.models.builtin.sentence import REFERENCES, SUBJECTS
+from tui_console.models.builtin.verbs import VAGUE_VERBS, actions_of, is_changing
 from tui_console.ranking.tool_index import PARAMETER, ToolIndex
 from tui_console.ranking.words import stem
 
@@ -33,8 +32,6 @@ WEIGHTS = {
     "unknown_words": (-1.0, -1.1),  # neither the tool's words nor values
     "unknown_verb": (-0.6, 0.0),
     "about_us": (-1.6, -1.5),  # "you" and "your"
-    "opinion": (-1.6, -1.4),
-    "denied": (-20.0, -20.0),  # "not" or "saying" stands before its verb
     # Values
     "typed_values": (1.7, 2.7),  # numbers, dates, paths and the like that found a slot
     "choices": (0.5, 0.5),
@@ -45,7 +42,6 @@ WEIGHTS = {
     "free_words": (-0.3, -0.5),
     "misfits": (-1.1, -2.2),  # values of the wrong shape
     "unused_literals": (-0.9, -0.8),
-    "excluded": (-20.0, -20.0),  # a value follows "except", or is one end of a range
     "missing": (-2.5, -1.9),
     "recalled": (1.5, 1.5),  # "it" points at an earlier call
     # Grammar
@@ -54,15 +50,11 @@ WEIGHTS = {
     "same_number": (0.0, 0.6),  # "issues" for list_issues, and "issue" for get_issue
     "question": (1.5, 2.1),
     "question_would_change": (-2.3, -1.9),
-    "statement": (-2.5, -2.2),
-    "musing": (-4.0, -4.0),
-    "musing_would_change": (-20.0, -20.0),
+    "statement": (-4.0, -3.5),
+    "chatter": (-1.5, -1.5),  # auxiliaries and pronouns, which commands seldom have
+    "ruled_out": (-20.0, -20.0),
 }
 """Each observation's weight with embeddings, and with words alone, fitted to the benchmark's sentences."""
-
-CALLING = ("call", "invoke", "run", "use", "execute", "try", "test", "trigger")
-_EXCEPTING = re.compile(r"\b(?:except|excluding|other than|apart from|(?:all|every\w*)(?: \S+){0,2} but)(?: \S+){0,4}$")
-_OMITTING = re.compile(r"(?i)exclu|except|ignor|skip|omit|keep|without")
 
 
 def score(observed: dict[str, float]) -> float:
@@ -77,16 +69,10 @@ def observe(reading: Reading, index: ToolIndex, past: Sequence[Past], related: d
 
 def _words(reading: Reading, index: ToolIndex, related: dict[int, float]) -> dict[str, float]:
     sentence, profile = reading.sentence, reading.profile
-    values = [one for one in reading.fills if one.slot.type != "boolean" and not one.slot.choices]
-    in_values = {at for one in values for at in range(one.mention.start, one.mention.end)}
+    in_values, heard, named = reading.in_values, reading.heard, reading.is_named_outright
     used = {at for one in reading.fills for at in one.tokens}
     frame = [at for at, senses in enumerate(sentence.senses) if senses and at not in in_values]
     strengths = profile.strengths(sentence)
-    named = _named_outright(reading)
-
-    def heard(term: str) -> float:
-        return 1.0 if named else max((sentence.senses[at].get(term, 0.0) for at in frame), default=0.0)
-
     support: dict[str, float] = {}
     for at in frame:
         strength, term = strengths[at]
@@ -96,7 +82,7 @@ def _words(reading: Reading, index: ToolIndex, related: dict[int, float]) -> dic
     name = [(heard(term), index.rarity(term)) for term in profile.name]
     is_whole = bool(name) and all(sure > 0.8 for sure, _ in name)
     nearness = {at: min(max(4 * similarity - 0.5, 0.0), 1.0) for at, similarity in related.items()}
-    examples = [sum(map(heard, terms)) / max(len(terms), len(frame), 1) for terms in profile.frames]
+    examples = [sum(map(heard, one.terms)) / max(len(one.terms), len(frame), 1) for one in profile.examples]
     return {
         "whole_name": is_whole and len(name) > 1,
         "only_the_name": is_whole and not unknown and bool(reading.missing),
@@ -112,21 +98,7 @@ def _words(reading: Reading, index: ToolIndex, related: dict[int, float]) -> dic
         "about_us": any(word in ("you", "your") and at not in in_values for at, word in enumerate(sentence.words)),
         "unknown_verb": sentence.has_verb and 0 in unknown,
         "noun_heard": max((heard(term) for term in profile.name if not actions_of(term)), default=0.0),
-        "opinion": any(sentence.word(at) in OPINIONS for at in unknown)
-        or (sentence.is_statement and not OPINIONS.isdisjoint(sentence.words)),
-        "denied": any(sentence.is_denied(at) and strengths[at][1] in profile.name[:1] for at in frame),
     }
-
-
-def _named_outright(reading: Reading) -> bool:
-    """As in "invoke echo with ..." and "get-sum a=1 b=2"."""
-    sentence = reading.sentence
-    calls = bool(sentence.tokens) and any(sentence.senses[0].get(stem(verb), 0) > 0.8 for verb in CALLING)
-    for at, token in enumerate(sentence.tokens[:4]):
-        if reading.profile.is_named_by(token.text):
-            is_filler = all(word in ("the", "tool", "function") for word in sentence.words[1:at])
-            return token.kind != "word" if at == 0 else calls and is_filler
-    return False
 
 
 def _values(reading: Reading) -> dict[str, float]:
@@ -147,22 +119,13 @@ def _values(reading: Reading) -> dict[str, float]:
         "cues": min(sum(min(one.cue / 2, 1.0) for one in fills), 3.0),
         "free_words": min(sum(mention.end - mention.start for mention in free), 5),
         "guesses": min(sum(one.mention.is_free and one.cue < 0.5 for one in fills), 2),
-        "excluded": any(_is_excluded(reading, one) for one in fills),
         "missing": min(len(reading.missing), 3),
     }
 
 
-def _is_excluded(reading: Reading, one: Fill) -> bool:
-    """As 3 is in "delete all orders except 3", and in "delete the orders between 3 and 9"."""
-    before = " ".join(word or "_" for word in reading.sentence.words[: one.mention.start])
-    is_range = re.search(r"\bbetween(?: _ and)?$", before) and len(reading.fills) == 1 and one.slot.is_number
-    is_exception = _EXCEPTING.search(before) and not (one.slot.type == "boolean" or _OMITTING.search(one.slot.name))
-    return bool(is_range or is_exception)
-
-
 def _grammar(reading: Reading, past: Sequence[Past]) -> dict[str, float]:
     sentence, profile = reading.sentence, reading.profile
-    asked, done, changes = sentence.actions, profile.actions, profile.changes
+    asked, done, changes = sentence.actions - {"other"}, profile.actions - {"other"}, profile.changes
     nouns = [word for word in sentence.meanings if word and stem(word) in profile.name[-1:]]
     refers = bool(past) and past[0].source == profile.tool.source and not REFERENCES.isdisjoint(sentence.words)
     return {
@@ -173,6 +136,24 @@ def _grammar(reading: Reading, past: Sequence[Past]) -> dict[str, float]:
         "recalled": (bool(reading.recalled) + refers) / 2,
         "statement": sentence.is_statement,
         "question": sentence.is_question,
-        "musing_would_change": sentence.is_musing and (changes or profile.tool.needs_approval),
-        "musing": sentence.is_musing,
+        "chatter": any(word in SUBJECTS and at not in reading.in_values for at, word in enumerate(sentence.words)),
+        "ruled_out": _is_ruled_out(reading),
     }
+
+
+def _is_ruled_out(reading: Reading) -> bool:
+    """Tells whether the sentence has another verb than the tool, or says "not" to a tool that may change things."""
+    sentence, profile = reading.sentence, reading.profile
+    used = {at for one in reading.fills for at in one.tokens}
+    for at, word in enumerate(sentence.words):
+        is_denial = word in ("not", "never", "except") or (word == "but" and at + 1 in reading.in_values)
+        if at >= sentence.main and at not in used and (is_denial or word == "saying") and not profile.only_reads:
+            return True
+    if profile.changes and profile.slots and not (reading.fills or reading.missing or reading.recalled):
+        return not all(map(reading.heard, profile.name))
+    if sentence.is_question:
+        return profile.changes and any(is_changing(stem(word)) for word in sentence.meanings)
+    if sentence.word(sentence.main) in VAGUE_VERBS or "create" in sentence.actions & profile.actions:
+        return False
+    is_other_verb = sentence.actions and profile.actions and not profile.strengths(sentence)[sentence.main][0]
+    return bool(is_other_verb and (profile.changes or "read" not in sentence.actions))

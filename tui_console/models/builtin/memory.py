@@ -25,6 +25,10 @@ class Past:
     def source(self) -> str:
         return self.call.tool.partition(".")[0]
 
+    def gave(self, name: str, value: Any) -> bool:
+        """Tells whether it succeeded, with this as its result or under this name."""
+        return bool(self.result) and (value == self.result or (name, value) in self.fields())
+
     def fields(self) -> Iterator[tuple[str, Any]]:
         """Its arguments, then the fields of its result if that is one JSON object."""
         yield from self.call.arguments.items()

@@ -2,16 +2,20 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from tui_console.models.protocol import Delta, Message, Note, Reply, Request, Text
 from tui_console.ranking.ranker import Ranker
+from tui_console.tools.toolbox import HELD
 
 if TYPE_CHECKING:
     from tui_console.models.builtin.matcher import Matcher
+
+REMARK = "remark"
+"""The key in an answer's extras for the part of its text that does not merely repeat results."""
 
 
 class BuiltinModel:
@@ -28,7 +32,7 @@ class BuiltinModel:
         if request.messages[-1].role == "tool":
             message = await self._go_on(request, emit)
         else:
-            message = await self._respond(request, emit)
+            message = _with_note(await self._respond(request, emit), request.messages)
         if message.text:
             emit(Text(message.text))
         return Reply(replace(message, model=self.name))
@@ -36,30 +40,45 @@ class BuiltinModel:
     async def _go_on(self, request: Request, emit: Callable[[Delta], None]) -> Message:
         """After a result: the sentence's next step, or else all the results of this turn."""
         from tui_console.models.builtin import answers
-        from tui_console.models.builtin.dialogue import REST
+        from tui_console.models.builtin.dialogue import DOUBT, REST
 
         turn = list(takewhile(lambda message: message.role != "user", reversed(request.messages)))
-        rest = next((message.extras.get(REST) for message in turn if message.calls), None)
+        extras = next((message.extras for message in turn if message.calls), {})
+        rest = extras.get(REST)
         if rest and not turn[0].failed:
-            last = await self._respond(replace(request, messages=[*request.messages, Message("user", rest)]), emit)
+            following = replace(request, messages=[*request.messages, Message("user", rest)])
+            last = await self._respond(following, emit, is_doubtful=extras.get(DOUBT, True))
             if last.calls:
                 return last
         else:
             last = Message("assistant", answers.left_undone(rest) if rest else "")
-        results = [answers.result(message) for message in reversed(turn) if message.role == "tool"]
-        return replace(last, text="\n\n".join(filter(None, [*results, last.text])))
+        calls = {call.id: call for message in turn for call in message.calls}
+        ends = [message for message in reversed(turn) if message.role == "tool"]
+        results = [answers.result(message) for message in ends if message.text != HELD]
+        holds = [answers.held(calls[message.call_id]) for message in ends if message.text == HELD]
+        text = "\n\n".join(filter(None, [*results, *holds, last.text]))
+        return replace(last, text=text, extras=last.extras | {REMARK: "\n\n".join(filter(None, [*holds, last.text]))})
 
-    async def _respond(self, request: Request, emit: Callable[[Delta], None]) -> Message:
+    async def _respond(self, request: Request, emit: Callable[[Delta], None], is_doubtful: bool = False) -> Message:
         from tui_console.models.builtin.dialogue import Dialogue
         from tui_console.models.builtin.matcher import Matcher
 
         index = await self._ranker.index(request.tools)
         if self._matcher is None or self._matcher.index is not index:
             self._matcher = Matcher(self._ranker, index)
-        dialogue = Dialogue(self._matcher, request.messages)
+        dialogue = Dialogue(self._matcher, request.messages, is_doubtful)
         message = await dialogue.respond()
         if best := dialogue.matches[:3]:
             basis = "words and embeddings" if "meaning" in best[0].observed else "words alone"
             scores = ", ".join(f"{match.tool.id} {match.score:+.1f}" for match in best)
             emit(Note(f"Matched by {basis}; a call needs a score above 0: {scores}"))
         return message
+
+
+def _with_note(message: Message, earlier: Sequence[Message]) -> Message:
+    """Adds what this model is to the first answer in a chat that calls nothing."""
+    from tui_console.models.builtin.answers import ABOUT
+
+    if message.calls or any(other.text.endswith(ABOUT) for other in earlier):
+        return message
+    return replace(message, text=f"{message.text}\n\n{ABOUT}")

@@ -7,9 +7,10 @@ from contextlib import suppress
 from tui_console.models.builtin.cues import Cue
 from tui_console.models.builtin.kinds import MOMENTS, OPENERS, PROSE
 from tui_console.models.builtin.mentions import Mention
-from tui_console.models.builtin.sentence import Sentence, actions_of
+from tui_console.models.builtin.sentence import Sentence
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.tokens import shape
+from tui_console.models.builtin.verbs import actions_of
 from tui_console.ranking.thesaurus import AUXILIARIES, DETERMINERS, FILLERS, PREPOSITIONS, PRONOUNS
 from tui_console.ranking.words import stem
 
@@ -70,11 +71,6 @@ def phrases(sentence: Sentence, slot: Slot, cues: Sequence[Cue], familiar: Seque
                     yield Mention(start, end, value, total + fit, fit=fit)
 
 
-def _is_content(sentence: Sentence, at: int) -> bool:
-    is_assigned = sentence.word(at - 1) == "="
-    return bool(sentence.meanings[at]) or sentence.tokens[at].is_literal or sentence.is_proper(at) or is_assigned
-
-
 def _opening(sentence: Sentence, start: int, is_prose: bool, opened: bool) -> float:
     word = sentence.word(start)
     if sentence.tokens[start].kind == "mark" or word in OPENERS:
@@ -85,7 +81,7 @@ def _opening(sentence: Sentence, start: int, is_prose: bool, opened: bool) -> fl
     is_verbal = word.endswith("ing") and not AUXILIARIES.isdisjoint(sentence.words[max(start - 2, 0) : start])
     if (is_verbal or word.endswith("ly")) and not opened and not sentence.is_proper(start):
         return -1.6 if is_verbal else -0.8
-    if _is_content(sentence, start):
+    if sentence.is_content(start):
         return 0.0
     if opened and is_prose:
         return 0.4 if word != "that" else -1
@@ -113,7 +109,7 @@ def _inside(
         return 0.8  # within a name
     if token.kind == "quoted":
         return 0.0 if is_first or opened else -1.0
-    if _is_content(sentence, at):
+    if sentence.is_content(at):
         gain = 0.7 - 1.7 * familiar[at]
         if not (is_prose or opened or is_first) and sentence.is_proper(at - 1) and token.text.islower():
             return -0.3  # a name in capitals ends where they do
@@ -129,18 +125,18 @@ def _inside(
 
 def _closing(sentence: Sentence, start: int, end: int, familiar: Sequence[float], is_prose: bool) -> float:
     last, word = end - 1, sentence.word(end - 1)
-    if not any(_is_content(sentence, at) for at in range(start, end)):
+    if not any(sentence.is_content(at) for at in range(start, end)):
         return -1.5 if is_prose and word not in PRONOUNS | DETERMINERS | PREPOSITIONS else -9
     if sentence.tokens[start].kind == "quoted" and end > start + 1:
         return -2.0
-    if all(familiar[at] >= 0.8 or not _is_content(sentence, at) for at in range(start, end)):
+    if all(familiar[at] >= 0.8 or not sentence.is_content(at) for at in range(start, end)):
         return -1.5  # only the tool's own words, as in "create a user"
     goes_on = end < len(familiar) and (familiar[end] or sentence.word(end) in AUXILIARIES | FILLERS)
     if start == 0 and sentence.has_verb and not goes_on:
         return -2.0  # a first word is a verb, unless as in "Oslo weather"
     if end == start + 1 and not is_prose and not sentence.is_proper(start) and actions_of(stem(word)):
         return -1.0
-    if _is_content(sentence, last):
+    if sentence.is_content(last):
         if sentence.word(end) == "of" and not is_prose and not sentence.tokens[last].is_literal:
             return -0.8  # in "the size of X", the value is X
         if end < len(familiar) and sentence.is_proper(last) and sentence.is_proper(end) and not familiar[end]:

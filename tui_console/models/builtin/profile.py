@@ -1,16 +1,29 @@
 """What the matcher knows of one tool, all of it read from the tool's own definition."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tui_console.models.builtin.filling import fill
 from tui_console.models.builtin.mentions import Mentions
-from tui_console.models.builtin.sentence import Sentence, TooLongError, actions_of
+from tui_console.models.builtin.sentence import Sentence, TooLongError
 from tui_console.models.builtin.slots import slots_of, without_samples
-from tui_console.ranking.thesaurus import EFFECTS, PREPOSITIONS
+from tui_console.models.builtin.verbs import actions_of, is_changing, is_noun_too, only_reads, verb_of
+from tui_console.ranking.thesaurus import PREPOSITIONS
 from tui_console.ranking.tool_index import EXAMPLE, MAX_DESCRIPTION, MAX_EXAMPLES, NAME, PARAMETER, summary, vocabulary
 from tui_console.ranking.words import Lexicon, has_plural, squash, stem, terms
 from tui_console.tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of a tool's examples, less its values."""
+
+    verb: str
+    """The stem of its first word."""
+    words: frozenset[str]
+    terms: frozenset[str]
+    """The stems that carry its meaning."""
 
 
 class Profile:
@@ -27,16 +40,27 @@ class Profile:
         prose = {term for slot in self.slots for term in terms(f"{slot.name} {without_samples(slot.description)}")}
         prose |= {*named, *terms(f"{tool.source} {tool.description[:MAX_DESCRIPTION]}")}
         self.words = {term: weight for term, weight in self.words.items() if term in prose}
-        verbs = [term for term in named if actions_of(term)][:1] or terms(summary(tool))[:1]
-        self.actions = {action for verb in verbs for action in actions_of(verb)}
-        self.changes = "read" not in self.actions and bool(self.actions or {*named[:1]} & {*terms(EFFECTS)})
+        self.verb = verb_of(tool)
+        self.opening = "".join(terms(summary(tool))[:1])
+        """The stem with which its description starts."""
+        self.verbs = {self.verb, self.opening} if is_changing(self.opening) else {self.verb}
+        """The stems with which a command to it starts."""
+        described = actions_of(self.opening)
+        self.actions = (
+            described if "read" in described and is_noun_too(self.verb) else actions_of(self.verb) or described
+        )
+        self.only_reads = only_reads(tool)
+        self.changes = not self.only_reads and bool(self.actions - {"read"})
+        """Its verb is known to change things. A tool that neither changes nor only reads may do either."""
         self.is_plural = has_plural(tool.name)
-        self.frames: list[set[str]] = []
-        """The stems of each example, less its values."""
-        for example in tool.examples[:MAX_EXAMPLES]:
-            self._learn(example, lexicon)
-        for term in {term for frame in self.frames for term in frame}:
+        learned = (self._learn(example, lexicon) for example in tool.examples[:MAX_EXAMPLES])
+        self.examples = [example for example in learned if example]
+        in_examples = {term for example in self.examples for term in example.terms}
+        for term in in_examples:
             self.words[term] = max(EXAMPLE, self.words.get(term, 0.0))
+        self.summary = set(terms(summary(tool)))
+        self.subject = {*terms(tool.id), *terms(re.split(r",| and ", summary(tool))[0]), *in_examples}
+        """The stems that say what it acts on: no "comments" for "Delete a task and its comments"."""
 
     def strengths(self, sentence: Sentence) -> list[tuple[float, str]]:
         """For each token, how much it speaks of this tool, and through which stem."""
@@ -63,12 +87,12 @@ class Profile:
     def is_named_by(self, text: str) -> bool:
         return squash(text) in (squash(self.tool.name), squash(self.tool.id))
 
-    def _learn(self, example: str, lexicon: Lexicon) -> None:
+    def _learn(self, example: str, lexicon: Lexicon) -> Example | None:
         """Tell an example's values from its other words, and note what leads up to each value."""
         try:
             sentence = Sentence.parse(example, lexicon)
         except TooLongError:
-            return
+            return None
         familiar = [1.0 if at == 0 and sentence.has_verb else own for at, own in enumerate(self.familiarity(sentence))]
         fills = fill(Mentions(sentence, datetime.now()), self.slots, familiar)
         values: set[int] = set()
@@ -77,4 +101,7 @@ class Profile:
             if one.slot.type != "boolean":
                 values.update(range(start, end))
                 one.slot.leads |= {sentence.word(start - 1)} & PREPOSITIONS
-        self.frames.append({stem(word) for at, word in enumerate(sentence.meanings) if word and at not in values})
+        frame = [at for at in range(len(sentence.tokens)) if at not in values]
+        meant = {stem(sentence.meanings[at]) for at in frame if sentence.meanings[at] not in ("", "called", "named")}
+        verb = stem(sentence.meanings[0] or sentence.words[0]) if 0 in frame else ""
+        return Example(verb, frozenset(sentence.words[at] for at in frame) - {""}, frozenset(meant))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,10 @@ from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.sentence import REFERENCES, Sentence
 from tui_console.models.builtin.slots import Slot
+from tui_console.ranking.words import stem
 from tui_console.tools.tool import Json
+
+CALLING = ("call", "invoke", "run", "use", "execute", "try", "test", "trigger")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Reading:
     recalled: dict[Slot, Any]
     """What a pronoun stands for."""
     missing: list[Slot]
+    is_recall_sure: bool = True
+    """Each recalled value is the last call's result, or has the same name there."""
 
     @classmethod
     def of(cls, mentions: Mentions, profile: Profile, past: Sequence[Past]) -> "Reading":
@@ -37,7 +43,30 @@ class Reading:
             used = [*(one.value for one in fills), *recalled.values()]
             if (value := recall(slot, profile.tool.id, past, used)) is not None:
                 recalled[slot] = value
-        return cls(sentence, profile, fills, recalled, [slot for slot in wanted if slot not in recalled])
+        is_sure = all(past[0].gave(slot.name, value) for slot, value in recalled.items())
+        return cls(sentence, profile, fills, recalled, [slot for slot in wanted if slot not in recalled], is_sure)
+
+    @cached_property
+    def in_values(self) -> set[int]:
+        """The positions of the tokens that stand for themselves, unlike those of a flag or a choice."""
+        values = [one.mention for one in self.fills if one.slot.type != "boolean" and not one.slot.choices]
+        return {at for mention in values for at in range(mention.start, mention.end)}
+
+    @cached_property
+    def is_named_outright(self) -> bool:
+        """As in "invoke echo with ..." and "get-sum a=1 b=2"."""
+        sentence = self.sentence
+        calls = bool(sentence.tokens) and any(sentence.senses[0].get(stem(verb), 0) > 0.8 for verb in CALLING)
+        for at, token in enumerate(sentence.tokens[:4]):
+            if self.profile.is_named_by(token.text):
+                is_filler = all(word in ("the", "tool", "function") for word in sentence.words[1:at])
+                return token.kind != "word" if at == 0 else calls and is_filler
+        return False
+
+    def heard(self, term: str) -> float:
+        """Tells how surely the sentence says a stem outside its values."""
+        said = (senses.get(term, 0.0) for at, senses in enumerate(self.sentence.senses) if at not in self.in_values)
+        return 1.0 if self.is_named_outright else max(said, default=0.0)
 
     @property
     def frame(self) -> str:

@@ -3,56 +3,37 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 
 from tui_console.models.builtin.tokens import Token, tokenize
-from tui_console.ranking.thesaurus import (
-    ACTIONS,
-    AUXILIARIES,
-    DETERMINERS,
-    PREPOSITIONS,
-    QUESTION_WORDS,
-    word_set,
-)
+from tui_console.models.builtin.verbs import actions_of
+from tui_console.ranking.thesaurus import AUXILIARIES, DETERMINERS, PHRASES, PREPOSITIONS, QUESTION_WORDS, word_set
 from tui_console.ranking.words import Lexicon, meanings, split, stem, synonyms
 
 MAX_TOKENS = 120
 """A quotation counts as one."""
 MAX_CHARACTERS = 100_000
 
+COURTESY = (
+    r"please|pls|plz|kindly|hey|hi|hello|ok|okay|so|now|just|also|and|then|oh|well|actually|alright|quickly|um+|uh+"
+    r"|erm?|yo|btw|good (?:morning|afternoon|evening)|thanks|thank you|great|sorry to bother you|excuse me|by the way"
+    r"|yes|first(?= ,)|next(?= ,)|[,.!-]|(?:can|could|would|will) (?:you|u)(?: mind)?|let(?! me)(?: us)?"
+    r"|(?:i|we) (?:would )?(?:want|need|like(?= to| you)|wanna)(?: you)?(?: to)?|i would like"
+    r"|go ahead and|help me|not forget to|do not forget to|be sure to"
+)
+"""What may stand before a command, and leave it one."""
 OPENING = re.compile(
-    r"(?:(?:please|pls|plz|kindly|hey|hi|hello|ok|okay|so|now|just|also|and|then|oh|well|actually|alright|quickly"
-    r"|um+|uh+|erm?|hm+|yo|btw|lemme|good (?:morning|afternoon|evening)"
-    r"|thanks|thank you|great|(?:cool|stop|wait|no|hold on|hang on)(?= [,.!])"
-    r"|sorry to bother you|excuse me|by the way|i wonder|yes|maybe|instead|but|only|sorry|first(?= ,)|next(?= ,)|[,.!-]"
-    r"|(?:can|could|would|will) (?:you|u|we)(?: mind)?|(?:can|could|may) i(?: get| have)?|let(?: me| us)?"
-    r"|(?:i|we) (?:would )?(?:want|need|like(?= to| you)|wanna|have(?= to)|should)(?: you)?(?: to)?|i would like"
-    r"|go ahead and|try to|help me|not forget to|do not forget to|be sure to|is it possible to|time to) )*"
+    rf"(?:(?:{COURTESY}|hm+|lemme|let me|(?:cool|stop|wait|no|hold on|hang on)(?= [,.!])|i wonder|maybe|instead|but"
+    r"|only|sorry|(?:can|could|would|will) we|(?:can|could|may) i(?: get| have)?|(?:i|we) (?:have to|should)|try to"
+    r"|is it possible to|time to) )*"
 )
 CLOSING = re.compile(r"(?: (?:[,.?!]|please|pls|plz|thanks|thx|thank you|for me|right now|now|instead))*$")
 NEGATED = re.compile(
     r"(?:(?:i|we|you|there) )?(?:(?:do|would|should|must|is|will|really|rather|better|had) )*"
     r"(?:not|never|avoid|refrain|no)\b"
 )
-MUSING = re.compile(
-    r"how (?:do|does|can|could|would|should|to) (?:i|you|we|one|people)\b(?! say| get)|how to\b|why\b|should (?:i|we)\b"
-    r"|how (?:do|does) .* work$|who (?:invented|discovered)\b"
-    r"|(?:who|when|where|what year) (?:was|were|did)\b(?! (?:i|we|my|our|.*last))"
-    r"|what (?:happens|would happen|if)\b|what (?:is|does) (?:a|an)\b|if i\b|is it (?:safe|ok|okay|bad|good|wise)\b"
-    r"|(?:do|did|are|have|who are|how are|what do|what are) you\b"
-    r"(?! (?:know|have|remember|recall|see|sell|recommend|suggest))"
-    r"|(?:i|we) (?:might|may)\b"
-    r"|(?:i|we) (?:\w+ )?(?:love|like|hate|enjoy|think|feel|wish|was|were|used|already|prefer|guess)\b"
-)
 ASKING = QUESTION_WORDS | AUXILIARIES | {"any", "anything"}
 SUBJECTS = word_set("i we you he she it they there that this someone")
-HABITS = word_set("never always often usually sometimes rarely once")
-OPINIONS = word_set(
-    "great nice good bad awful terrible amazing awesome cool beautiful boring funny confusing favourite favorite "
-    "love hate wow lol haha interesting helpful annoying tired happy sad"
-)
-JUDGING = re.compile(rf"\b(?:is|are|was|were|looks?|seems?|sounds?|feels?) (?:\w+ )?(?:{'|'.join(OPINIONS)})$")
 OPERATORS = {"+": "plus", "*": "times", "×": "times", "/": "divide", "÷": "divide"}
 REFERENCES = word_set("it that this them those these there him her same its their his")
 
@@ -77,13 +58,18 @@ class Sentence:
     main: int
     """Where the main clause starts: after a preamble, as in "it is cold, turn up the heating"."""
     negated: bool
+    is_direct: bool
+    """Only courtesy was dropped from its start, and any question mark belongs to a "can you"."""
 
     @classmethod
     def parse(cls, text: str, lexicon: Lexicon) -> "Sentence":
         tokens = list(islice(tokenize(text), MAX_TOKENS + 1)) if len(text) <= MAX_CHARACTERS else None
         if tokens is None or len(tokens) > MAX_TOKENS:
             raise TooLongError
-        tokens = _request(tokens)
+        typed, tokens = tokens, _request(tokens)
+        before = "".join(f"{token.word or '_'} " for token in typed if tokens and token.start < tokens[0].start)
+        asks = "?" in text[tokens[-1].end :] if tokens else True
+        is_direct = bool(re.fullmatch(rf"(?:(?:{COURTESY}) )*+", before)) and not (asks and " you " not in before)
         words = tuple(token.word for token in tokens)
         meant = [word if word.isalpha() else "" for word in meanings(words)]
         senses = tuple(_senses(token, meant[at], lexicon, at == 0) for at, token in enumerate(tokens))
@@ -93,7 +79,7 @@ class Sentence:
         )
         main = _main_clause(tokens)
         negated = bool(NEGATED.match(_outline(tokens)) or NEGATED.match(_outline(tokens[main:])))
-        return cls(text, tuple(tokens), words, tuple(meant), senses, spellings, main, negated)
+        return cls(text, tuple(tokens), words, tuple(meant), senses, spellings, main, negated, is_direct)
 
     def word(self, at: int) -> str:
         return self.words[at] if 0 <= at < len(self.words) else ""
@@ -116,17 +102,13 @@ class Sentence:
     def is_statement(self) -> bool:
         return _is_statement(self.words[self.main :])
 
-    def is_denied(self, at: int) -> bool:
-        """As "delete" is in "I told you not to delete it", and in "a note saying delete it"."""
-        if "saying" in self.words[:at]:
-            return True
-        return self.word(at - 1 - (self.word(at - 1) in ("to", "ever"))) in ("not", "never")
+    def is_content(self, at: int) -> bool:
+        return bool(self.meanings[at]) or self.tokens[at].is_literal or self.is_proper(at) or self.word(at - 1) == "="
 
-    @property
-    def is_musing(self) -> bool:
-        """Whether it talks about doing something, or about us, and does not ask for it to be done."""
-        outline = _outline(self.tokens[self.main :])
-        return bool(MUSING.match(outline) or (self.is_statement and JUDGING.search(outline)))
+    def ends_phrase(self, at: int) -> bool:
+        """Tells whether a word is the second half of one meaning, as "rid" is in "get rid"."""
+        pairs = zip(self.words[:at], self.meanings, strict=False)
+        return any(meaning and PHRASES.get(f"{word} {self.words[at]}") == meaning for word, meaning in pairs)
 
     @property
     def has_verb(self) -> bool:
@@ -149,11 +131,6 @@ class Sentence:
             for token, text in zip(self.tokens, self.spellings, strict=True)
         ]
         return " ".join(filter(None, (replaced.get(at, word) for at, word in enumerate(plain))))
-
-
-@lru_cache(maxsize=10_000)
-def actions_of(term: str) -> frozenset[str]:
-    return frozenset(action for action, verbs in ACTIONS.items() if term in map(stem, verbs.split()))
 
 
 def _outline(tokens: Sequence[Token]) -> str:
@@ -182,16 +159,8 @@ def _request(tokens: list[Token]) -> list[Token]:
 def _is_statement(words: Sequence[str]) -> bool:
     if not words or words[0] in ASKING:
         return False
-    has_subject = words[0] in DETERMINERS and not (AUXILIARIES | OPINIONS).isdisjoint(words)
-    is_past = not {"was", "were"}.isdisjoint(words[1:3]) and not actions_of(stem(words[0]))
-    is_habit = words[0] in DETERMINERS and not HABITS.isdisjoint(words[2:4])
-    return (
-        has_subject
-        or is_past
-        or is_habit
-        or words[0] in SUBJECTS
-        or not {"is", "are", "was", "were"}.isdisjoint(words[1:2])
-    )
+    has_subject = words[0] in DETERMINERS and not AUXILIARIES.isdisjoint(words)
+    return has_subject or words[0] in SUBJECTS or not {"is", "are", "was", "were"}.isdisjoint(words[1:2])
 
 
 def _main_clause(tokens: list[Token]) -> int:

@@ -22,11 +22,11 @@ CONDITIONS = word_set("if unless")
 async def first_step(matcher: Matcher, whole: Match, past: Sequence[Past], floor: float) -> tuple[str, str] | None:
     """The first request, which scores above `floor`, and the rest. `whole` is the best reading as one request."""
     sentence = whole.reading.sentence
-    if sentence.negated or sentence.is_musing or not CONDITIONS.isdisjoint(sentence.words):
+    if sentence.negated or not CONDITIONS.isdisjoint(sentence.words):
         return None
     leading, rest = await _first_clause(matcher, whole, past, floor)
     if several := _first_of_several(leading.reading):
-        alone = await _best(matcher, several[0], past)
+        alone = await best_match(matcher, several[0], past)
         if alone and alone.tool is leading.tool and alone.score > floor:
             return several[0], "; ".join(filter(None, [several[1], rest]))
     return (leading.reading.sentence.text, rest) if rest else None
@@ -42,16 +42,16 @@ async def _first_clause(matcher: Matcher, whole: Match, past: Sequence[Past], fl
             continue  # within a text or a list
         first = sentence.text[: sentence.tokens[start].start]
         rest = sentence.text[sentence.tokens[start].start :].lstrip(",;. ")
-        leading = await _best(matcher, first, past)
+        leading = await best_match(matcher, first, past)
         if leading is None or leading.score <= floor:
             continue
         completes = whole.tool is leading.tool and len(whole.reading.fills) > len(leading.reading.fills)
-        if completes and (not is_sequence or leading.reading.missing) and whole.score >= leading.score - SLACK:
+        if completes and not is_sequence and whole.score >= leading.score - SLACK:
             continue  # the rest has more values for the same call
         if is_sequence and not is_inside:
             return leading, rest
         done = Past(ToolRequest("", leading.tool.id, leading.reading.arguments), "")
-        following = await _best(matcher, rest, [done, *past])
+        following = await best_match(matcher, rest, [done, *past])
         if following and following.score > 0 and _stands_alone(following):
             return leading, rest
     return whole, ""
@@ -102,7 +102,7 @@ def _joints(sentence: Sentence) -> Iterator[tuple[int, int]]:
             start = at + 1
 
 
-async def _best(matcher: Matcher, text: str, past: Sequence[Past]) -> Match | None:
+async def best_match(matcher: Matcher, text: str, past: Sequence[Past]) -> Match | None:
     return next(iter(await matcher.matches(matcher.mentions(text), past)), None)
 
 

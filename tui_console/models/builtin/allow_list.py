@@ -1,0 +1,106 @@
+"""Decides whether a reading may run unasked. Whatever is not allowed here is a guess, which the user must confirm."""
+
+from tui_console.models.builtin.cues import label_strength
+from tui_console.models.builtin.filling import Fill
+from tui_console.models.builtin.kinds import PROSE
+from tui_console.models.builtin.reading import Reading
+from tui_console.models.builtin.sentence import REFERENCES
+from tui_console.models.builtin.verbs import SAME_VERBS, VAGUE_VERBS, is_inflected
+from tui_console.ranking.thesaurus import AUXILIARIES, DETERMINERS, PREPOSITIONS, PRONOUNS, word_set
+from tui_console.ranking.words import PARTICLES, split, stem, terms
+
+SMALL_WORDS = word_set("a an the my our your this me to of for in on at with as from by into and called named , : =")
+IN_TEXT = DETERMINERS | PREPOSITIONS | PRONOUNS | {"and", *PARTICLES}
+"""The stop words that an unquoted text may hold. With "if" or "is", it may have swallowed another clause."""
+DICTATING = word_set("saying says that because : =")
+
+
+def is_plain_command(reading: Reading) -> bool:
+    """Tells whether a sentence orders this tool outright: by its name, in its own verb, or as an example does."""
+    sentence = reading.sentence
+    if not sentence.is_direct:
+        return False
+    if reading.is_named_outright:
+        return is_understood(reading, frozenset(sentence.words[:3]))
+    for example in reading.profile.examples:
+        has_its_words = all(reading.heard(term) for term in example.terms - {example.verb})
+        if example.words and _starts_with(reading, example.verb) and has_its_words:
+            return is_understood(reading, example.words)
+    has_its_verb = any(_starts_with(reading, verb) for verb in reading.profile.verbs)
+    return has_its_verb and _says_on_what(reading) and is_understood(reading)
+
+
+def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
+    """Tells whether every value is evident, and every other word is the tool's own, a small one, or one of `also`."""
+    sentence, profile, fills = reading.sentence, reading.profile, reading.fills
+    values = {at for one in fills for at in (*range(one.mention.start, one.mention.end), *one.mention.also)}
+    allowed = SMALL_WORDS.union(also, split(profile.tool.name), *(one.slot.leads for one in fills))
+    if reading.recalled:
+        allowed |= REFERENCES
+    own = profile.subject if fills else profile.subject | profile.summary
+    nearness = 0.8 if "remove" in profile.actions or profile.tool.needs_approval else 0.5
+
+    def is_accounted_for(at: int) -> bool:
+        senses = sentence.senses[at]
+        if at in values or sentence.word(at) in allowed or sentence.ends_phrase(at):
+            return True
+        if at == 0 and any(_starts_with(reading, verb) for verb in (*profile.verbs, *map(stem, also))):
+            return True
+        is_own = any(senses.get(term, 0) > nearness for term in own - profile.verbs)
+        is_label = any(label_strength(sentence, at, one.slot) > 0.5 for one in fills)
+        return is_own or is_label or profile.is_named_by(sentence.tokens[at].text)
+
+    unannounced = [one for one in fills if one.cue < 1 and (one.mention.is_free or one.slot.is_number)]
+    could_swap = any(
+        one.slot.is_number == other.slot.is_number and (one.mention.is_free or one.slot.kind != other.slot.kind)
+        for at, one in enumerate(unannounced)
+        for other in unannounced[:at]
+    )
+    are_evident = reading.is_recall_sure and not could_swap and all(_is_evident(reading, one) for one in fills)
+    return are_evident and all(map(is_accounted_for, range(len(sentence.tokens))))
+
+
+def _starts_with(reading: Reading, verb: str) -> bool:
+    """Takes the verb as a command has it, so not "deleted", and with no typo but swapped or lost letters."""
+    sentence = reading.sentence
+    typed, spelled = sentence.word(0), sentence.spellings[0].lower()
+    is_slip = sorted(typed) == sorted(spelled) or 5 <= len(typed) < len(spelled)
+    word = spelled if is_slip and spelled != typed else sentence.meanings[0] or typed
+    return not is_inflected(word) and stem(word) in SAME_VERBS.get(verb, {verb})
+
+
+def _says_on_what(reading: Reading) -> bool:
+    """A verb alone does not choose a tool: "clear" is not yet `clear_history`, nor "log in" `log_out`."""
+    sentence, profile = reading.sentence, reading.profile
+    if {"all", "in", *PARTICLES}.intersection(split(profile.tool.name)).difference(sentence.words):
+        return False
+    filled = {term for one in reading.fills for term in terms(one.slot.name)}
+    nouns = [term in filled or reading.heard(term) > 0 for term in profile.name if term not in profile.verbs]
+    is_surely_verb = profile.actions or profile.verb == profile.opening
+    if not (is_surely_verb and (reading.fills or reading.recalled or reading.missing)):
+        return all(nouns) or (len(profile.summary) > 1 and all(map(reading.heard, profile.summary)))
+    if not nouns or any(map(reading.heard, profile.subject - profile.verbs)):
+        return True
+    leads = [sentence.word(one.mention.start - 1) for one in reading.fills if one.mention.is_free]
+    return not leads or (sentence.word(0) not in VAGUE_VERBS and DETERMINERS.isdisjoint(leads))
+
+
+def _is_evident(reading: Reading, one: Fill) -> bool:
+    sentence, mention, slot = reading.sentence, one.mention, one.slot
+    start, end = mention.start, mention.end
+    if slot.kind == "id" and not any(sentence.meanings[1:start]) and any(sentence.meanings[end : end + 1]):
+        return False  # "delete 3 tasks"
+    if not mention.is_free:
+        return mention.score >= 2 or slot.is_text
+    if sentence.tokens[start].kind == "quoted" or sentence.word(start - 1) == "=":
+        return end == start + 1
+    if mention.fit < -0.75 or (one.cue < 1 and not (slot.required or slot.is_object)):
+        return False
+    is_text = slot.kind in PROSE and (slot.kind != "title" or reading.profile.actions.isdisjoint({"change", "remove"}))
+    small = IN_TEXT if is_text and not slot.is_list else word_set("of the and ,")
+    if is_text and sentence.word(start - 1) in DICTATING:
+        small |= AUXILIARIES
+    if not all(sentence.is_content(at) or sentence.word(at) in small for at in range(start, end)):
+        return False
+    is_name = sentence.is_proper(start) and sentence.is_proper(end - 1)
+    return is_text or is_name or end == start + 1 or slot.is_list or max(one.tokens) == end or one.cue >= 2
