@@ -5,10 +5,11 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from tui_console.config.tables.section import PathText, Section
+from tui_console.config.tables.section import PathText
+from tui_console.config.tables.source import SourceSettings
 
 
-class PluginSettings(Section):
+class PluginSettings(SourceSettings):
     """With no `path`, `class`, `url` or `provider`, the table configures a plugin of that name that loads by itself."""
 
     path: PathText | None = None
@@ -23,8 +24,6 @@ class PluginSettings(Section):
     """Seconds that importing and constructing may take."""
     config: dict[str, Any] = Field(default_factory=dict)
     env: dict[str, str] = Field(default_factory=dict)
-    enabled: bool = True
-    disabled_tools: list[str] = Field(default_factory=list)
 
     @property
     def names_code(self) -> bool:

@@ -11,9 +11,9 @@ from typing import Literal
 
 from tui_console.base import paths
 from tui_console.base.errors import UserError
+from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config, Entry
 from tui_console.config.tables.plugin import PluginSettings
-from tui_console.config.tables.section import resolve_path
 from tui_console.plugin_host.discovery.targets import Target, parse_reference, read_source, scan, targets_in
 from tui_console.tools.tool import Failure, Location
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tui_console.base import paths
 from tui_console.base.errors import suggestion
+from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config
 from tui_console.config.tables.plugin import PluginSettings
-from tui_console.config.tables.section import resolve_path
 from tui_console.plugin_host.discovery.origins import Origin, table_location
 from tui_console.plugin_host.discovery.targets import Target
 from tui_console.tools.tool import Failure, Json

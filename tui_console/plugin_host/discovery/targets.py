@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tui_console.base.errors import UserError
-from tui_console.config.tables.section import resolve_path
+from tui_console.base.paths import resolve_path
 from tui_console.tools.tool import Location
 
 MAX_SOURCE = 4 * 1024 * 1024

@@ -1,6 +1,7 @@
 """The provider that ships with the console. Like a user's own, it runs in a worker."""
 
 import hashlib
+import os
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -27,11 +28,14 @@ class UrlProvider:
         return [path]
 
     def _download(self, path: Path) -> None:
-        import httpx
+        import httpx2
+
+        from tui_console.base import http
 
         digest, address = hashlib.sha256(), self._url.partition("?")[0]  # a query may hold a signature
         try:
-            with httpx.stream("GET", self._url, follow_redirects=True, timeout=30) as response, path.open("wb") as file:
+            client = httpx2.Client(follow_redirects=True, timeout=30, **http.options(None, os.environ))
+            with client, client.stream("GET", self._url) as response, path.open("wb") as file:
                 if not response.is_success:
                     raise ToolError(f"{address} answered {response.status_code} {response.reason_phrase}")
                 for chunk in response.iter_bytes():
@@ -39,7 +43,7 @@ class UrlProvider:
                     file.write(chunk)
                     if file.tell() > MAX_BYTES:
                         raise ToolError(f"{address} is larger than the limit of {MAX_BYTES >> 20} MB")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ToolError(f"{address} could not be fetched: {error or type(error).__name__}") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise ToolError(f"{address} could not be fetched: {http.reason(error)}") from None
         if digest.hexdigest() != self._sha256:
             raise ToolError(f"{address} has the checksum {digest.hexdigest()}, not {self._sha256}. It was not loaded.")
