@@ -10,8 +10,8 @@ from tests.servers.support import SCRIPT, about, command_line, has_ended, script
 from tests.support import until, write
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.environment import files_of
 from tui_console.servers.imports import imported_by
-from tui_console.servers.watched_files import Sources
 
 SOURCE = SCRIPT.read_text(encoding="utf-8")
 EDITED = SOURCE.replace("def grow(", "def shrink(").replace('{"readOnlyHint": True}', "{}")
@@ -78,7 +78,7 @@ async def test_changing_the_entry_ends_a_build_that_is_under_way(connect):
 
 
 def test_a_build_that_writes_into_the_watched_folder_does_not_run_for_ever(folder):
-    sources = Sources(ServerSettings(command="node", watch=["."], build="make"), folder)
+    sources = files_of(ServerSettings(command="node", watch=["."], build="make"), folder)
     source, output = write(folder / "a.ts", "1"), folder / "a.js"
     assert sources.need_restart({source})
     for is_news in (True, False, False):
@@ -102,14 +102,14 @@ def test_a_build_that_writes_into_the_watched_folder_does_not_run_for_ever(folde
     ],
 )
 def test_what_is_watched(folder, entry, restarts, does_not):
-    sources = Sources(ServerSettings(**{"command": "run"} | entry), folder)
+    sources = files_of(ServerSettings(**{"command": "run"} | entry), folder)
     assert any((folder / restarts).is_relative_to(path) for path in sources.paths)
     assert sources.need_restart({folder / restarts})
     assert not sources.need_restart({folder / does_not})
 
 
 def test_an_empty_watch_list_watches_nothing():
-    assert Sources(ServerSettings(command="python", args=["server.py"], watch=[]), Path()).paths == []
+    assert files_of(ServerSettings(command="python", args=["server.py"], watch=[]), Path()).paths == []
 
 
 async def test_an_exception_in_a_server_on_the_python_sdk_shows_its_cause_and_its_line(open_console):

@@ -14,8 +14,10 @@ import pytest
 
 from tests.servers.support import SCRIPT, about, command_line, configure, has_ended, running_scripts, scripted
 from tests.support import tuiconsole, until, write
+from tui_console.process import program
 from tui_console.servers.tracebacks import locate
 from tui_console.servers.transports import process
+from tui_console.sources import supervisor
 from tui_console.tools.tool import Failure, Location
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals or scripts")
@@ -94,13 +96,13 @@ async def test_a_server_that_exits_at_start_shows_its_status_and_its_traceback(c
     assert (Path(server.failure.location.path).name, server.failure.location.line) == ("server.py", 2)
 
 
-async def test_a_server_that_dies_in_a_call_fails_it_and_comes_back(connect):
-    console, server = await connect(scripted(), watch=True)
+@pytest.mark.parametrize("watch", [True, False])
+async def test_a_server_that_dies_in_a_call_fails_it_and_answers_the_next(connect, watch):
+    console, _ = await connect(scripted(), watch=watch)
     first = (await about(console))["pid"]
     call = await console.toolbox.call("die", {})
     assert call.error == "The server exited with status 3. It said: RuntimeError: out of cheese. The call may have run."
-    assert (server.state, console.toolbox.tools) == ("reconnecting", [])
-    await until(lambda: server.state == "ready")
+    assert call.result.failure.kind == "crash"
     assert (await about(console))["pid"] != first
 
 
@@ -117,9 +119,12 @@ async def test_a_restart_is_not_lost_while_a_dead_server_is_cleared_away(connect
         assert server.state == "ready"
 
 
-async def test_without_a_screen_a_dead_server_stays_failed(connect):
-    console, server = await connect(scripted())
-    psutil.Process((await about(console))["pid"]).kill()
+async def test_without_a_screen_a_server_that_keeps_dying_is_given_up(connect, monkeypatch):
+    monkeypatch.setattr(supervisor, "LONGEST_UNATTENDED_DELAY", 0.5)
+    console, server = await connect(scripted(script=shutil.copy(SCRIPT, "server.py")))
+    pid = (await about(console))["pid"]
+    write("server.py", "raise SystemExit(1)")
+    psutil.Process(pid).kill()
     await until(lambda: server.state == "failed")
     assert "s is not available: The server" in (await console.toolbox.call("s.echo", {})).error
 
@@ -201,7 +206,7 @@ async def test_a_server_gets_time_to_save_after_a_call_that_may_have_changed_som
 
 @posix_only
 async def test_a_server_behind_a_wrapper_gets_time_to_handle_sigterm(connect, monkeypatch):
-    monkeypatch.setattr(process, "TERMINATE_GRACE", 60)
+    monkeypatch.setattr(program, "TERMINATE_GRACE", 60)
     code = """
         import pathlib, signal, time
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])

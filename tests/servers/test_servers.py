@@ -79,7 +79,7 @@ async def test_only_what_changed_is_restarted(open_console):
     before = {name: (await about(console, name))["pid"] for name in "abc"}
     configure(a=scripted(disabled_tools=["echo"]), b=scripted("greet"), d=scripted())
     console.config.reload()
-    console.servers.sync()
+    console.sources.sync()
     assert (await about(console, "a"))["pid"] == before["a"]
     assert (await about(console, "b"))["args"] == ["greet"]
     assert (await console.toolbox.call("d.echo", {})).ok
@@ -114,8 +114,8 @@ async def test_restarts_in_quick_succession_leave_one_server(connect):
 async def test_one_call_starts_only_the_servers_that_may_have_its_tool(wanted, started):
     configure(a=scripted(), b=scripted())
     console = Console(Options(trust=True), ScriptedUser())
-    console.servers.start(wanted)
-    assert "".join(console.toolbox.sources) == started
+    console.start(wanted)
+    assert "".join(name for name, source in console.toolbox.sources.items() if source.kind == "server") == started
     await console.close()
 
 

@@ -1,6 +1,8 @@
 """Everything that the screen, the command line and the tests drive."""
 
 import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,6 +14,7 @@ from tui_console.chat.chat import Chat
 from tui_console.config.config import NO_TOOLS, Config
 from tui_console.config.options import Options
 from tui_console.config.tables.model import RoleSettings
+from tui_console.config.tables.source import SourceSettings
 from tui_console.config.variables import env_files
 from tui_console.console.events import SettingsChanged
 from tui_console.console.host import ConsoleHost
@@ -19,6 +22,8 @@ from tui_console.console.reruns import Reruns
 from tui_console.models.protocol import Model, ModelError
 from tui_console.plugin_host.host import PluginHost
 from tui_console.servers.servers import Servers
+from tui_console.sources.declaration import Declaration
+from tui_console.sources.registry import Registry
 from tui_console.tools.call import Call
 from tui_console.tools.consent import Consent
 from tui_console.tools.events import Events, Notice
@@ -32,6 +37,23 @@ if TYPE_CHECKING:
     from tui_console.models.selector import ModelSelector
 
 
+CLOSE_LIMIT = 3.5
+"""Seconds that closing may take in all. What has not ended by then is killed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OwnPlugin(Declaration):
+    plugin: Callable[[], ToolSource] = field(compare=False)
+
+    def source(self, existing: ToolSource | None) -> ToolSource:
+        return self.plugin()
+
+    def may_have(self, tool: str) -> bool:
+        from tui_console.console.console_plugin import ConsolePlugin
+
+        return hasattr(ConsolePlugin, tool)
+
+
 class StandIns(Protocol):
     """What answers in place of the model and of tools, as in a scenario."""
 
@@ -42,7 +64,10 @@ class StandIns(Protocol):
 
 
 class Console:
-    """An `interactive` console watches files, revives servers and remembers "always". Any thread may construct one."""
+    """An `interactive` console has somebody to sign in, to say "always", and to mend a source that keeps failing.
+
+    It reloads on a save, as any other does with `watch`. Any thread may construct one.
+    """
 
     def __init__(
         self,
@@ -51,14 +76,15 @@ class Console:
         interactive: bool = False,
         process: "ModelProcess | None" = None,
         stand_ins: StandIns | None = None,
+        watch: bool = False,
     ) -> None:
         self.config = Config(options)
         self.events = Events()
-        self.watcher = Watcher(interactive)
+        self.watcher = Watcher(interactive or watch)
         self.consent = Consent(self.config, user, remember=interactive)
-        self.toolbox = Toolbox(self.config, self.events, self.consent)
-        if stand_ins:
-            self.toolbox.stand_in = stand_ins.canned
+        self.toolbox = Toolbox(
+            self.config, self.events, self.consent, stand_ins.canned if stand_ins else lambda _: None
+        )
         self._interactive = interactive
         self._process = process
         self._stand_ins = stand_ins
@@ -66,8 +92,9 @@ class Console:
         self.chat = Chat(self.toolbox, self.asker, lambda: self.role)
         self.reruns = Reruns(self.toolbox)
         self.host = ConsoleHost(self)
-        self.plugins = PluginHost(self.config, self.toolbox, self.host, self.watcher)
-        self.servers = Servers(self.config, self.toolbox, self.host, self.watcher)
+        self.sources = Registry(self.toolbox, self.watcher, interactive, options.only)
+        self.plugins = PluginHost(self.config, self.sources, self.host)
+        self.servers = Servers(self.config, self.sources, self.host)
         self.role_name = roles.DEFAULT_ROLE
         self.model_name = ""
         """The model that was last in use; empty until one has been chosen."""
@@ -91,17 +118,24 @@ class Console:
 
     def start(self, wanted: str | None = None) -> None:
         """Start the sources in the background; with `wanted`, only those that may have that tool."""
-        self.servers.start(wanted)
-        self.plugins.start(wanted)
-        if self._needs_own_plugin(wanted):
-            self.toolbox.add(self.own_plugin)
+        own = _OwnPlugin(name="console", plugin=lambda: self.own_plugin)
+        self.sources.start([lambda _: [own], self.servers.declare, self.plugins.declare], wanted)
+        self.plugins.after_start()
         self._watch_settings()
 
     async def close(self) -> None:
-        await self.reruns.close()
-        await asyncio.gather(self.watcher.close(), self.plugins.close(), self.servers.close())
+        """End all that it started. This returns in time, whatever hangs."""
+        parts = [self.reruns.close(), self.watcher.close(), self.sources.close()]
         if self._process or "models" in vars(self):
-            await self.models.close()
+            parts.append(self.models.close())
+        closing = [asyncio.create_task(part) for part in parts]
+        try:
+            await asyncio.wait(closing, timeout=CLOSE_LIMIT)
+        finally:
+            for task in closing:
+                task.cancel()
+            await asyncio.wait(closing, timeout=0.3)  # for them to kill what they waited for
+            self.plugins.close()
 
     async def model(self) -> Model:
         """The model in use. Raises ModelError."""
@@ -154,12 +188,13 @@ class Console:
         ]
 
     def unknown_disabled_tools(self) -> list[str]:
-        """A name that is mistyped there leaves its tool on offer."""
+        """Name what `enabled_tools` and `disabled_tools` list in vain. A mistyped name there has no effect."""
         return [
-            f"{source.kind}s.{source.name}.disabled_tools: there is no tool {name!r}.{suggestion(name, names)}"
+            f"{source.kind}s.{source.name}.{key}: there is no tool {name!r}.{suggestion(name, names)}"
             for source in self.toolbox.sources.values()
             if source.state == "ready" and (names := [tool.name for tool in source.tools])
-            for name in self.toolbox.disabled(source)
+            for key, listed in self._tool_lists(source).items()
+            for name in listed or ()
             if name not in names
         ]
 
@@ -172,27 +207,24 @@ class Console:
         """Switch a source, or one of its tools, off or on again."""
         table = (f"{source.kind}s", source.name)
         if tool:
-            off = set(self.toolbox.disabled(source)) ^ {tool.name}
-            self.save({(*table, "disabled_tools"): sorted(off) or None})
+            changes = SourceSettings.model_validate(self._tool_lists(source)).toggled(tool.name)
+            self.save({(*table, key): value for key, value in changes.items()})
         elif source.name == "console":
             raise UserError("The console's own plugin stays on. You can switch its tools off one by one.")
         else:
             self.save({(*table, "enabled"): None if source.state == "off" else False})
 
     def apply_settings(self) -> None:
-        self.plugins.sync()
-        self.servers.sync()
+        self.sources.sync()
         self.models.sync()
         self._watch_settings()
         self.events.emit(SettingsChanged())
 
-    def _needs_own_plugin(self, wanted: str | None) -> bool:
-        """With no server to have the wanted tool, it may be mistyped, and all names are needed for a suggestion."""
-        from tui_console.console.console_plugin import ConsolePlugin
-
-        only = self.config.options.only
-        may_have_it = not wanted or not self.config.servers or hasattr(ConsolePlugin, wanted.removeprefix("console."))
-        return may_have_it and (not only or "console" in only)
+    def _tool_lists(self, source: ToolSource) -> dict[str, list[str] | None]:
+        entry = (self.config.plugins if source.kind == "plugin" else self.config.servers).get(source.name)
+        return (
+            entry.settings.model_dump(include={"enabled_tools", "disabled_tools"}) if entry and entry.settings else {}
+        )
 
     def _watch_settings(self) -> None:
         options = self.config.options

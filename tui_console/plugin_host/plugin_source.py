@@ -4,19 +4,20 @@ import asyncio
 import base64
 import json
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from tui_console.base.text import parse_large
-from tui_console.plugin_host.discovery.planning import Member
+from tui_console.plugin_host.discovery.planning import Launch, Member
 from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
 from tui_console.process.channel import RemoteError
 from tui_console.secrets.masking import MASK, is_secret_name
+from tui_console.sources.registry import Registry
+from tui_console.sources.supervisor import Run
 from tui_console.tools.call import Call, Progress
-from tui_console.tools.source import ToolSource
+from tui_console.tools.source import SourceState, ToolSource
 from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool
-from tui_console.tools.toolbox import Toolbox
 
 MAX_ICON = 1024 * 1024
 
@@ -24,11 +25,14 @@ MAX_ICON = 1024 * 1024
 class PluginSource(ToolSource):
     kind = "plugin"
 
-    def __init__(self, member: Member, toolbox: Toolbox, restart: Callable[[str], Awaitable[None]]) -> None:
-        super().__init__(member.name, toolbox.events, toolbox.config.secrets)
+    def __init__(self, member: Member, registry: Registry) -> None:
+        super().__init__(member.name, registry.toolbox.events, registry.toolbox.config.secrets)
         self.member = member
+        self.launch = Launch()
         self.link: WorkerClient | None = None
-        self._toolbox, self._restart = toolbox, restart
+        """Its worker, while it is ready."""
+        self._run: Run
+        self._registry = registry
 
     @property
     def handle(self) -> str:
@@ -38,19 +42,20 @@ class PluginSource(ToolSource):
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         gone = self.link
         if gone and not gone.is_open:  # it died a moment ago, and nothing of this call has run
-            await self._toolbox.until(lambda: self.link is not gone and self.state != "starting", timeout=60)
+            await self._registry.toolbox.until(lambda: self.link is not gone and self.state != "starting", timeout=60)
         if not self.link or self.state != "ready" or not any(known.name == tool.name for known in self.tools):
-            return Result.failed(f"{self.name} is not available: {self.failure or self.state}")
+            return Result.failed(f"{self.name} is not available: {self.failure or self.state}", kind="unavailable")
         params = {"plugin": self.handle, "tool": tool.name, "arguments": arguments}
         rest: list[str] = []
         try:
-            answer = await self.link.ask(
-                "call",
-                params,
-                lambda line: self.log(line, [call]),
-                call,
-                lambda event: rest.append(event) if isinstance(event, str) else self.report(call, Progress(*event)),
-            )
+            with self._run.serving():
+                answer = await self.link.ask(
+                    "call",
+                    params,
+                    lambda line: self.log(line, [call]),
+                    call,
+                    lambda event: rest.append(event) if isinstance(event, str) else self.report(call, Progress(*event)),
+                )
         except WorkerGoneError as error:
             return Result(failure=error.failure)
         except (RemoteError, ValueError) as error:  # too large to send, in either direction
@@ -62,21 +67,24 @@ class PluginSource(ToolSource):
         return Result(text, data, images, answer["failure"] and to_failure(answer["failure"]))
 
     async def restart(self) -> None:
-        await self._restart(self.name)
+        await self._registry.restart(self)
 
-    def fail(self, failure: Failure) -> None:
+    def set_state(self, state: SourceState, failure: Failure | None = None, status: str = "") -> None:
         self.link = None
-        self.set_state("failed", failure)
-        assert self.failure
-        logging.getLogger("tui_console").error("plugin %s: %s\n%s", self.name, self.failure, self.failure.detail)
+        super().set_state(state, failure and replace(failure, location=failure.location or self.location), status)
+        if self.failure:
+            logging.getLogger("tui_console").error("plugin %s: %s\n%s", self.name, self.failure, self.failure.detail)
 
-    def take_on(self, link: WorkerClient, described: Json, facts: Json) -> None:
+    def take_on(self, link: WorkerClient, run: Run, described: Json) -> None:
         """Become ready, as the worker has described it."""
         self.link = link
+        self._run = run
         self.title = self._secrets.mask(described["title"] or self.name)
         self.description = self._secrets.mask(described["description"])
         self.icon = self._read_icon()
-        facts = facts | {
+        facts = {
+            "file": self.location and self.location.path,
+            "python": described["python"],
             "config": _hidden(described["config"]),
             "skipped": described["skipped"],
             "note": self.member.note,

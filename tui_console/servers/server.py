@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import (
+    Catalog,
     Resource,
     ServerError,
     ServerPrompt,
@@ -17,16 +18,17 @@ from tui_console.servers.client.catalog import (
     Template,
     UnansweredError,
 )
-from tui_console.servers.client.context import LAST_LINES, ConnectionContext, Shared
-from tui_console.servers.keeper import Keeper, reach
+from tui_console.servers.command import LAST_LINES
+from tui_console.servers.connector import Connector
+from tui_console.servers.environment import files_of
 from tui_console.servers.tracebacks import from_log, locate, with_cause
-from tui_console.servers.watched_files import Sources
+from tui_console.sources.registry import Registry
+from tui_console.sources.supervisor import Run, Supervisor
 from tui_console.tools.call import Call
 from tui_console.tools.events import Notice, SourceChanged
 from tui_console.tools.schema import problems
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Failure, Json, Location, Result, Tool
-from tui_console.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from tui_console.servers.client.connection import Connection
@@ -43,16 +45,22 @@ class Server(ToolSource):
 
     kind = "server"
 
-    def __init__(self, name: str, toolbox: Toolbox, shared: Shared) -> None:
-        super().__init__(name, toolbox.events, toolbox.config.secrets)
+    def __init__(self, name: str, registry: Registry, connector: Connector) -> None:
+        super().__init__(name, registry.toolbox.events, registry.toolbox.config.secrets)
+        self.catalog = Catalog()
         self.resources: tuple[Resource, ...] = ()
         self.templates: tuple[Template, ...] = ()
         self.prompts: tuple[ServerPrompt, ...] = ()
         self.subscribed: set[str] = set()
         self.facts = {"transport": "", "revision": ""}
         self.entry: Entry[ServerSettings] = Entry(None, None, Path())
-        self._toolbox, self._shared = toolbox, shared
-        self._keeper = Keeper(self, shared, self._on_listed, self._on_updated)
+        self.connection: Connection | None = None
+        """The latest connection, which is in use while the state is "ready"."""
+        self.run: Run | None = None
+        """The supervisor's run that this connection belongs to."""
+        self.supervisor: Supervisor | None = None
+        self._registry = registry
+        self._connector = connector
         self._listed: tuple[Connection, tuple[Tool, ...]] | None = None
         self._resubscribing: asyncio.Task[None] | None = None
 
@@ -61,34 +69,20 @@ class Server(ToolSource):
         """Its URL or its command line, with no secret, since approvals are stored."""
         if not (settings := self.entry.settings):
             return ""
-        return self._secrets.mask(settings.url or shlex.join([settings.command or "", *settings.args]))
+        return self._secrets.mask(
+            shlex.join([settings.command, *settings.args]) if settings.command else settings.url or ""
+        )
 
     def configure(self, entry: Entry[ServerSettings]) -> None:
-        """Start, stop or restart, as the entry says."""
         self.entry = entry
         if settings := entry.settings:
-            sources = Sources(settings, entry.base)
-            transport = "stdio" if settings.command else settings.transport.replace("auto", "http")
+            transport = settings.transport.replace("auto", "http") if settings.url else "stdio"
             self.facts = {"transport": transport, "revision": "", "target": self.origin}
-            self.location = next((Location(str(path)) for path in reversed(sources.paths) if path.is_file()), None)
-            if settings.enabled:
-                self._keeper.keep(entry, sources)
-                return
-        self._keeper.release()
-        if entry.problem and entry.enabled:
-            self.set_state("failed", Failure(entry.problem))
-        else:
-            self.set_state("off")
+            files = reversed(files_of(settings, entry.base).paths)
+            self.location = next((Location(str(path)) for path in files if path.is_file()), None)
 
     async def restart(self) -> None:
-        self.configure(self.entry)
-        await self._settled()
-
-    def close(self) -> asyncio.Task[None]:
-        stopped = self._keeper.release()
-        if self.state == "starting":
-            self.set_state("off")
-        return stopped
+        await self._registry.restart(self)
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         try:
@@ -105,6 +99,10 @@ class Server(ToolSource):
         _check(arguments or {}, [template.schema for template in self.templates if template.uri == uri])
         result = await self._ask(lambda connection: connection.read(uri, arguments))
         return replace(result, text=self._secrets.mask(result.text))
+
+    async def request(self, method: str, params: Json) -> Json:
+        """Send any request as it is, and return its result."""
+        return await self._ask(lambda connection: connection.request(method, params))
 
     async def subscribe(self, uri: str, on: bool) -> None:
         await self._ask(lambda connection: connection.subscribe(uri, on))
@@ -129,23 +127,24 @@ class Server(ToolSource):
         """Drop the connection, and forget the stored tokens. A restart signs in again."""
         if not (self.entry.settings and self.entry.settings.url):
             raise ServerError(f"{self.name} has no URL, and so no sign-in.")
-        stopped = self._keeper.release()
         if self.state != "off":
             self.set_state("failed", Failure("Signed out. Restart the server to sign in."))
-        await stopped
-        await self._shared.library.load(remote=True)
-        await (await reach(ConnectionContext(self, self.entry, self._shared))).sign_out()
+        if self.supervisor:
+            await self.supervisor.close()
+        await (await self._connector.reach(self._connector.context(self, self.entry))).sign_out()
 
     async def _ask(
         self, request: Callable[["Connection"], Awaitable[T]], call: Call | None = None, again: bool = True
     ) -> T:
         """A request is repeated only where the connection was lost and it provably did nothing."""
-        connection = await self._connected()
+        connection, run = await self._connected()
         logged = connection.link.lines_logged
         try:
-            return await request(connection)
+            with run.serving():
+                return await request(connection)
         except ServerError as error:
             failure, link, unanswered = error.failure, connection.link, isinstance(error, UnansweredError)
+            code = error.code
         if link.ended.done():
             harmless = call in link.undelivered if call else isinstance(link.ended.result(), SessionExpiredError)
             if harmless and again:
@@ -156,44 +155,41 @@ class Server(ToolSource):
             if since := link.lines_logged - logged:
                 failure = from_log(failure, "\n".join([*list(link.last_lines)[-since:], failure.detail]).rstrip())
         message = f"{failure.message.rstrip('.')}. The call may have run." if call and unanswered else failure.message
-        raise ServerError(self._secrets.mask(message), self._secrets.mask(failure.detail))
+        raise ServerError(self._secrets.mask(message), self._secrets.mask(failure.detail), failure.kind, code)
 
-    async def _connected(self) -> "Connection":
-        keeper = self._keeper
-        await self._toolbox.until(lambda: not (keeper.connection and keeper.connection.link.ended.done()))
-        await self._settled()
-        if keeper.connection is None:
+    async def _connected(self) -> tuple["Connection", Run]:
+        def is_settled() -> bool:
+            has_just_ended = self.state == "ready" and self.connection and self.connection.link.ended.done()
+            return not (self.state == "starting" or has_just_ended)
+
+        await self._registry.toolbox.until(is_settled)
+        if not (self.state == "ready" and self.connection and self.run):
             raise ServerError(f"{self.name} is not available: {self.failure or self.state}")
-        return keeper.connection
+        return self.connection, self.run
 
-    async def _settled(self) -> None:
-        await self._toolbox.until(lambda: self.state != "starting")
-
-    def _on_listed(self, connection: "Connection") -> None:
-        catalog, client, mask = connection.listing.catalog, connection.client, self._secrets.mask
+    def show_catalog(self, build_failure: Failure | None) -> None:
+        """Be ready, with what the connection has listed."""
+        connection, mask = self.connection, self._secrets.mask
+        assert connection
+        catalog = self.catalog = connection.catalog
         self.resources = tuple(map(self._masked, catalog.resources))
         self.templates = tuple(map(self._masked, catalog.templates))
         self.prompts = tuple(map(self._masked, catalog.prompts))
-        self.misdeclared = self._secrets.mask_data(connection.listing.misdeclared_tools)
-        if self._listed == (connection, catalog.tools):
+        self.misdeclared = self._secrets.mask_data(catalog.misdeclared)
+        if self.state == "ready" and self._listed == (connection, catalog.tools):
             self._events.emit(SourceChanged(self.name))
             return
         if self.subscribed and (self._listed is None or self._listed[0] is not connection):
             self._resubscribing = asyncio.create_task(self._resubscribe())
         self._listed = connection, catalog.tools
-        self.facts |= {"transport": connection.transport, "revision": client.protocol_version}
-        if about := client.server_info:
-            self.facts["server"] = mask(f"{about.name} {about.version}".strip())
-            self.description = mask(about.description or about.title or "")
-        messages = (connection.link.settings.system_message, client.instructions)
-        self.instructions = mask("\n\n".join(filter(None, messages)))
-        left_out = [
-            f"{name} ({why})" for faults in connection.listing.left_out.values() for name, why in faults.items()
-        ]
-        malformed = Failure(f"Left out as malformed: {'; '.join(left_out[:10])}") if left_out else None
-        self.set_ready(catalog.tools, self._keeper.build_failure or malformed)
+        self.facts |= self._secrets.mask_data(catalog.facts)
+        self.description = mask(catalog.description)
+        self.instructions = mask(
+            "\n\n".join(filter(None, (connection.link.settings.system_message, catalog.instructions)))
+        )
+        self.set_ready(catalog.tools, build_failure or catalog.failure)
 
-    def _on_updated(self, uri: str) -> None:
+    def show_update(self, uri: str) -> None:
         self._events.emit(Notice(self._secrets.mask(f"{self.name}: {uri} was updated.")))
 
     async def _resubscribe(self) -> None:

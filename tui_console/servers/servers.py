@@ -1,13 +1,11 @@
-"""All the MCP servers of a console, kept in step with its settings."""
+"""All the MCP servers of a console: declaring, saving and finding them."""
 
-import asyncio
 import shlex
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any
 
-from tui_console.base import paths
 from tui_console.base.errors import UserError, suggestion
-from tui_console.base.watcher import Watcher
 from tui_console.config.config import Config, Entry
 from tui_console.config.literal_keys import extract_secrets, learn_secrets
 from tui_console.config.tables.section import parse
@@ -15,19 +13,48 @@ from tui_console.config.tables.server import FOR_A_COMMAND, FOR_A_URL, ServerSet
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand
 from tui_console.servers.client.catalog import ServerError, ServerPrompt
-from tui_console.servers.client.context import Shared
+from tui_console.servers.connector import Connector
 from tui_console.servers.server import Server
+from tui_console.servers.service import ServerService
+from tui_console.sources.declaration import Declaration
+from tui_console.sources.registry import Registry
 from tui_console.tools.host import Host
-from tui_console.tools.toolbox import Toolbox
+from tui_console.tools.source import ToolSource
+from tui_console.tools.tool import Failure
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerDeclaration(Declaration):
+    kind = "server"
+    essence: object
+    """The settings that it is restarted for."""
+    entry: Entry[ServerSettings] = field(compare=False)
+    registry: Registry
+    connector: Connector
+
+    def source(self, existing: ToolSource | None) -> Server:
+        return existing if isinstance(existing, Server) else Server(self.name, self.registry, self.connector)
+
+    def apply(self, source: Server) -> None:
+        learn_secrets(
+            self.entry.settings.model_dump() if self.entry.settings else {}, self.registry.toolbox.config.secrets
+        )
+        source.configure(self.entry)
+
+    def service(self) -> ServerService:
+        return ServerService(self.registry, self.connector)
 
 
 class Servers:
-    def __init__(self, config: Config, toolbox: Toolbox, host: Host, watcher: Watcher) -> None:
-        self._config, self._toolbox = config, toolbox
-        self._shared = Shared(config, host, watcher)
-        self._servers: dict[str, Server] = {}
-        self._closing: list[asyncio.Task[None]] = []
-        self._wanted = ""
+    def __init__(self, config: Config, registry: Registry, host: Host) -> None:
+        self._config = config
+        self._registry = registry
+        self._connector = Connector(config, host, registry)
+        self._are_off = False
+
+    @property
+    def _servers(self) -> dict[str, Server]:
+        return {name: source for name, source in self._registry.toolbox.sources.items() if isinstance(source, Server)}
 
     @property
     def ready(self) -> list[Server]:
@@ -38,48 +65,47 @@ class Servers:
         """The prompts on offer, by `server.prompt`."""
         return {f"{server.name}.{prompt.name}": (server, prompt) for server in self.ready for prompt in server.prompts}
 
-    def start(self, wanted: str | None = None) -> None:
-        """With `wanted`, only what a call of that tool needs."""
-        self._wanted, self._shared.tools_only = wanted or "", wanted is not None
-        self.sync()
+    def declare(self, taken: Collection[str]) -> list[Declaration]:
+        return [self.declaration(name, entry) for name, entry in self._config.servers.items()]
 
-    def sync(self) -> None:
-        """Start, stop or restart the servers whose settings have changed."""
-        entries = self._needed(self._config.servers)
-        self._closing = [task for task in self._closing if not task.done()]
-        for name in self._servers.keys() - entries.keys():
-            server = self._servers.pop(name)
-            self._closing.append(server.close())
-            self._toolbox.remove(server.name)
-        for name, entry in entries.items():
-            if name not in self._servers:
-                taken = name in self._toolbox.sources or name == "console"
-                self._servers[name] = Server(f"{name} (server)" if taken else name, self._toolbox, self._shared)
-                self._toolbox.add(self._servers[name])
-            server = self._servers[name]
-            if server.name != name:
-                entry = Entry(None, f"servers.{name}: a plugin has that name; rename the server", entry.base)
-            if _essence(entry) != _essence(server.entry):
-                learn_secrets(entry.settings.model_dump() if entry.settings else {}, self._config.secrets)
-                server.configure(entry)
+    def declaration(self, name: str, entry: Entry[ServerSettings]) -> Declaration:
+        settings = entry.settings
+        return ServerDeclaration(
+            name=name,
+            is_enabled=not self._are_off and (settings.enabled if settings else entry.enabled),
+            failure=Failure(entry.problem, kind="unavailable") if entry.problem else None,
+            group=("server", name),
+            essence=(entry.base, settings and settings.model_dump(exclude={"enabled_tools", "disabled_tools"})),
+            entry=entry,
+            registry=self._registry,
+            connector=self._connector,
+        )
 
     async def close(self) -> None:
-        await asyncio.gather(*self._closing, *(server.close() for server in self._servers.values()))
+        """Switch every server off for the rest of this run."""
+        self._are_off = True
+        self._registry.sync()
 
     def target_of(self, name: str) -> str:
         """The command line or URL as config.toml has it, with no variable expanded, for editing."""
         table = self._config.written("servers", name)
-        return str(table.get("url") or shlex.join(map(str, [table.get("command", ""), *table.get("args", ())])))
+        return (
+            shlex.join(map(str, [table["command"], *table.get("args", ())]))
+            if "command" in table
+            else str(table.get("url", ""))
+        )
 
     def save(self, name: str, target: str, **settings: Any) -> None:
         """Add or edit an entry in config.toml. An empty setting is removed, and the others stay. Raises UserError."""
         given, old = parse_target(target), self._config.written("servers", name.strip())
         name = name.strip() or self._config.free_server_name(name_for(given))
-        if name not in self._servers and name in self._toolbox.sources:
+        if name not in self._servers and name in self._registry.toolbox.sources:
             raise UserError(f"A plugin is called {name}. Choose another name.")
         given["env"] = (settings.pop("env", old.get("env")) or {}) | given.get("env", {})
-        new = old | dict.fromkeys(("command", "args", "url")) | given | settings
-        if ("url" in given) != ("url" in old):
+        has_both = "url" in old and "command" in old
+        replaced = ("args",) if has_both and "command" in given else ("command", "args", "url")
+        new = old | dict.fromkeys(replaced) | given | settings
+        if ("url" in given and "command" in old) or ("command" in given and "url" in old and not has_both):
             new |= dict.fromkeys(old.keys() & (FOR_A_COMMAND if "url" in given else FOR_A_URL))
         new = {key: value for key, value in new.items() if value not in (None, "", [], {})}
         if (
@@ -95,7 +121,7 @@ class Servers:
         for variable, secret in variables.items():
             self._config.save_secret(variable, secret)
         self._config.save({("servers", name, key): new.get(key) for key in new | old if new.get(key) != old.get(key)})
-        self.sync()
+        self._registry.sync()
 
     async def sign_out(self, name: str) -> None:
         await self._servers[name].sign_out()
@@ -125,16 +151,3 @@ class Servers:
     def _missing(self, message: str) -> Exception:
         """It is the user's mistake only if no server has failed."""
         return (ServerError if any(s.state == "failed" for s in self._servers.values()) else UserError)(message)
-
-    def _needed(self, entries: dict[str, Entry[ServerSettings]]) -> dict[str, Entry[ServerSettings]]:
-        """A tool's id names its source, and then no other server is needed."""
-        source, dot, _ = self._wanted.partition(".")
-        bundled = {path.stem for path in paths.bundled("plugins").iterdir()} if dot else set()
-        known = dot and source in {*entries, *self._config.plugins, *bundled, "console"}
-        only = self._config.options.only
-        return {n: entry for n, entry in entries.items() if (not only or n in only) and (not known or n == source)}
-
-
-def _essence(entry: Entry[ServerSettings]) -> object:
-    """What a server is restarted for."""
-    return replace(entry, settings=None), entry.settings and entry.settings.model_dump(exclude={"disabled_tools"})

@@ -1,17 +1,17 @@
 """Which files a local server is made of, and which changes to them call for a restart."""
 
+import glob
 import math
 import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from tui_console.config.tables.section import resolve_path
-from tui_console.config.tables.server import ServerSettings
+from tui_console.base.paths import resolve_path
 from tui_console.config.targets import SCRIPTS
 from tui_console.servers.imports import imported_by
 
@@ -19,14 +19,14 @@ _PATH = re.compile(r"(?!~\w)[^\x00-\x1f]{1,250}")
 """An argument that may be a path, rather than a piece of code."""
 
 
-class Sources:
-    def __init__(self, settings: ServerSettings, base: Path) -> None:
-        self._patterns = [resolve_path(text, base) for text in settings.watch or ()]
+class WatchedFiles:
+    def __init__(self, words: Sequence[str], cwd: Path, watch: Sequence[Path] | None, is_built: bool = False) -> None:
+        """`words` is the command line. `watch` has the user's own patterns, and if empty turns watching off."""
         self._scripts: list[Path] = []
-        if settings.command and (settings.watch is None or (settings.watch and not settings.build)):
-            self._scripts = _scripts(settings.command, settings.args, resolve_path(settings.cwd or ".", base))
-        self._patterns += self._scripts
-        self._is_built = bool(settings.build)
+        if words and (watch is None or (watch and not is_built)):
+            self._scripts = _scripts(words[0], words[1:], cwd)
+        self._patterns = [*(watch or ()), *self._scripts]
+        self._is_built = is_built
         self.paths = [_root(pattern) for pattern in self._patterns]
         """The files and folders that the entry names."""
         self._built = (0.0, 0.0)
@@ -38,6 +38,16 @@ class Sources:
         found = [] if self._is_built else imported_by(self._scripts)
         self._patterns = list(dict.fromkeys([*self._patterns, *found]))
         return [_root(pattern) for pattern in self._patterns]
+
+    def drop_stale_bytecode(self) -> None:
+        """Delete what Python compiled about when its source was saved. It misses a second save within one second."""
+        packages = [script.parent for script in self._scripts if script.name == "*.py"]
+        modules = {*imported_by(self._scripts), *self._edited, *self._outputs}
+        for file in modules.union(*(package.rglob("*.py") for package in packages)):
+            for compiled in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*.pyc"):
+                with suppress(OSError):
+                    if compiled.stat().st_mtime < file.stat().st_ctime + 2:
+                        compiled.unlink()
 
     @contextmanager
     def building(self) -> Iterator[None]:
@@ -68,7 +78,7 @@ class Sources:
             return file in self._outputs
 
 
-def _scripts(command: str, args: list[str], cwd: Path) -> list[Path]:
+def _scripts(command: str, args: Sequence[str], cwd: Path) -> list[Path]:
     """The program if it is given by its path, each script among the arguments, and what `-m` names."""
     options = {option: value for option, value in pairwise(args) if _PATH.fullmatch(value)}
     folder = resolve_path(options.get("--directory", "."), cwd)

@@ -1,13 +1,12 @@
 """What plugins and MCP servers have in common."""
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 from tui_console.secrets.masking import Secrets
-from tui_console.tools.call import MAX_LOG_LINES, Call, Frame, Progress
+from tui_console.tools.call import Call, Frame, Log, Progress
 from tui_console.tools.events import CallUpdated, Events, SourceChanged, SourceLogged
 from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool
 
@@ -45,8 +44,8 @@ class ToolSource(ABC):
         """What the last reload did to the tools, such as "added a; changed b"."""
         self.is_renewing = False
         """It is being started on purpose, and so may have new code."""
-        self.logs: deque[str] = deque(maxlen=MAX_LOG_LINES)
-        self.frames: deque[Frame] = deque(maxlen=MAX_LOG_LINES)
+        self.logs: Log[str] = Log()
+        self.frames: Log[Frame] = Log()
         self._events, self._secrets = events, secrets
         self._was_ready = False
 

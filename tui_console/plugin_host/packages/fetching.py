@@ -2,7 +2,9 @@
 
 import asyncio
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -14,43 +16,65 @@ from tui_console.plugin_host.discovery.planning import Launch, folder_venv, inte
 from tui_console.plugin_host.discovery.targets import Target, parse_reference, targets_in
 from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.environments.interpreters import INSTALL_TIMEOUT, own_interpreter
+from tui_console.plugin_host.loading import import_params, step
 from tui_console.plugin_host.packages.archives import unpack_cached
-from tui_console.plugin_host.unit import Workshop, import_params, step
-from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
-from tui_console.tools.events import Activity
+from tui_console.plugin_host.plugin_source import PluginSource
+from tui_console.plugin_host.worker_client import WorkerGoneError
+from tui_console.plugin_host.workers import Workers
+from tui_console.sources.declaration import SourceService
+from tui_console.sources.registry import Registry
+from tui_console.sources.supervisor import Ending, Run
+from tui_console.tools.events import Activity, Events
 from tui_console.tools.tool import Failure, Location
 
 
-async def carry_out(fetch: Fetch, shop: Workshop) -> list[Target] | Failure:
+class FetchService(SourceService[PluginSource]):
+    """Runs for a plugin's placeholder, until `on_fetched` has declared the real sources in its place."""
+
+    def __init__(
+        self, fetch: Fetch, registry: Registry, workers: Workers, on_fetched: Callable[[list[Target] | Failure], object]
+    ) -> None:
+        super().__init__(registry.watcher, registry.is_attended)
+        self._carry_out = partial(_carry_out, fetch, workers, registry.toolbox.events)
+        self._on_fetched = on_fetched
+
+    async def connect(self, run: Run) -> Ending:
+        self._on_fetched(await self._carry_out())
+        return Ending(Failure("It holds no plugin."), is_final=True)  # shown only if the placeholder is still there
+
+
+async def _carry_out(fetch: Fetch, workers: Workers, events: Events) -> list[Target] | Failure:
     if fetch.archive:
         try:
             return (await asyncio.to_thread(unpack_cached, fetch.archive)).targets
         except UserError as error:
             return Failure(str(error).removeprefix(f"{fetch.archive}: "), location=Location(str(fetch.archive)))
     assert fetch.table
-    location = table_location(shop.config, fetch.table)
+    location = table_location(workers.config, fetch.table)
     try:
-        return await _provide(fetch.table, shop, location)
+        return await _provide(fetch.table, workers, events, location)
     except (StartError, WorkerGoneError) as error:
         return replace(error.failure, location=error.failure.location or location)
     except (UserError, OSError) as error:
         return Failure(f"plugins.{fetch.table}: {str(error) or 'the provider took too long'}", location=location)
     finally:
-        shop.events.emit(Activity(f"provider {fetch.table}", ""))
+        events.emit(Activity(f"provider {fetch.table}", ""))
 
 
-async def _provide(table: str, shop: Workshop, location: Location) -> list[Target]:
+async def _provide(table: str, workers: Workers, events: Events, location: Location) -> list[Target]:
     def report(line: str) -> None:
-        shop.events.emit(Activity(f"provider {table}", f"{table}: {shop.config.secrets.mask(line)[:60]}"))
+        events.emit(Activity(f"provider {table}", f"{table}: {workers.config.secrets.mask(line)[:60]}"))
 
-    entry = shop.config.plugins[table]
+    entry = workers.config.plugins[table]
     assert entry.settings
     settings, launch = entry.settings, Launch(env=tuple(entry.settings.env.items()))
     report("fetching")
     if settings.provider:
         target, options = parse_reference(settings.provider, entry.base), to_jsonable_python(settings.options)
-        launch = replace(launch, python=interpreter_path(shop.config, table), venv=folder_venv(shop.config, target))
-        interpreter = await shop.environments.interpreter(launch, [target], report)
+        launch = replace(
+            launch, python=interpreter_path(workers.config, table), venv=folder_venv(workers.config, target)
+        )
+        interpreter = await workers.environments.interpreter(launch, [target], report)
     else:
         target, interpreter = Target("tui_console.plugin_host.packages.providers", ("UrlProvider",)), own_interpreter()
         options = {"url": settings.url, "sha256": settings.sha256}
@@ -58,7 +82,7 @@ async def _provide(table: str, shop: Workshop, location: Location) -> list[Targe
     cache.mkdir(parents=True, exist_ok=True)
     params = {"name": target.members[0], "cache": str(cache), "settings": options, "base": str(entry.base)}
     params |= import_params(target, interpreter) | {"key": f"plugins.{table}.options"}
-    link = WorkerClient(shop.launcher.launch(shop.recipe(interpreter, launch)), shop.requests, report, lambda *_: None)
+    link = workers.start(workers.recipe(interpreter, launch), report)
     try:
         async with asyncio.timeout(INSTALL_TIMEOUT):
             found = [Path(path) for path in await step(link, "provide", params, location)]

@@ -5,19 +5,19 @@ import os
 import shutil
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
+from tui_console.plugin_host.declarations import PluginDeclaration, PluginDeclarer
 from tui_console.plugin_host.discovery.origins import Origin, installed_folder
-from tui_console.plugin_host.fleet import Fleet, Plans
-from tui_console.plugin_host.launcher import Launcher
 from tui_console.plugin_host.packages import archives
 from tui_console.plugin_host.plugin_source import PluginSource
-from tui_console.plugin_host.unit import Workshop
-from tui_console.tools.consent import Consent
+from tui_console.plugin_host.workers import Workers
+from tui_console.sources.registry import Registry
 from tui_console.tools.events import Activity, Events, Notice
 from tui_console.tools.toolbox import Toolbox
 
@@ -26,7 +26,7 @@ _ABANDONED = 60 * 60
 """Seconds after which a draft is taken to be that of an install that was killed."""
 
 
-async def install(archive: Path, shop: Workshop, consent: Consent) -> list[str]:
+async def install(archive: Path, workers: Workers, toolbox: Toolbox) -> list[str]:
     try:
         installed_folder().mkdir(parents=True, exist_ok=True)
         await asyncio.to_thread(_sweep)
@@ -36,16 +36,16 @@ async def install(archive: Path, shop: Workshop, consent: Consent) -> list[str]:
             scratch = Path(place).resolve()
             package = await asyncio.to_thread(_stage, archive, scratch)
             destination = installed_folder() / f"{package.name}.zip"
-            sources = await _try_out(package, shop, consent)
+            sources = await _try_out(package, workers, toolbox)
             for source in sources:
                 lacks_config = source.failure and source.failure.message.startswith(f"plugins.{source.name}.config")
                 if lacks_config and not source.member.config and not destination.exists():
-                    shop.events.emit(
+                    toolbox.events.emit(
                         Notice(f"{source.name} needs settings: {source.failure and source.failure.message}")
                     )
                 elif source.failure:
                     cause = str(source.failure).replace(f"{scratch / 'unpacked'}{os.sep}", "")
-                    kept = " The installed version stays." * destination.exists()
+                    kept = " The installed version stays." if destination.exists() else ""
                     raise UserError(f"{archive.name} was not installed.{kept} {source.name}: {cause}")
             (scratch / "package.zip").replace(destination)
     except OSError as error:
@@ -87,22 +87,23 @@ def _stage(archive: Path, scratch: Path) -> archives.Package:
     return package
 
 
-async def _try_out(package: archives.Package, shop: Workshop, consent: Consent) -> list[PluginSource]:
+async def _try_out(package: archives.Package, workers: Workers, toolbox: Toolbox) -> list[PluginSource]:
     """Load it as a console would, dependencies and config included, beside whatever runs now."""
 
-    def switched_on(plans: Plans) -> Plans:
-        ours = {key: plan for key, plan in plans.items() if isinstance(key, Origin)}
-        return {k: replace(p, members=tuple(replace(m, enabled=True) for m in p.members)) for k, p in ours.items()}
+    def declare(_: Collection[str]) -> list[PluginDeclaration]:
+        origins = [Origin("installed", target) for target in package.targets]
+        declared = declarer.declare(origins, {"console", *workers.config.servers})
+        return [replace(one, is_enabled=True) for one in declared if one.group in origins]
 
     events = Events()
-    events.subscribe(lambda event: shop.events.emit(event) if isinstance(event, Activity) else None)
-    toolbox = Toolbox(shop.config, events, consent)
-    apart = replace(shop, events=events, watcher=Watcher(enabled=False), launcher=Launcher(keep_spare=False))
-    fleet = Fleet(apart, toolbox, switched_on, lambda: None)
+    events.subscribe(lambda event: toolbox.events.emit(event) if isinstance(event, Activity) else None)
+    registry = Registry(Toolbox(workers.config, events, toolbox.consent), Watcher(enabled=False), is_attended=False)
+    apart = Workers(workers.config, workers.requests, keep_spare=False)
+    declarer = PluginDeclarer(registry, apart)
     try:
-        fleet.apply([Origin("installed", target) for target in package.targets])
-        await toolbox.settle()
+        registry.start([declare])
+        await registry.toolbox.settle()
     finally:
-        await fleet.close()
+        await registry.close()
         apart.launcher.close()
-    return list(fleet.sources.values())
+    return [source for source in registry.toolbox.sources.values() if isinstance(source, PluginSource)]

@@ -15,15 +15,15 @@ from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import targets_in
 from tui_console.plugin_host.environments.dependencies import StartError, declared
 from tui_console.plugin_host.packages import archives
-from tui_console.plugin_host.unit import Workshop
-from tui_console.tools.events import Activity, Notice
+from tui_console.plugin_host.workers import Workers
+from tui_console.tools.events import Activity, Events, Notice
 
 _LEFT_OUT = re.compile(r"\..*|__pycache__|node_modules|venv|config\.toml|.*\.(pyc|env|egg-info)|.*~")
 """What is private to the author, or made by their tools."""
 
 
-async def pack(path: Path, vendor: bool, shop: Workshop) -> Path:
-    folder = shop.config.options.folder
+async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Path:
+    folder = workers.config.options.folder
     if not path.exists() and (local := folder / "plugins" / path.name).with_suffix(".py").exists():
         path = local.with_suffix(".py")
     elif not path.exists() and (folder / "plugins" / path.name).exists():
@@ -36,23 +36,23 @@ async def pack(path: Path, vendor: bool, shop: Workshop) -> Path:
         files = await asyncio.to_thread(_contents, path, archive)
         if path.is_file() and (missed := await asyncio.to_thread(_named_but_left_out, path, files)):
             advice = "To include data, put the plugin in a folder of its own, and pack that."
-            shop.events.emit(Notice(f"Left out, though the code names it: {', '.join(missed)}. {advice}", "warning"))
+            events.emit(Notice(f"Left out, though the code names it: {', '.join(missed)}. {advice}", "warning"))
         needs = declared(targets_in(path))
         with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
             if vendor and needs:
                 wheels = Path(scratch, "wheels")
-                await shop.environments.download(
-                    needs, wheels, lambda line: shop.events.emit(Activity("pack", shop.config.secrets.mask(line)[:70]))
+                await workers.environments.download(
+                    needs, wheels, lambda line: events.emit(Activity("pack", workers.config.secrets.mask(line)[:70]))
                 )
                 files |= {f"{path.name}/" * path.is_dir() + f"wheels/{w.name}": w for w in sorted(wheels.glob("*.whl"))}
             await asyncio.to_thread(_write, files, Path(scratch, archive.name))
             Path(scratch, archive.name).replace(archive)
     except StartError as error:
-        raise UserError(shop.config.secrets.mask(str(error))) from error
+        raise UserError(workers.config.secrets.mask(str(error))) from error
     except OSError as error:
         raise UserError(f"{error.filename or archive}: {error.strerror}") from error
     finally:
-        shop.events.emit(Activity("pack", ""))
+        events.emit(Activity("pack", ""))
     return archive
 
 

@@ -5,16 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 
-from tui_console.base.watcher import Watcher
+from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config, Entry
-from tui_console.config.tables.section import resolve_path
 from tui_console.config.tables.server import ServerSettings
 from tui_console.process.child import MAX_LOG_LINE
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.clock import Clock
-from tui_console.servers.client.library import Library
+from tui_console.servers.command import LAST_LINES
 from tui_console.servers.tracebacks import unpadded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.host import Host
@@ -22,34 +20,25 @@ from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json
 
 MAX_FRAME = 64 * 1024 * 1024
-LAST_LINES = 60
-"""How much of the log goes into a failure."""
 LATE_LINES = 0.25
 """Stderr and stdout are separate pipes, so a call's last lines may arrive this many seconds after its result."""
 
 _CALL: ContextVar[Call | None] = ContextVar("call", default=None)
 
 
-@dataclass
-class Shared:
-    """What all the servers of a console have in common."""
-
-    config: Config
-    host: Host
-    watcher: Watcher
-    tools_only: bool = False
-    library: Library = field(default_factory=Library)
-    turns: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Servers start one by one, so that the screen gets its turns in between."""
-
-
 class ConnectionContext:
     """Lasts from one attempt to connect until that connection ends."""
 
-    def __init__(self, source: ToolSource, entry: Entry[ServerSettings], shared: Shared) -> None:
+    def __init__(
+        self, source: ToolSource, entry: Entry[ServerSettings], config: Config, host: Host, interactive: bool
+    ) -> None:
         assert entry.settings
-        self.source, self.settings, self.base = source, entry.settings, entry.base
-        self.config, self.host, self.interactive = shared.config, shared.host, shared.watcher.enabled
+        self.source = source
+        self.settings = entry.settings
+        self.base = entry.base
+        self.config = config
+        self.host = host
+        self.interactive = interactive
         self.cwd = resolve_path(self.settings.cwd or ".", self.base)
         self.start_timeout = self.settings.start_timeout or self.settings.timeout
         self.clock = Clock()

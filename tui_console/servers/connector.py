@@ -1,0 +1,105 @@
+"""Opens connections to servers: starts the process, loads the mcp library, and shakes hands."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from tui_console.config.config import Config, Entry
+from tui_console.config.tables.server import ServerSettings
+from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
+from tui_console.servers.client.context import ConnectionContext
+from tui_console.servers.client.library import Library
+from tui_console.servers.environment import command_of
+from tui_console.servers.transports.process import LocalProcess
+from tui_console.sources.registry import Registry
+from tui_console.tools.host import Host
+from tui_console.tools.source import ToolSource
+
+if TYPE_CHECKING:
+    from tui_console.servers.client.connection import Connection
+    from tui_console.servers.transports.http import Remote
+
+GOODBYE = 1.0
+"""How long a remote server may take to end its session."""
+
+
+class Connector:
+    def __init__(self, config: Config, host: Host, registry: Registry) -> None:
+        self._config = config
+        self._host = host
+        self._registry = registry
+        self._library = Library()
+        self._turns = asyncio.Lock()
+        """Servers start one by one, so that the screen gets its turns in between."""
+
+    def context(self, source: ToolSource, entry: Entry[ServerSettings]) -> ConnectionContext:
+        return ConnectionContext(source, entry, self._config, self._host, self._registry.is_attended)
+
+    async def open(
+        self,
+        link: ConnectionContext,
+        cleanup: AsyncExitStack,
+        on_listed: Callable[["Connection"], None],
+        on_updated: Callable[[str], None],
+    ) -> None:
+        """Begin to connect. `on_listed` is called each time that the lists have come. Raises ServerError."""
+        process = None
+        if link.settings.command and link.settings.url and await _is_listening(link.settings.url):
+            raise ServerError(f"Another program listens at {link.settings.url} already. End it, or change the port.")
+        async with self._turns:
+            if link.settings.command:
+                process = LocalProcess(command_of(link.settings, link.base, self._config, link.log), link)
+                cleanup.push_async_callback(process.stop)
+            await asyncio.sleep(0)
+        async with self._turns:  # now behind all the others, whose processes start while the library loads
+            await self._library.load(remote=bool(link.settings.url))
+        from tui_console.servers.client.connection import Connection
+        from tui_console.servers.transports.stdio import Stdio
+
+        if process and link.settings.url:
+            await _until_listening(link.settings.url, link)
+        peer = Stdio(process, link) if process and not link.settings.url else await self.reach(link)
+        connection = Connection(link, peer, self._registry.wanted is not None, on_listed, on_updated)
+        cleanup.push_async_callback(_hang_up, asyncio.create_task(connection.run()))
+
+    async def reach(self, link: ConnectionContext) -> "Remote":
+        await self._library.load(remote=True)
+        from tui_console.servers.transports.http import Remote
+
+        try:
+            return await asyncio.to_thread(Remote, link)  # the first one reads the system's certificates
+        except ServerError:
+            raise
+        except Exception as error:  # such as a URL or a certificate file that the HTTP client refuses
+            raise SetupError(f"Cannot connect: {type(error).__name__}: {error}") from error
+
+
+async def _hang_up(running: asyncio.Task[None]) -> None:
+    for _ in range(2):  # the second cuts the goodbye short
+        running.cancel()
+        await asyncio.wait([running], timeout=GOODBYE)
+
+
+async def _is_listening(url: str) -> bool:
+    address = urlsplit(url)
+    with suppress(OSError):
+        async with asyncio.timeout(1):
+            port = address.port or (443 if address.scheme == "https" else 80)
+            _, writer = await asyncio.open_connection(address.hostname, port)
+        writer.close()
+        return True
+    return False
+
+
+async def _until_listening(url: str, link: ConnectionContext) -> None:
+    try:
+        async with link.clock.limit(link.start_timeout):
+            while not (link.ended.done() or await _is_listening(url)):
+                await asyncio.sleep(0.03)
+    except UnansweredError:
+        message = f"The server did not listen at {url} within {link.start_timeout:g} s."
+        raise ServerError(message, kind="timeout") from None
+    if link.ended.done():
+        raise link.ended.result()

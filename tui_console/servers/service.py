@@ -1,0 +1,95 @@
+"""What the supervisor needs of a server: how to build it, how to connect, and what to watch."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tui_console.servers.client.catalog import ServerError, SetupError
+from tui_console.servers.connector import Connector
+from tui_console.servers.environment import command_of, files_of
+from tui_console.servers.server import Server
+from tui_console.servers.tracebacks import with_cause
+from tui_console.servers.watched_files import WatchedFiles
+from tui_console.sources.declaration import SourceService
+from tui_console.sources.registry import Registry
+from tui_console.sources.supervisor import Ending, Run, State
+from tui_console.tools.tool import Failure
+
+if TYPE_CHECKING:
+    from tui_console.servers.client.connection import Connection
+
+
+class ServerService(SourceService[Server]):
+    _server: Server
+    _files: WatchedFiles
+
+    def __init__(self, registry: Registry, connector: Connector) -> None:
+        super().__init__(registry.watcher, registry.is_attended)
+        self._connector = connector
+        self._build_failure: Failure | None = None
+
+    def update(self, sources: Sequence[Server], has_changed: bool) -> None:
+        [self._server] = sources
+        if has_changed and (settings := self._server.entry.settings):
+            self._files = files_of(settings, self._server.entry.base)
+            self.is_exclusive = bool(settings.command and settings.url)
+            self._server.supervisor = self.supervisor
+        super().update(sources, has_changed)
+
+    def watched(self) -> Iterable[Path]:
+        return self._files.with_imports()
+
+    def needs_reload(self, changed: set[Path]) -> bool:
+        return self._files.need_restart(changed)
+
+    def show(self, state: State, failure: Failure | None = None, status: str = "") -> None:
+        if state == "ready":
+            self._server.show_catalog(failure)
+        else:
+            super().show(state, failure, status)
+
+    async def build(self) -> Failure | None:
+        link, self._build_failure = self._connector.context(self._server, self._server.entry), None
+        if link.settings.build:
+            self.show("starting", status="building")
+            try:
+                command = command_of(link.settings, link.base, link.config, link.log)
+                with self._files.building():
+                    await command.build(link.settings.build, self._server.log, link.start_timeout)
+            except ServerError as error:
+                self._build_failure = with_cause(error.failure)
+            else:
+                self.show("starting")
+        return self._build_failure
+
+    async def connect(self, run: Run) -> Ending:
+        server = self._server
+        link = self._connector.context(server, server.entry)
+        listed: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+
+        def on_listed(connection: "Connection") -> None:
+            if not link.ended.done() and not listed.done():
+                server.connection, server.run, run.is_up = connection, run, True
+                listed.set_result(None)
+            if not link.ended.done() and run.is_current:
+                server.show_catalog(self._build_failure)
+
+        try:
+            self._files.drop_stale_bytecode()
+            await self._connector.open(link, run.cleanup, on_listed, server.show_update)
+            async with link.clock.limit(link.start_timeout):
+                await asyncio.wait([listed, link.ended], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([link.ended])
+        except ServerError as error:
+            link.end(error)
+        finally:
+            link.end(ServerError("The server was stopped."))
+        reason = link.ended.result()
+        server.log(str(reason))
+        if run.is_up and not (link.settings.command or link.is_in_use):  # a remote server's author may restart it
+            server.is_renewing = True
+        said = "\n".join(link.last_lines) if link.settings.command else ""
+        failure = with_cause(replace(reason.failure, detail=reason.failure.detail or said))
+        return Ending(failure, is_final=isinstance(reason, SetupError))
