@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from tui_console.config.tables.section import PathText, Section, refuse_escapes
+from tui_console.config.tables.source import SourceSettings
 
 Revision = Literal["auto", "legacy", "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
 FOR_A_COMMAND = {"env", "env_file", "cwd", "watch", "build"}
@@ -53,7 +54,7 @@ class OAuthSettings(Section):
     client_metadata_url: Url | None = None
 
 
-class ServerSettings(Section):
+class ServerSettings(SourceSettings):
     command: Annotated[PathText, AfterValidator(str.strip)] | None = None
     args: list[Word] = Field(default_factory=list)
     env: dict[str, Word] = Field(default_factory=dict)
@@ -76,8 +77,6 @@ class ServerSettings(Section):
     start_timeout: PositiveFloat | None = None
     roots: list[PathText] | None = None
     system_message: str | None = None
-    enabled: bool = True
-    disabled_tools: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _needs_a_target(self) -> Self:
