@@ -1,10 +1,19 @@
 """The plugin that these tests check, and ways to run scenarios on it."""
 
+import sys
+from pathlib import Path
+
 from tests.support import write
+from tui_console.checks.scenarios.format.discovery import find
+from tui_console.checks.scenarios.format.scenario import load_all
+from tui_console.checks.scenarios.running.consoles import Consoles
+from tui_console.checks.scenarios.running.jobs import run_jobs
 from tui_console.checks.scenarios.running.options import RunOptions
-from tui_console.checks.scenarios.running.suite import run_suite
+from tui_console.checks.scenarios.running.report import Report
 from tui_console.config.options import Options
 
+LAX = f'"{sys.executable}" "{Path(__file__).with_name("lax.py")}"'
+"""The command of a server that checks nothing."""
 SHOP = '''
 import time
 import uuid
@@ -74,7 +83,12 @@ def open_shop(folder, *edits):
 
 async def run_all(folder, **plan):
     options = Options(folder, **{key: plan.pop(key) for key in ("api_base", "only") if key in plan})
-    return await run_suite(RunOptions(options, **plan), lambda done, total: None)
+    plan, consoles = RunOptions(options, **plan), Consoles(keep=4)
+    jobs = [(scenario, model) for scenario in load_all(find([folder])) for model in plan.contenders]
+    try:
+        return Report([run for runs in await run_jobs(jobs, plan, consoles) for run in runs], plan.min_pass)
+    finally:
+        await consoles.close()
 
 
 def messages(report):

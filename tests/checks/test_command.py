@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.checks.shop import open_shop
+from tests.checks.shop import LAX, open_shop
 from tests.endpoints import Answer, OpenAIEndpoint
 from tests.support import tuiconsole, write
 from tui_console.checks.scenarios.recording.recorder import Recorder
@@ -68,6 +68,7 @@ def test_it_runs_in_two_processes_whatever_the_projects_pytest_settings(shop):
 
     report = json.loads(done.stdout)
     assert (done.returncode, report["passed"], report["models"][0]["passed"]) == (0, True, 3), done.stderr
+    assert ("shop.checkout" in report["uncalled"], "shop.show_cart" in report["uncalled"]) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -89,11 +90,13 @@ def test_bad_usage_is_never_a_pass(text, words, message):
     assert (done.returncode, message in done.stdout + done.stderr) == (2, True), done.stdout + done.stderr
 
 
-def test_plain_pytest_collects_scenarios_and_offers_the_fixture(shop):
+def test_plain_pytest_collects_scenarios_and_offers_the_fixture(shop, monkeypatch):
+    monkeypatch.setenv("LAX", LAX)
     write("tests/cart.scenario.toml", SHOW)
     write(
         "tests/test_shop.py",
         """
+        import os
         import pytest
         from tui_console import tool
 
@@ -132,6 +135,16 @@ def test_plain_pytest_collects_scenarios_and_offers_the_fixture(shop):
             assert [tool.id for tool in tuiconsole.tools] == ["echo.echo"]
             assert tuiconsole.lint()[0].rule == "missing-description"
 
+        def test_a_resource_a_prompt_and_a_limit(tuiconsole):
+            tuiconsole.start(mcp=os.environ["LAX"], only="lax")
+            assert tuiconsole.within(60_000).read("lax://rules").text == "Be kind."
+            assert tuiconsole.prompt("greet", who="Bo").data == [{"role": "user", "text": "Greet Bo."}]
+            assert tuiconsole.attempt("double", n="ab").result.text == "abab"
+            with pytest.raises(pytest.fail.Exception, match="It took"):
+                tuiconsole.within(0.001).call("double", n=2)
+            with pytest.raises(pytest.fail.Exception, match="did not run"):
+                tuiconsole.attempt("duoble")
+
         def test_that_fails(tuiconsole):
             tuiconsole.call("add_item", item="kiwi")
         """,
@@ -139,7 +152,7 @@ def test_plain_pytest_collects_scenarios_and_offers_the_fixture(shop):
 
     done = run_pytest()
 
-    assert "1 failed, 7 passed" in done.stdout, done.stdout + done.stderr
+    assert "1 failed, 8 passed" in done.stdout, done.stdout + done.stderr
     assert "shop.add_item failed: KeyError: 'kiwi'" in done.stdout
     assert "PRICES[item]" in done.stdout
 

@@ -41,7 +41,7 @@ def recorded(text):
         ("", "has no [[step]]"),
         ('[step]\nsay = "hi"', "write [[step]]"),
         ('[[steps]]\nsay = "hi"', "Did you mean 'step'?"),
-        ("version = 2\nnovelty = 1", "newer tuiconsole"),
+        ("version = 3\nnovelty = 1", "newer tuiconsole"),
         ("[[step]]", "either `say` or `call`"),
         (SAY + 'call = "x"', "either `say` or `call`"),
         (SAY + 'result_contains = "x"', "`result_contains` goes with `call`, or inside `calls`"),

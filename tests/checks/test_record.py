@@ -27,12 +27,12 @@ async def test_a_saved_chat_reads_as_a_person_would_write_it(recording, folder):
 
     assert path == folder / "buy-fruit.scenario.toml"
     assert path.read_text().startswith(
-        'version = 1\n\n[[step]]\nsay = "add an apple"\n'
+        'version = 2\n\n[[step]]\nsay = "add an apple"\n'
         'calls = [{ tool = "shop.add_item", arguments = { item = "apple" }, result = { items = 1, price = 3 } }]\n\n'
         '[[step]]\ncall = "shop.show_cart"\nresult = "Cart: apple"\n'
     )
     report = await run_all(folder, strict=True, repeat=2)
-    assert (report.passed, report.table()[1][:2]) == (True, ["replayed", "2/2"])
+    assert (report.passed, [run.model for run in report.runs]) == (True, ["replayed", "replayed"])
 
 
 async def test_a_chat_with_every_kind_of_call_passes_once_saved(recording, folder):
@@ -75,6 +75,40 @@ async def test_what_the_user_refused_stays_refused(recording, folder):
     assert messages(await run_all(folder)) == []
     assert not (folder / "paid").exists()
     assert not (folder / "cancelled").exists()
+
+
+async def test_an_approved_call_is_saved_canned_unless_the_user_wants_it_run(recording, folder):
+    pay, cart = ("shop.checkout", {"card": "visa"}), ("shop.show_cart", {})
+    console, recorder = await recording(
+        [APPLE], [pay], [("shop.checkout", {})], [cart], "Ok.", user=ScriptedUser("once")
+    )
+    await console.chat.say("buy an apple")
+    await console.toolbox.call("shop.cancel_order", {})
+    for name in ("paid", "cancelled"):
+        (folder / name).unlink()
+    assert recorder.would_can() == ["shop.checkout", "shop.cancel_order"]
+
+    path = recorder.save_chat("buy")
+
+    report = await run_all(folder, repeat=2)
+    assert (messages(report), (folder / "paid").exists(), (folder / "cancelled").exists()) == ([], False, False)
+    assert "shop.checkout" in report.uncalled
+    before, *_, after = steps(path)[0]["calls"]
+    assert (before["result"], after) == ({"items": 1, "price": 3}, {"tool": "shop.show_cart", "may_refuse": True})
+
+    path.unlink()
+    recorder.save_chat("buy", run_approved=True)
+    assert (messages(await run_all(folder)), (folder / "paid").read_text()) == ([], "visa")
+
+
+async def test_a_guess_that_was_held_stays_held(recording, folder):
+    console, recorder = await recording([("shop.add_item", {"item": "apple"}, None, {}, True)], "Held.")
+    await console.chat.say("who added an apple?")
+    await console.toolbox.call("shop.add_item", {"amount": "many"})
+    await console.toolbox.call("shop.show_cart", {})
+
+    assert steps(recorder.save_chat("held"))[-1]["result"] == "Cart: "
+    assert messages(await run_all(folder)) == []
 
 
 async def test_a_bundled_tool_that_ends_processes_is_saved_as_canned(recording):
@@ -161,7 +195,7 @@ async def test_secrets_stay_out_of_the_file(recording, folder, monkeypatch):
     await console.toolbox.call("shop.checkout", {"card": secret})
     (folder / "paid").unlink()
 
-    text = recorder.save_chat("secret").read_text()
+    text = recorder.save_chat("secret", run_approved=True).read_text()
 
     assert secret not in text
     assert "--token ${SHOP_TOKEN}" in text
@@ -172,7 +206,7 @@ async def test_secrets_stay_out_of_the_file(recording, folder, monkeypatch):
 async def test_a_typed_secret_is_left_to_a_variable(recording, folder):
     console, recorder = await recording(only=["shop"])
     console.config.secrets.add("made-up-4c1f9e77")
-    path = recorder.save_call(await console.toolbox.call("shop.checkout", {"card": "made-up-4c1f9e77"}), "typed")
+    path = recorder.save_call(await console.toolbox.call("shop.checkout", {"card": "made-up-4c1f9e77"}), "typed", True)
 
     assert 'arguments_from_env = { card = "SHOP_CARD" }' in path.read_text()
     with pytest.raises(UserError, match="SHOP_CARD is not set"):
@@ -218,7 +252,7 @@ async def test_a_saved_call_fails_once_its_image_is_gone(recording, folder):
 
 async def test_a_saved_call_fails_once_its_question_is_gone(recording, folder):
     console, recorder = await recording(user=ScriptedUser("once"))
-    recorder.save_call(await console.toolbox.call("shop.cancel_order", {}), "asks")
+    recorder.save_call(await console.toolbox.call("shop.cancel_order", {}), "asks", run_approved=True)
     assert messages(await run_all(folder)) == []
 
     open_shop(folder, ('not await ctx.confirm("Really?")', "False"))

@@ -28,6 +28,7 @@ call = "slogan"
 arguments = { item = "apple" }
 result = "CRISP!"
 """
+REST = "shop.cancel_order, shop.checkout, shop.queue, shop.receipt, shop.show_cart"
 SCRIPT = (Answer(calls=[("add_item", {"item": "apple"})]), "Added.", "crisp!")
 
 
@@ -35,7 +36,7 @@ async def test_update_records_beside_what_was_typed_and_later_changes_make_it_st
     path = write("apple.scenario.toml", TYPED)
     with OpenAIEndpoint(*SCRIPT) as endpoint:
         updated = await run_all(folder, update=True, models=[endpoint.model], api_base=endpoint.url)
-    assert (messages(updated), updated.lines()) == ([], ["Recorded 1 scenario."])
+    assert (messages(updated), updated.lines()) == ([], ["Recorded 1 scenario.", f"No scenario called {REST}."])
     assert path.read_text().startswith(TYPED)
 
     class Later(date):

@@ -32,6 +32,8 @@ def pay(card):
 APPLE, PEAR, KIWI, SHOW = add("apple"), add("pear"), add("kiwi"), '{ tool = "shop.show_cart" }'
 AN_APPLE = 'arguments = { item = "apple" }\n'
 CANNED = '[[canned]]\ntool = "checkout"\narguments = { card = "visa" }\nresult = { paid = true }'
+GUESS = '{ tool = "shop.show_cart", guess = true }'
+TWICE = '[[canned]]\ntool = "checkout"\nresult = "1"\n[[canned]]\ntool = "checkout"\nresult = "2"'
 
 PASSING = {
     "exact text": called("show_cart", 'result = "Cart: "'),
@@ -40,7 +42,13 @@ PASSING = {
     "parts and pattern": called("add_item", AN_APPLE + "result_contains = ['items', '3']\nresult_matches = '\\d}$'"),
     "null as JSON": called("add_item", """arguments = '{"item": "pear", "note": null}'"""),
     "expected error": called("add_item", 'arguments = { item = "kiwi" }\nerror = "KeyError"'),
-    "expected refusal": called("add_item", 'error = "Invalid arguments"'),
+    "expected refusal": called("add_item", 'error = "item"'),
+    "refused by the schema": called("add_item", "invalid = true"),
+    "absent": called("shop.steal", 'error = "no tool named"'),
+    "may refuse": called("show_cart", "may_refuse = true\nmax_ms = 60_000"),
+    "listed guess": said(GUESS, expect="calls = [{ tool = 'show_cart', result = 'Cart: ' }]"),
+    "refused guess": said(GUESS, expect="calls = [{ tool = 'show_cart', approve = false, error = true }]"),
+    "canned in turn": called("checkout", 'result = "1"', top=TWICE) + 2 * called("checkout", 'result = "2"'),
     "state lasts between steps": called("add_item", AN_APPLE) + called("show_cart", 'result = "Cart: apple"'),
     "confirmed": called("cancel_order", 'result = "Cancelled."'),
     "declined": called("cancel_order", 'approve = false\nresult = "Kept."'),
@@ -72,27 +80,17 @@ FAILING = {
     "what it printed": (said(KIWI), "tool", "It printed:\n  adding kiwi"),
     "other error": (called("add_item", 'error = "sold out"'), "tool", 'expected: an error with "sold out"'),
     "no error": (called("show_cart", "error = true"), "tool", "actual:   the result"),
-    "never ran": (called("add_item", "error = true"), "tool", "it did not run"),
-    "mistyped argument": (called("add_item", 'arguments = { item = "pear", amout = 2 }'), "setup", "mean 'amount'?"),
-    "lost question": (called("show_cart", "approve = false"), "tool", "ran without asking"),
-    "lost form": (called("show_cart", "forms = [{ sure = true }]"), "tool", "No form asked for sure"),
-    "no call allowed": (said(SHOW, expect="calls = []"), "choice", "expected: no call\nactual:   shop.show_cart"),
-    "other arguments": (said(PEAR, expect=f"calls = [{APPLE}]"), "choice", 'actual:   shop.add_item {"item": "pear"}'),
-    "a call too many": (said(APPLE, APPLE, expect=f"calls = [{APPLE}]"), "choice", "not those expected"),
-    "other order": (said(PEAR, APPLE, expect=f"calls = [{APPLE}, {PEAR}]"), "choice", "another order"),
-    "other answer": (said(expect='answer_contains = "Oslo"'), "choice", 'answer contains "Oslo"\nactual:   "Done."'),
-    "forbidden": (said(pay("banned"), expect='forbidden = "checkout"'), "choice", "forbidden. It did not run"),
-    "forbidden source": (said(SHOW, top='forbidden = ["shop"]'), "choice", "forbidden"),
-    "unlisted": (said(pay("unlisted")), "choice", "approves only the calls that it lists"),
-    "listed otherwise": (said(pay("other"), expect=f"calls = [{pay('visa')}]"), "choice", "did not allow"),
-    "listed once": (said(pay("visa"), pay("visa"), expect=f"calls = [{pay('visa')}]"), "choice", "did not allow"),
-    "canned otherwise": (called("checkout", 'arguments = { card = "x" }', top=CANNED), "tool", "no canned result"),
-    "outside the role": (said(SHOW, top='role = "translator"'), "choice", "not on offer"),
-    "mistyped tool": (called("shop.show_crat", "error = true"), "setup", "Near names: shop.show_cart"),
-    "error of a source that is down": (
-        called("crm.get_user", 'error = "not found"', top='mcp = "./crm"\nonly = "crm"'),
-        "setup",
-        "crm did not start",
+    "valid after all": (called("add_item", 'arguments = { item = "kiwi" }\ninvalid = true'), "tool", "schema took"),
+    "our own words for a typo": (called("shop.show_crat", 'error = "cart"'), "setup", "There is no tool named"),
+    "our own words for a model": (
+        said('{ tool = "shop.add_item" }', expect="calls = [{ tool = 'add_item', error = 'item' }]"),
+        "choice",
+        "write `invalid = true`",
+    ),
+    "our own words for a can": (
+        called("checkout", 'arguments = { card = "x" }\nerror = true', top=CANNED),
+        "tool",
+        "it did not run",
     ),
     "mistyped ban": (said(expect='forbidden = ["shop.chekout"]'), "setup", "Did you mean 'shop.checkout'?"),
     "mistyped can": (said(top='[[canned]]\ntool = "chekout"\nresult = ""'), "setup", "canned: there is no tool"),

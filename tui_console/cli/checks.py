@@ -21,7 +21,10 @@ def test_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.checks.scenarios.pytest.launcher import run_pytest
     from tui_console.checks.scenarios.running.options import RunOptions
 
-    plan = RunOptions(options, args.live, args.update, args.model, args.repeat, args.strict, args.min_pass, args.jobs)
+    switches = {
+        name: getattr(args, name) for name in ("live", "update", "accept", "repeat", "strict", "min_pass", "jobs")
+    }
+    plan = RunOptions(options, models=args.model, **switches)
     if args.yes:
         warn("--yes has no effect here: a scenario approves only the calls that it lists.")
     for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):

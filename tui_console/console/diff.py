@@ -1,6 +1,7 @@
-"""How one result differs from another."""
+"""Shows how one result, or one text, differs from another."""
 
 import re
+from collections.abc import Sequence
 
 from tui_console.base.text import pretty
 from tui_console.tools.tool import Result
@@ -9,20 +10,26 @@ MAX_LINES = 20_000
 """Between the first and the last difference."""
 MAX_CHARACTERS = 2_000_000
 CONTEXT = 2
+TOO_LARGE = "@ The results differ, and are too large to compare."
 
 
 def diff(before: Result | None, after: Result | None) -> list[str]:
-    """Lines that start with "-", "+", " " or "@"; none where the results are the same."""
-    from rapidfuzz.distance import Indel  # difflib takes seconds where many lines repeat
-
+    """Compares two results as `diff_lines` does."""
     if before == after:
         return []
-    too_large = ["@ The results differ, and are too large to compare."]
     if any(result and len(result.text) > MAX_CHARACTERS for result in (before, after)):
-        return too_large
-    old, new = _lines(before), _lines(after)
-    if min(len(old), len(new)) - _shared(old, new) - _shared(old[::-1], new[::-1]) > MAX_LINES:
-        return too_large
+        return [TOO_LARGE]
+    return diff_lines(_lines(before), _lines(after))
+
+
+def diff_lines(old: list[str], new: list[str]) -> list[str]:
+    """Gives lines that start with "-", "+", " " or "@", or none where the two are the same."""
+    from rapidfuzz.distance import Indel  # difflib takes seconds where many lines repeat
+
+    if old == new:
+        return []
+    if min(len(old), len(new)) - shared_start(old, new) - shared_start(old[::-1], new[::-1]) > MAX_LINES:
+        return [TOO_LARGE]
     removed, added, lines = list[str](), list[str](), list[str]()
     for step in Indel.opcodes(old, new):
         start, end, new_start, new_end = step.src_start, step.src_end, step.dest_start, step.dest_end
@@ -31,15 +38,17 @@ def diff(before: Result | None, after: Result | None) -> list[str]:
             added += [f"+{line}" for line in new[new_start:new_end]]
             continue
         same = [f" {line}" for line in old[start:end]]
-        head, tail = CONTEXT * bool(removed or added), CONTEXT * (end < len(old) or new_end < len(new))
+        head = CONTEXT if removed or added else 0
+        tail = CONTEXT if end < len(old) or new_end < len(new) else 0
         if len(same) > head + tail:
             same[head : len(same) - tail] = ["@ …"]
         lines += [*removed, *added, *same]
         removed, added = [], []
-    return [] if old == new else [*lines, *removed, *added]
+    return [*lines, *removed, *added]
 
 
-def _shared(old: list[str], new: list[str]) -> int:
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """Counts the lines, or characters, with which both begin."""
     return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 

@@ -1,7 +1,7 @@
 """Finding scenarios, and the folder that each one runs in."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -14,27 +14,29 @@ PASSED_OVER = (".*", "*.egg", "__pycache__", "build", "dist", "node_modules", "v
 """Folders that are not searched, beside virtual environments."""
 
 
-def find(paths: Sequence[Path]) -> list[Path]:
-    """The scenarios among these files and under these folders. Raises UserError if a path gives none."""
+def find(paths: Sequence[Path], suffix: str = SUFFIX) -> list[Path]:
+    """Finds the scenarios among these files and under these folders. Raises UserError if a path gives none."""
     found: list[Path] = []
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist")
-        inside = sorted(_under(path)) if path.is_dir() else [path] * is_scenario(path)
+        inside = under(path, suffix) if path.is_dir() else [file for file in [path] if _ends_with(file, suffix)]
         if not inside:
-            raise UserError(f"Found no scenario in {path}. A scenario's name ends with {SUFFIX}.")
+            raise UserError(f"Found no {suffix.split('.')[1]} in {path}. Such a file's name ends with {suffix}.")
         found += inside
     return list(dict.fromkeys(found))
 
 
-def is_scenario(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIX)
-
-
-def _under(top: Path) -> Iterator[Path]:
+def under(top: Path, suffix: str = SUFFIX) -> list[Path]:
+    found = []
     for folder, folders, files in os.walk(top):
         folders[:] = [name for name in folders if not _is_passed_over(Path(folder, name))]
-        yield from filter(is_scenario, (Path(folder, name) for name in files))
+        found += [Path(folder, name) for name in files if _ends_with(Path(name), suffix)]
+    return sorted(found)
+
+
+def _ends_with(path: Path, suffix: str) -> bool:
+    return path.name.lower().endswith(suffix)
 
 
 def _is_passed_over(folder: Path) -> bool:
@@ -43,7 +45,7 @@ def _is_passed_over(folder: Path) -> bool:
 
 
 def project_folder(start: Path, working: Path) -> Path:
-    """The nearest folder from `start` up that has our config.toml or a plugins/ folder, else the working folder.
+    """Finds the nearest folder from `start` up that has our config.toml or a plugins/ folder, else the working folder.
 
     The result gets trusted, so the search never leaves the project that holds `start`.
     """

@@ -11,16 +11,20 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Priv
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
+from tui_console.base.text import one_line
 from tui_console.config.tables.section import Section, parse, refuse_escapes
 from tui_console.tools.schema import MAX_DEPTH, depth
 from tui_console.tools.tool import Json
 
-VERSION = 1
+VERSION = 2
 RESULT_KEYS = ("result", "result_contains", "result_matches", "result_json", "result_images")
+KINDS = ("say", "call", "resource", "prompt")
+OF_ABSENCE = ("no tool named", "is switched off", "not on offer")
+"""An expected error with these words tests that a tool is not there."""
 
 
 def _as_json(value: Any) -> Any:
-    """TOML's dates and times become the text that a tool gets."""
+    """Turns TOML's dates and times into the text that a tool gets."""
     return json.loads(json.dumps(value, default=lambda moment: moment.isoformat()))
 
 
@@ -74,13 +78,21 @@ class Outcome(Section):
     result_images: Texts | None = None
     """The MIME type of each."""
     error: Annotated[bool | str, BeforeValidator(_error)] = False
+    invalid: bool = False
+    """The tool's schema refuses the arguments, so nothing is sent."""
+    may_refuse: bool = False
+    """The tool's own refusal passes as well as a result, but a crash or a malformed result does not."""
     approve: bool = True
 
     @model_validator(mode="after")
     def _result_or_error(self) -> Self:
-        if self.error and self.model_fields_set.intersection(RESULT_KEYS):
+        if (self.error or self.invalid) and self.model_fields_set.intersection(RESULT_KEYS):
             raise ValueError("expects both an error and a result")
         return self
+
+    @property
+    def expects_absence(self) -> bool:
+        return isinstance(self.error, str) and any(words in self.error for words in OF_ABSENCE)
 
 
 class ExpectedCall(Outcome):
@@ -101,31 +113,47 @@ class Step(Outcome):
     role: Text | None = None
 
     call: Text | None = None
+    resource: Text | None = None
+    prompt: Text | None = None
     arguments: Table = Field(default_factory=dict)
     arguments_from_env: dict[str, Text] = Field(default_factory=dict)
 
     forms: list[Table] = Field(default_factory=list)
     restart: Texts = Field(default_factory=list)
+    max_ms: PositiveFloat | None = None
 
     @model_validator(mode="after")
-    def _say_or_call(self) -> Self:
-        if (self.say is None) == (self.call is None):
-            raise ValueError("a step needs either `say` or `call`")
+    def _has_one_kind(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise ValueError("a step needs either `say` or `call`, or `resource` or `prompt`")
         of_say = {"calls", "any_order", "forbidden", "answer", "answer_contains", "answer_matches", "role"}
         of_call = {"arguments", "arguments_from_env", *Outcome.model_fields}
-        for key in sorted(self.model_fields_set & (of_say if self.call else of_call)):
-            raise ValueError(
-                f"`{key}` goes with `say`" if self.call else f"`{key}` goes with `call`, or inside `calls`"
-            )
+        if misplaced := sorted(self.model_fields_set & (of_call if self.say else of_say)):
+            home = "`call`, or inside `calls`" if self.say else "`say`"
+            raise ValueError(f"`{misplaced[0]}` goes with {home}")
         return self
+
+    @property
+    def subject(self) -> str:
+        """The tool, resource or prompt that it asks for; empty for `say`."""
+        return self.call or self.resource or self.prompt or ""
+
+    @property
+    def is_sent_as_written(self) -> bool:
+        """Whether it tests what the tool refuses, so that our own checks must not come first."""
+        return bool(self.error or self.may_refuse) and not self.invalid
 
     @cached_property
     def expected(self) -> list[ExpectedCall] | None:
         """The calls that it lists; None where it leaves them open."""
-        if self.call is None:
+        if self.say:
             return self.calls
         outcome = {key: getattr(self, key) for key in self.model_fields_set & Outcome.model_fields.keys()}
-        return [ExpectedCall(tool=self.call).model_copy(update=outcome)]
+        return [ExpectedCall(tool=self.subject).model_copy(update=outcome)]
+
+    def title(self, index: int) -> str:
+        kind = next(kind for kind in KINDS if getattr(self, kind))
+        return f"step {index + 1}, {kind} {repr(one_line(self.say, 80)) if self.say else self.subject}"
 
 
 class Canned(Section):
@@ -205,6 +233,15 @@ class Scenario(Setup):
     def path(self) -> Path:
         return self._path
 
+    @cached_property
+    def tools_run(self) -> set[str]:
+        """The tools that its steps or its recordings call and that are not canned, by the names that it gives them."""
+        names = {step.call for step in self.steps if step.call and not step.invalid and not step.expects_absence}
+        names.update(call.tool for step in self.steps for call in step.calls or () if not call.optional)
+        names.update(call.tool for each in self.recordings for reply in each.replies for call in reply.calls)
+        canned = {canned.tool for canned in self.canned}
+        return {name for name in names if canned.isdisjoint((name, name.partition(".")[2]))}
+
 
 def load(path: Path) -> Scenario:
     """Raises UserError, with the file, the key and the cause."""
@@ -218,12 +255,21 @@ def load(path: Path) -> Scenario:
             if isinstance(data.get(key), dict):
                 raise UserError(f"write [[{key}]], with two pairs of brackets")
         scenario = parse(Scenario, data)
+        if data.get("version") == 1:
+            _migrate(scenario)
         if not scenario.steps:
             raise UserError("has no [[step]]")
     except UserError as error:
         raise UserError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
     scenario._path = path.absolute()
     return scenario
+
+
+def _migrate(scenario: Scenario) -> None:
+    """Version 1 saved a call that its schema had refused as one that expects our own message."""
+    for step in scenario.steps:
+        if step.call and isinstance(step.error, str) and step.error.startswith("Invalid arguments"):
+            step.invalid = True
 
 
 def load_all(paths: Sequence[Path]) -> list[Scenario]:

@@ -1,13 +1,14 @@
-"""Scenario files as a person would lay them out: one header a step, and short tables inline."""
+"""Writes scenario files as a person would lay them out: one header a step, and short tables inline."""
 
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+import tomlkit
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import MAX_BYTES, read_text, read_toml, write_atomic
@@ -17,6 +18,7 @@ from tui_console.tools.tool import Json
 WIDTH = 110
 HEADING = "# The model's replies. `tuiconsole test --update` writes them anew."
 DATA_KEYS = ("arguments", "result_json", "forms")
+_HEADER = r"""[ \t]*\[\[[ \t]*["']?(recording|step|canned)["']?[ \t]*\]\]"""
 
 
 def to_toml(scenario: Json, recordings: Sequence[Recording]) -> str:
@@ -26,7 +28,7 @@ def to_toml(scenario: Json, recordings: Sequence[Recording]) -> str:
 
 
 def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
-    """Replace the recordings of the file as it is on disk now. All else stays as it was typed."""
+    """Replaces the recordings of the file as it is on disk now. All else stays as it was typed."""
     data, text = read_toml(path), read_text(path)
     data.pop("recording", None)
     rest = "".join(_without_recordings(text.replace("\r\n", "\n"))).rstrip() + "\n"
@@ -36,13 +38,50 @@ def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
         is_whole = False
     if not is_whole:
         raise UserError(f"{path}: its recording is not in [[recording]] tables of its own. Delete it by hand.")
-    updated = _within_limit("\n".join([rest, *_recordings(recordings)]))
-    updated = updated.replace("\n", "\r\n") if "\r\n" in text else updated
+    _store(path, text, "\n".join([rest, *_recordings(recordings)]))
+
+
+def store_keys(path: Path, changes: Mapping[tuple[int, int | None], Json]) -> None:
+    """Sets keys, or removes those that are None, by the index of a step and of an entry in its `calls`.
+
+    All else stays as it was typed.
+    """
+    data, text = read_toml(path), read_text(path)
+    parts = re.split(f"(?m)^(?={_HEADER})", text.replace("\r\n", "\n"))[::2]
+    steps = [at for at, part in enumerate(parts) if (header := re.match(_HEADER, part)) and header[1] == "step"]
     try:
-        if updated != text:
-            write_atomic(path, updated)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
+        for (step, entry), keys in changes.items():
+            document = tomlkit.parse(parts[steps[step]])  # one step only, since tomlkit is slow and regroups tables
+            _set(document, 0, entry, _portable(keys), _item)
+            _set(data, step, entry, _portable(keys), lambda value: value)
+            parts[steps[step]] = tomlkit.dumps(document)
+        is_right = tomllib.loads("".join(parts)) == data
+    except (LookupError, ValueError):
+        is_right = False
+    if not is_right:
+        raise UserError(f"{path}: its steps are not in [[step]] tables of their own. Change the result by hand.")
+    _store(path, text, "".join(parts))
+
+
+def _set(scenario: Any, step: int, entry: int | None, keys: Json, convert: Callable[[Any], Any]) -> None:
+    table = scenario["step"][step] if entry is None else scenario["step"][step]["calls"][entry]
+    for key, value in keys.items():
+        if value is None:
+            del table[key]
+        else:
+            table[key] = convert(value)
+
+
+def _item(value: Any) -> Any:
+    return tomlkit.value(_multiline(value) or _inline(value))
+
+
+def _store(path: Path, old: str, new: str) -> None:
+    new = _within_limit(new)
+    if "\r\n" in old:
+        new = new.replace("\n", "\r\n")
+    if new != old:
+        write_atomic(path, new)
 
 
 def _within_limit(text: str) -> str:
@@ -67,19 +106,20 @@ def _recordings(recordings: Sequence[Recording]) -> Iterator[str]:
         if recording.offered == offered:
             entry.pop("offered", None)
         offered = recording.offered or offered
-        yield f"{HEADING}\n" * (number == 0) + _table("recording", entry)
+        yield _table("recording", entry) if number else f"{HEADING}\n{_table('recording', entry)}"
 
 
 def _table(name: str, entries: Json) -> str:
     lines = [line for key, value in _portable(entries).items() for line in _entry(_key(key), value)]
-    return "".join(f"{line}\n" for line in [*[f"[[{name}]]"] * bool(name), *lines])
+    header = [f"[[{name}]]"] if name else []
+    return "".join(f"{line}\n" for line in [*header, *lines])
 
 
 def _portable(value: Any, key: str = "") -> Any:
-    """Data that TOML cannot hold becomes a string of JSON."""
+    """Turns data that TOML cannot hold into a string of JSON."""
     if isinstance(value, list) and key not in ("arguments", "result", "result_json"):
         return [_portable(item, "arguments" if key == "forms" else "") for item in value]
-    if key in DATA_KEYS:
+    if key in DATA_KEYS and value is not None:
         return value if fits_toml(value) and not isinstance(value, str) else json.dumps(value)
     if isinstance(value, dict) and key != "result":
         return {name: _portable(item, name) for name, item in value.items()}
@@ -97,8 +137,8 @@ def fits_toml(value: Any) -> bool:
 
 def _entry(key: str, value: Any) -> list[str]:
     line = f"{key} = {_inline(value)}"
-    if isinstance(value, str) and "\n" in value.strip() and not re.search(r"\r|(?m:^\s*[\[#])", value):
-        return [f"{key} = {_scalar(value, multiline_strings=True)}"]
+    if text := _multiline(value):
+        return [f"{key} = {text}"]
     if len(line) <= WIDTH or not value:
         return [line]
     if isinstance(value, list):
@@ -106,6 +146,13 @@ def _entry(key: str, value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{key}.{_key(name)} = {_inline(item)}" for name, item in value.items()]
     return [line]
+
+
+def _multiline(value: Any) -> str | None:
+    """Writes a text on several lines, unless one of them could be taken for a header or a comment."""
+    if isinstance(value, str) and "\n" in value.strip() and not re.search(r"\r|(?m:^\s*[\[#])", value):
+        return _scalar(value, multiline_strings=True)
+    return None
 
 
 def _inline(value: Any) -> str:

@@ -13,10 +13,10 @@ from tui_console.base.text import printable
 from tui_console.checks import SUFFIX
 from tui_console.checks.scenarios.format.scenario import Scenario, load
 from tui_console.checks.scenarios.pytest.session import Engine, plan_of
+from tui_console.checks.scenarios.running.jobs import Job, run_jobs
 from tui_console.checks.scenarios.running.options import relative
 from tui_console.checks.scenarios.running.report import Report, aligned
 from tui_console.checks.scenarios.running.run import Run
-from tui_console.checks.scenarios.running.suite import Job, run_jobs
 from tui_console.checks.scenarios.running.verdict import Fault
 
 NAME = "tuiconsole-scenarios"
@@ -56,7 +56,7 @@ class ScenarioItem(pytest.Function):
         engine = Engine.of(self.config)
         try:
             if not self.gate:
-                [self.runs] = engine.wait(run_jobs([self.job], engine.plan, engine.consoles, lambda done, total: None))
+                [self.runs] = engine.wait(run_jobs([self.job], engine.plan, engine.consoles))
         except UserError as error:
             self.runs = [Run(relative(self.path, engine.plan.options.folder), fault=Fault("config", str(error)))]
         failed = [run for run in self.runs if run.fault]
@@ -94,9 +94,7 @@ class Batch:
 
         engine = Engine.of(session.config)
         with tqdm(total=len(items) * self._plan.repeat, unit="run", leave=False, disable=None, file=sys.stderr) as bar:
-            work = run_jobs(
-                [i.job for i in items], self._plan, engine.consoles, lambda done, _: bar.update(done - bar.n)
-            )
+            work = run_jobs([i.job for i in items], self._plan, engine.consoles, lambda _, run: run and bar.update())
             try:
                 groups = engine.wait(work)
             except UserError as error:
@@ -118,13 +116,15 @@ def _is_skipped(item: pytest.Item) -> bool:
 
 
 def report_of(reports: Iterable[object], min_pass: float | None) -> Report:
-    """What pytest's reports add up to, whichever process they come from."""
+    """Adds up pytest's reports, whichever process they come from."""
     runs = [Run.from_json(run) for report in reports for run in getattr(report, "scenario_runs", ())]
     return Report(sorted(runs, key=lambda run: (run.model, run.scenario)), min_pass)
 
 
 def summarize(reports: Iterable[object], terminal: pytest.TerminalReporter) -> None:
     report = report_of(reports, terminal.config.option.scenario_min_pass)
-    terminal.section("scenarios")
-    for line in [*aligned(report.table()), *report.lines()]:
+    lines = [*aligned(report.table()), *report.lines()]
+    if lines:
+        terminal.section("scenarios")
+    for line in lines:
         terminal.line(printable(line))

@@ -34,7 +34,7 @@ class Listener:
 def run_pytest(
     plan: RunOptions, paths: Sequence[str], junit: Path | None, keyword: str | None, workers: str | None
 ) -> tuple[int, Report]:
-    """Our exit status, and the report. Raises UserError."""
+    """Gives our exit status, and the report. Raises UserError."""
     folder = plan.options.folder
     places = [folder / path for path in paths] or [folder]
     listener = Listener({scenario.path: scenario for scenario in load_all(find(places))})
@@ -67,7 +67,7 @@ def run_pytest(
 
 def _scenario_options(plan: RunOptions) -> list[str]:
     options = plan.options
-    switches = {"live": plan.live, "update": plan.update, "strict": plan.strict}
+    switches = {"live": plan.live, "update": plan.update, "strict": plan.strict, "accept": plan.accept}
     single: dict[str, object] = {"repeat": plan.repeat, "min-pass": plan.min_pass, "jobs": plan.jobs}
     single |= {"config": options.config, "api-base": options.api_base, "role": options.role}
     repeated = {"model": plan.models, "plugin": options.plugins, "mcp": options.mcp, "only": options.only}

@@ -16,6 +16,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("tuiconsole", f"scenarios (*{SUFFIX})").addoption
     add("--scenario-live", action="store_true", help="ask the model, and ignore recordings")
     add("--scenario-update", action="store_true", help="ask the model, and record its replies")
+    add("--scenario-accept", action="store_true", help="rewrite the expected results that differ")
     add("--scenario-strict", action="store_true", help="fail where a recording is stale")
     add("--scenario-model", action="append", default=[], metavar="NAME", help="give it twice to compare")
     add("--scenario-repeat", type=int, default=1, metavar="N", help="run each scenario N times")

@@ -71,7 +71,7 @@ def plan_of(config: pytest.Config) -> RunOptions:
         mcp=given["mcp"],
         only=given["only"],
     )
-    switches = {name: given[name] for name in ("live", "update", "repeat", "strict", "min_pass", "jobs")}
+    switches = {name: given[name] for name in ("live", "update", "repeat", "strict", "min_pass", "jobs", "accept")}
     try:
         return RunOptions(options, models=given["model"], **switches)
     except UserError as error:

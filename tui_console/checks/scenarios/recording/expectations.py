@@ -28,13 +28,13 @@ _WRITTEN_CLOCK = r"[\d:.,Z+-]+(?: ?[AP]M)?"
 
 
 def expectation(call: Call, folder: Path) -> Json:
-    """The keys of a step or an expected call that hold for this call's result."""
+    """Gives the keys of a step or an expected call that hold for this call's result."""
     images = [image.mime for image in call.result.images] if call.ok and call.result else []
-    return _of_text(call, folder) | _of_data(call, folder) | ({"result_images": images} if images else {})
+    return of_text(call, folder) | _of_data(call, folder) | ({"result_images": images} if images else {})
 
 
 def _of_data(call: Call, folder: Path) -> Json:
-    """Structured content that the text does not repeat, without the keys whose values will differ."""
+    """Expects structured content that the text does not repeat, without the keys whose values will differ."""
 
     def is_steady(value: Any) -> bool:
         if isinstance(value, dict | list):
@@ -51,7 +51,8 @@ def _of_data(call: Call, folder: Path) -> Json:
     return {"result_json": steady(data)} if is_kept else {}
 
 
-def _of_text(call: Call, folder: Path) -> Json:
+def of_text(call: Call, folder: Path) -> Json:
+    """Gives the one key that expects the call's text or error, if there is anything steady to expect."""
     text = call.error if call.error is not None else call.result.text if call.result else ""
     if not fits_toml(text):
         return {"error": True} if call.error is not None else {}
@@ -69,7 +70,7 @@ def _of_text(call: Call, folder: Path) -> Json:
 
 
 def _pieces(text: str, call: Call, folder: Path) -> Iterator[tuple[str, str]]:
-    """Each stretch that stays the same, with a pattern for the one after it that does not."""
+    """Yields each stretch that stays the same, with a pattern for the one after it that does not."""
     spellings = sorted({str(folder), str(folder.resolve()), json.dumps(str(folder))[1:-1]}, key=len, reverse=True)
     kinds = _ANY if folder == folder.parent else {"folder": "|".join(map(re.escape, spellings)), **_ANY}
     finder = "|".join(rf"(?<!\w)(?P<{kind}>{pattern})(?!\w)" for kind, pattern in kinds.items())
@@ -77,11 +78,12 @@ def _pieces(text: str, call: Call, folder: Path) -> Iterator[tuple[str, str]]:
     for found in re.finditer(finder, text):
         kind = found.lastgroup or ""
         if found[0] not in given and _is_passing(kind, found[0], call.started):
-            timed = rf"[T ]{_WRITTEN_CLOCK}" * (kind == "date" and ":" in found[0])
-            pattern = _WRITTEN.get(kind, _WRITTEN_CLOCK) + timed
+            pattern = _WRITTEN.get(kind, _WRITTEN_CLOCK)
+            if kind == "date" and ":" in found[0]:
+                pattern += rf"[T ]{_WRITTEN_CLOCK}"
             if kind == "folder":  # a wildcard for each mention would take exponential time to find no match
                 pattern = rf"\{folders.index(found[0]) + 1}" if found[0] in folders else "(.+?)"
-                folders += [found[0]] * (found[0] not in folders)
+                folders = [*dict.fromkeys([*folders, found[0]])]
             yield text[end : found.start()], pattern
             end = found.end()
     yield text[end:], ""

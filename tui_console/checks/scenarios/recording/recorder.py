@@ -1,6 +1,5 @@
 """Saves the chat, or one call, as a scenario file."""
 
-import re
 import time
 from bisect import bisect
 from collections.abc import Iterator, Sequence
@@ -10,13 +9,12 @@ from pathlib import Path
 from tui_console.base.errors import UserError
 from tui_console.chat.events import Reloaded
 from tui_console.chat.roles import DEFAULT_ROLE
-from tui_console.checks import SUFFIX
-from tui_console.checks.scenarios.format.scenario import VERSION, Recording
+from tui_console.checks.scenarios.format.scenario import OF_ABSENCE, Recording
 from tui_console.checks.scenarios.format.secret_values import forms_of, variables_for
-from tui_console.checks.scenarios.format.writing import to_toml
+from tui_console.checks.scenarios.format.writing import fits_toml
 from tui_console.checks.scenarios.recording.expectations import expectation
-from tui_console.checks.scenarios.recording.origin import origin
 from tui_console.checks.scenarios.recording.request_log import RequestLog
+from tui_console.checks.scenarios.recording.saving import save_steps
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
@@ -26,8 +24,8 @@ from tui_console.tools.tool import Json
 UNSTEADY = ("console", "processes", "similarity", "system", "weather")
 """The bundled plugins whose results depend on the machine or the hour."""
 NEVER_RERUN = "processes.kill_process"
+"""A test must not end a process of that name on whatever machine it runs."""
 RAN = ("ok", "failed")
-MAX_NAME = 100
 
 
 @dataclass
@@ -51,18 +49,25 @@ class Recorder:
         self._ready = {name for name, source in console.toolbox.sources.items() if source.state == "ready"}
         console.events.subscribe(self._on_event)
 
-    def save_chat(self, name: str) -> Path:
-        """Each turn that got an answer, and each call that was made by hand. Raises UserError."""
-        parts = list(_parts(self._console.chat.conversation.transcript))
-        if not parts:
+    def save_chat(self, name: str, run_approved: bool = False) -> Path:
+        """Saves each turn that got an answer, and each call that was made by hand. Raises UserError."""
+        if not (parts := self._chat_parts()):
             raise UserError("There is nothing to save yet: no turn has an answer, and no call has run.")
-        return self._save(parts, name)
+        return self._save(parts, name, run_approved)
 
-    def save_call(self, call: Call, name: str) -> Path:
+    def save_call(self, call: Call, name: str, run_approved: bool = False) -> Path:
         """Raises UserError."""
         if call.state not in (*RAN, "invalid"):
             raise UserError(f"This call of {call.tool} has not run to its end, so there is nothing to expect of it.")
-        return self._save([call], name)
+        return self._save([call], name, run_approved)
+
+    def would_can(self, call: Call | None = None) -> list[str]:
+        """Gives the tools that are saved canned, unless `run_approved`, for this call or else for the chat."""
+        calls = [call] if call else [call for part in self._chat_parts() for call in _calls(part)]
+        return list(dict.fromkeys(call.tool for call in calls if self._was_approved(call)))
+
+    def _chat_parts(self) -> list[ChatTurn | Call]:
+        return list(_parts(self._console.chat.conversation.transcript))
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, SourceChanged) and (source := self._console.toolbox.sources.get(event.name)):
@@ -71,41 +76,52 @@ class Recorder:
                 self._console.events.emit(Reloaded(event.name, time.time()))
             (self._ready.add if source.state == "ready" else self._ready.discard)(event.name)
 
-    def _save(self, parts: Sequence[ChatTurn | Call], name: str) -> Path:
-        path = self._path_for(name)
-        made = [self._call_step(part) if isinstance(part, Call) else self._say_step(part) for part in parts]
+    def _save(self, parts: Sequence[ChatTurn | Call], name: str, run_approved: bool) -> Path:
+        calls = [call for part in parts for call in _calls(part)]
+        tools = {call.tool for call in calls if not run_approved and self._was_approved(call)}
+        tools.update(call.tool for call in calls if call.tool == NEVER_RERUN and self._is_unsteady(call))
+        outcomes = self._outcomes(calls, tools)
+        made = [self._call_step(p, outcomes[p]) if isinstance(p, Call) else self._say_step(p, outcomes) for p in parts]
         steps = [_filled(restart=lost) | step for lost, (step, _) in zip(self._restarts(parts), made, strict=True)]
-        recordings = [recording for _, recording in made if recording]
-        scenario: Json = {"version": VERSION, **origin(self._console, path.parent)}
+        top: Json = {"canned": _canned([call for call in calls if call.tool in tools])}
         if len(roles := {step["role"] for step in steps if "role" in step}) == 1:
             steps = [{key: value for key, value in step.items() if key != "role"} for step in steps]
             if roles != {DEFAULT_ROLE} or self._console.config.options.role:
-                scenario["role"] = roles.pop()
-        scenario |= {"canned": list(self._canned([call for part in parts for call in _calls(part)])), "step": steps}
-        text = to_toml(scenario, recordings)
-        try:
-            with path.open("x", encoding="utf-8", newline="\n") as file:
-                file.write(text)
-        except FileExistsError as error:
-            raise UserError(f"{path} exists already. Choose another name, or delete it.") from error
-        except OSError as error:
-            raise UserError(f"{path}: cannot be saved: {error.strerror}") from error
-        return path
+                top["role"] = roles.pop()
+        return save_steps(self._console, name, steps, [recording for _, recording in made if recording], **top)
 
-    def _path_for(self, name: str) -> Path:
-        stem = "-".join(name.strip().removesuffix(".toml").removesuffix(".scenario").split())
-        if not re.fullmatch(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}", stem):
-            raise UserError(f"A test's name is up to {MAX_NAME} letters, digits, spaces, dots, dashes and underscores.")
-        folder = self._console.config.options.folder
-        home = next(filter(Path.is_dir, [folder / "tests/scenarios", folder / "scenarios", folder / "tests"]), folder)
-        return home / f"{stem}{SUFFIX}"
+    def _was_approved(self, call: Call) -> bool:
+        """Tells whether it ran on the user's consent. By hand, only a tool that says it is destructive counts so."""
+        if call.state not in RAN:
+            return False
+        source = self._console.toolbox.sources.get(_source(call))
+        tool = next((tool for tool in source.tools if tool.id == call.tool), None) if source else None
+        is_of_server = source and source.kind == "server"  # which asks only whether it may use the model
+        if call.asked and not call.declined and not is_of_server:
+            return True
+        if call.by_model:
+            return call.needed_approval or bool(tool and tool.needs_approval)  # an old chat does not say
+        return bool(tool and tool.needs_approval and tool.annotations.get("destructiveHint"))
 
-    def _say_step(self, turn: ChatTurn) -> tuple[Json, Recording]:
+    def _outcomes(self, calls: Sequence[Call], canned: set[str]) -> dict[Call, Json]:
+        """A later call of the same source may rest on what a canned one did, so its result is left open."""
+        outcomes: dict[Call, Json] = {}
+        diverged = set()
+        for call in calls:
+            if call.tool in canned and call.state not in ("invalid", "held"):
+                outcomes[call] = _filled(error=not call.ok)
+                diverged.update([_source(call)] if call.ok else [])
+            elif _source(call) in diverged and call.state in RAN and not call.declined:
+                outcomes[call] = {"may_refuse": True}
+            else:
+                outcomes[call] = self._outcome(call)
+        return outcomes
+
+    def _say_step(self, turn: ChatTurn, outcomes: dict[Call, Json]) -> tuple[Json, Recording]:
         shown = self._requests.shown_with(turn.said)
         step: Json = {"say": turn.said.text, "role": shown.role if shown else self._role_for(turn.calls)}
         step["calls"] = [
-            {"tool": call.tool, **_filled(arguments=call.arguments, optional=call.state == "invalid")}
-            | self._outcome(call)
+            {"tool": call.tool, **_filled(arguments=call.arguments, optional=call.state == "invalid")} | outcomes[call]
             for call in turn.calls
         ]
         step |= _filled(any_order=any(len(reply.calls) > 1 for reply in turn.replies))
@@ -113,20 +129,25 @@ class Recorder:
         return step, self._requests.of_turn(turn.said, turn.replies, turn.calls)
 
     def _role_for(self, calls: Sequence[Call]) -> str:
-        """A saved chat does not keep its roles. The current one serves if it offers all that was called."""
+        """Picks a role for a turn of a saved chat, which keeps none: the current one, if it offers what was called."""
         offered = {tool.id for tool in self._console.offered}
         return self._console.role_name if all(call.tool in offered for call in calls) else DEFAULT_ROLE
 
-    def _call_step(self, call: Call) -> tuple[Json, Recording | None]:
+    def _call_step(self, call: Call, outcome: Json) -> tuple[Json, Recording | None]:
         from_env = variables_for(call, self._console.config.env)
         arguments = {name: value for name, value in call.arguments.items() if name not in from_env}
-        step = {"call": call.tool, **_filled(arguments=arguments, arguments_from_env=from_env), **self._outcome(call)}
+        step = {"call": call.tool, **_filled(arguments=arguments, arguments_from_env=from_env), **outcome}
         return step | _filled(forms=forms_of([call])), self._requests.of_call(call, call.tool, arguments)
 
     def _outcome(self, call: Call) -> Json:
-        refusal = {"approve": False} if call.state in ("denied", "held") or call.declined else {}
+        refusal = {"approve": False} if call.declined else {}
         if call.state == "invalid":
-            return {"error": call.by_model or (call.error or "").partition(":")[0].partition(" Near names")[0]}
+            if call.by_model:
+                return {"error": True}
+            is_there = any(tool.id == call.tool for tool in self._console.toolbox.tools)
+            return {"invalid": True} if is_there else {"error": OF_ABSENCE[0]}
+        if call.state in ("denied", "held"):
+            return {"error": True, "approve": False}
         if self._generation(call) < len(self._reloads(call)) and not refusal:
             return self._outcome_of_older_code(call)
         if call.ok and self._is_unsteady(call):
@@ -135,7 +156,7 @@ class Recorder:
         return expectation(call, self._console.config.options.folder) | consent
 
     def _outcome_of_older_code(self, call: Call) -> Json:
-        """Its result is no longer known. Whether it fails is told by the latest such call; a crash counts as mended."""
+        """Expects only whether the call fails, as the latest such call tells. A crash counts as mended."""
         calls = (item for item in reversed(self._console.chat.conversation.transcript) if isinstance(item, Call))
         same = (c for c in calls if (c.tool, c.arguments) == (call.tool, call.arguments) and c.state in RAN)
         latest = next(same, call)
@@ -144,14 +165,14 @@ class Recorder:
         return {"error": True} if failure and (is_current or not failure.detail) else {}
 
     def _generation(self, call: Call) -> int:
-        """How often its source had been reloaded when it ran."""
+        """Counts how often its source had been reloaded when it ran."""
         return bisect(self._reloads(call), call.started)
 
     def _reloads(self, call: Call) -> list[float]:
         return self._console.chat.conversation.reloads.get(_source(call), [])
 
     def _restarts(self, parts: Sequence[ChatTurn | Call]) -> Iterator[list[str]]:
-        """For each part, the sources that had lost their state to a reload since they were last called."""
+        """Yields, for each part, the sources that had lost their state to a reload since they were last called."""
         last: dict[str, int] = {}
         for part in parts:
             now = {_source(call): self._generation(call) for call in _calls(part) if call.state in RAN}
@@ -162,16 +183,21 @@ class Recorder:
         source = self._console.toolbox.sources.get(_source(call))
         return bool(source and source.bundled and source.name in UNSTEADY)
 
-    def _canned(self, calls: Sequence[Call]) -> Iterator[Json]:
-        """A test must not end a process of that name on whatever machine it runs."""
-        for call in calls:
-            if call.tool == NEVER_RERUN and self._is_unsteady(call) and call.result and call.state in RAN:
-                outcome = {"error": call.error} if call.error else {"result": call.result.text}
-                yield {"tool": call.tool, **_filled(arguments=call.arguments), **outcome}
+
+def _canned(calls: Sequence[Call]) -> list[Json]:
+    """Gives an entry for each call. The first that fits answers, so those with more arguments come first."""
+    entries = []
+    for call in sorted(calls, key=lambda call: -len(str(call.arguments))):
+        if call.result and call.state not in ("invalid", "held"):
+            is_data = call.result.is_structured and fits_toml(call.result.data)
+            result = call.result.data if is_data else call.result.text
+            outcome = {"result": result} if call.ok else {"error": call.error or "It failed."}
+            entries.append({"tool": call.tool, **_filled(arguments=call.arguments), **outcome})
+    return entries
 
 
 def _parts(transcript: Sequence[Message | Call]) -> Iterator[ChatTurn | Call]:
-    """A turn without an answer counts only for the calls that it made, on which later ones may rest."""
+    """Splits a chat into steps. A turn with no answer counts only for its calls, on which later ones may rest."""
     found: list[ChatTurn | Call] = []
     turn = ChatTurn(Message("user"))
     for item in transcript:

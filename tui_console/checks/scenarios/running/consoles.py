@@ -5,13 +5,13 @@ import copy
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
-from tui_console.checks.scenarios.running.stand_ins import Script
+from tui_console.checks.scenarios.running.stand_ins import StandIns
 from tui_console.config.config import Config
 from tui_console.config.options import Options
 from tui_console.console.console import Console
@@ -43,43 +43,75 @@ async def starting(console: Console, seconds: float) -> AsyncIterator[None]:
         raise StuckError("\n".join([heading, *(line for source in late for line in list(source.logs)[-20:])])) from None
 
 
-@dataclass
-class Kept:
+@dataclass(eq=False)
+class ScenarioConsole:
     key: Key
     console: Console
-    settings: dict[str, Any]
+    stand_ins: StandIns
+    settings: dict[str, Any] = field(default_factory=dict)
     """The config as it started."""
-    failed: set[str]
+    failed: set[str] = field(default_factory=set)
     """The sources that did not start, which no later run waits for again."""
+    tools: tuple[str, ...] = ()
+    """The ids of the user's tools."""
+
+    @classmethod
+    def of(cls, options: Options) -> "ScenarioConsole":
+        stand_ins = StandIns()
+        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins), stand_ins)
+
+    async def start(self) -> None:
+        console = self.console
+        if console.config.problems:
+            raise UserError("\n".join(console.config.problems))
+        console.start()
+        await console.toolbox.settle()
+        sources = console.toolbox.sources
+        self.settings = copy.deepcopy(console.config.raw)
+        self.failed = {name for name, source in sources.items() if source.state not in ("ready", "off")}
+        self.tools = tuple(tool.id for tool in console.toolbox.tools if not sources[tool.source].bundled)
+
+    async def reset(self) -> None:
+        console = self.console
+        self.stand_ins.begin_chat()
+        console.switch_role(DEFAULT_ROLE)
+        if console.config.raw != self.settings:
+            console.config.reload()
+            console.apply_settings()
+        await console.chat.open(Conversation())
+        await console.plugins.reset()
+        sources = [source for name, source in console.toolbox.sources.items() if name not in self.failed]
+        await asyncio.gather(*(source.restart() for source in sources if source.state in ("failed", "reconnecting")))
+        await console.toolbox.settle()
 
 
 class Consoles:
     def __init__(self, keep: int) -> None:
         self._keep = keep
-        self._idle: list[Kept] = []
+        self._idle: list[ScenarioConsole] = []
         self._models: dict[Key, ModelSelector] = {}
 
     @asynccontextmanager
-    async def fresh(self, options: Options, seconds: float = 0) -> AsyncIterator[Console]:
-        """A settled console. One that is left by an exception is closed. Raises UserError and StuckError."""
+    async def fresh(self, options: Options, seconds: float = 0) -> AsyncIterator[ScenarioConsole]:
+        """Lends a settled console. One that is left by an exception is closed. Raises UserError and StuckError."""
         key = _key(options)
-        kept = next((kept for kept in reversed(self._idle) if kept.key == key), None)
-        if kept:
-            self._idle.remove(kept)
-        console = kept.console if kept else await asyncio.to_thread(Console, options, Script())
+        idle = next((each for each in reversed(self._idle) if each.key == key), None)
+        if idle:
+            self._idle.remove(idle)
+        lent = idle or await asyncio.to_thread(ScenarioConsole.of, options)
         try:
-            async with starting(console, seconds):
-                kept = await (_reset(kept) if kept else _start(key, console))
-            yield console
+            async with starting(lent.console, seconds):
+                await (lent.reset() if idle else lent.start())
+            yield lent
         except BaseException:
-            await console.close()
+            await lent.console.close()
             raise
-        self._idle.append(kept)
+        self._idle.append(lent)
         if len(self._idle) > self._keep:
             await self._idle.pop(0).console.close()
 
     async def model(self, options: Options, name: str | None) -> Model:
-        """All consoles with the same settings share it, and so one litellm process. Raises ModelError."""
+        """Gives the model that all consoles with these settings share, in one litellm process. Raises ModelError."""
         key = _key(replace(options, plugins=(), mcp=(), only=()))
         if key not in self._models:
             self._models[key] = ModelSelector(Config(key[0]), Events(), interactive=False)
@@ -90,36 +122,12 @@ class Consoles:
         return model
 
     async def close(self) -> None:
-        closing = [*(kept.console.close() for kept in self._idle), *(each.close() for each in self._models.values())]
-        self._idle, self._models = [], {}
+        closing = [*(idle.console.close() for idle in self._idle), *(each.close() for each in self._models.values())]
+        self._idle = []
+        self._models = {}
         await asyncio.gather(*closing)
 
 
 def _key(options: Options) -> Key:
     """Child processes keep the environment that they started with, so one that a test has changed needs new ones."""
     return options, frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
-
-
-async def _start(key: Key, console: Console) -> Kept:
-    if console.config.problems:
-        raise UserError("\n".join(console.config.problems))
-    console.start()
-    await console.toolbox.settle()
-    failed = {name for name, source in console.toolbox.sources.items() if source.state not in ("ready", "off")}
-    return Kept(key, console, copy.deepcopy(console.config.raw), failed)
-
-
-async def _reset(kept: Kept) -> Kept:
-    console = kept.console
-    Script().direct(console)
-    console.stand_in_model = None
-    console.switch_role(DEFAULT_ROLE)
-    if console.config.raw != kept.settings:
-        console.config.reload()
-        console.apply_settings()
-    await console.chat.open(Conversation())
-    await console.plugins.reset()
-    sources = [source for name, source in console.toolbox.sources.items() if name not in kept.failed]
-    await asyncio.gather(*(source.restart() for source in sources if source.state in ("failed", "reconnecting")))
-    await console.toolbox.settle()
-    return kept

@@ -1,6 +1,5 @@
-"""Whether what happened is what a scenario expects."""
+"""Tells whether what happened is what a scenario expects."""
 
-import difflib
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -9,24 +8,28 @@ from typing import Any
 
 from tui_console.base.text import pretty
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, Outcome
+from tui_console.console.diff import diff_lines, shared_start
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Result
 
 MAX_SHOWN = 2000
 """Characters of a value that a failure shows."""
 MAX_DIFF = 60
+REFUSALS = ("refused", "protocol")
+"""The kinds of failure by which a tool, or its server, says no."""
+INVALID_HINT = "\nTo expect that the call is refused before it is sent, write `invalid = true`."
 
 Pairs = list[tuple[ExpectedCall, Call]]
 Fits = Callable[[ExpectedCall, Call], bool]
 
 
 def is_named(tool: str, name: str) -> bool:
-    """Whether `name` is this tool's id or bare name."""
+    """Tells whether `name` is this tool's id or bare name."""
     return name in (tool, tool.partition(".")[2])
 
 
 def difference(expected: Any, actual: Any, exact: bool = False, place: str = "$") -> str | None:
-    """The first place where `actual` lacks what `expected` has. An object may have more keys, unless `exact`."""
+    """Names the first place where `actual` lacks what `expected` has. An object may have more keys, unless `exact`."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         if missing := [key for key in expected if key not in actual]:
             return f"{place}.{missing[0]} is missing"
@@ -37,17 +40,21 @@ def difference(expected: Any, actual: Any, exact: bool = False, place: str = "$"
         if len(expected) != len(actual):
             return f"{place} has a length of {len(actual)}, not {len(expected)}"
         inner = (difference(value, actual[at], exact, f"{place}[{at}]") for at, value in enumerate(expected))
-    elif (expected == actual and isinstance(expected, bool) == isinstance(actual, bool)) or repr(expected) == repr(
-        actual
-    ):
+    elif _is_same(expected, actual):
         return None
     else:
         return f"{place} is {shown(actual)}, not {shown(expected)}"
     return next(filter(None, inner), None)
 
 
+def _is_same(expected: Any, actual: Any) -> bool:
+    """True is not 1, and NaN is NaN."""
+    is_equal = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
+    return is_equal or repr(expected) == repr(actual)
+
+
 def is_choice(expected: ExpectedCall, call: Call) -> bool:
-    """Whether it is the right tool with the right arguments."""
+    """Tells whether it is the right tool with the right arguments."""
     arguments = call.arguments
     return (
         is_named(call.tool, expected.tool)
@@ -60,7 +67,7 @@ def is_choice(expected: ExpectedCall, call: Call) -> bool:
 
 
 def pair(expected: Sequence[ExpectedCall], calls: Sequence[Call], any_order: bool, fits: Fits) -> Pairs | None:
-    """Each call with an expectation of its own, leaving out only optional ones; None if that cannot be done."""
+    """Gives each call an expectation of its own, leaving out only optional ones; None if that cannot be done."""
     return (_in_any_order if any_order else _in_order)(expected, calls, fits)
 
 
@@ -92,31 +99,50 @@ def _in_any_order(expected: Sequence[ExpectedCall], calls: Sequence[Call], fits:
 
 
 def wrong_outcome(expected: Outcome, call: Call) -> str | None:
-    """Expected beside actual, where the call did not end as it should."""
+    """Gives expected beside actual, where the call did not end as it should."""
     result = call.result or Result()
-    if expected.error:
-        wanted = "an error" if expected.error is True else f"an error with {shown(expected.error)}"
-        if not result.failure:
-            return beside(wanted, f"the result {shown(result.text)}")
-        if expected.error is True and call.state == "invalid" and not call.by_model:
-            return beside("an error of the tool's own", f"it did not run. {result.failure.message}")
-        is_right = expected.error is True or expected.error in result.failure.message
-        return None if is_right else beside(wanted, result.failure.message)
+    if expected.error or expected.invalid:
+        return _wrong_error(expected, call, result)
     if result.failure:
-        return beside("no error", result.failure.message)
+        if expected.may_refuse and call.state == "failed" and result.failure.kind in REFUSALS:
+            return None
+        return beside(
+            "a result, or the tool's own refusal" if expected.may_refuse else "no error", result.failure.message
+        )
+    if expected.may_refuse and result.flaws:
+        return beside("a well-formed result", "\n".join(result.flaws))
     images = [image.mime for image in result.images]
     if expected.result_images not in (None, images):
         return beside(f"the images {shown(expected.result_images)}", shown(images) if images else "no image")
     exact = expected.result if isinstance(expected.result, str) else None
-    return (
-        wrong_text("result", result.text, exact, expected.result_contains, expected.result_matches)
-        or (_wrong_data(expected.result, result, exact=True) if exact is None and expected.result is not None else None)
-        or (
-            _wrong_data(expected.result_json, result, exact=False)
-            if "result_json" in expected.model_fields_set
-            else None
-        )
-    )
+    wrong = wrong_text("result", result.text, exact, expected.result_contains, expected.result_matches)
+    if not wrong and exact is None and expected.result is not None:
+        wrong = _wrong_data(expected.result, result, exact=True)
+    if not wrong and "result_json" in expected.model_fields_set:
+        wrong = _wrong_data(expected.result_json, result, exact=False)
+    return wrong
+
+
+def _wrong_error(expected: Outcome, call: Call, result: Result) -> str | None:
+    part = expected.error if isinstance(expected.error, str) else ""
+    wanted = "invalid arguments" if expected.invalid else "an error"
+    wanted += f" with {shown(part)}" if part else ""
+    if not result.failure:
+        return beside(wanted, f"the result {shown(result.text)}")
+    if part not in result.failure.message:
+        return beside(wanted, result.failure.message)
+    if isinstance(expected, ExpectedCall) and expected.optional:
+        return None
+    if expected.invalid:
+        return None if call.state == "invalid" else beside(wanted, f"the schema took them. {result.failure.message}")
+    if call.state == "invalid" and not expected.expects_absence:
+        return beside("an error of the tool's own", f"it did not run. {result.failure.message}") + INVALID_HINT
+    is_refused_by_user = call.state in ("denied", "held")
+    if (is_refused_by_user and expected.approve) or call.state == "cancelled" or result.failure.kind == "unavailable":
+        return beside("an error of the tool's own", f"it did not run. {result.failure.message}")
+    if result.failure.kind in ("crash", "timeout") and not part:
+        return beside("an error of the tool's own", f"it gave no answer. {result.failure.message}")
+    return None
 
 
 def wrong_text(what: str, text: str, exact: str | None, parts: Sequence[str], pattern: str | None) -> str | None:
@@ -130,28 +156,43 @@ def wrong_text(what: str, text: str, exact: str | None, parts: Sequence[str], pa
     return None
 
 
-def _wrong_data(expected: Any, result: Result, exact: bool) -> str | None:
-    """A server may send structured content and other JSON as text; either will do."""
+def data_forms(result: Result) -> list[Any]:
+    """Gives each way to read a result as JSON: a server may send structured content, and other JSON as text."""
     forms = [] if result.data is None else [result.data]
     with suppress(ValueError, RecursionError):
         forms.append(json.loads(result.text))
     if isinstance(result.data, dict) and list(result.data) == ["result"]:  # as the Python SDK wraps a list
         forms.append(result.data["result"])
-    differences = [difference(expected, form, exact) for form in forms] or ["it is not JSON"]
+    return forms
+
+
+def _wrong_data(expected: Any, result: Result, exact: bool) -> str | None:
+    forms = data_forms(result)
+    if not forms:
+        return f"{beside(shown(expected), shown(result.text))}\nit is not JSON"
+    differences = [difference(expected, form, exact) for form in forms]
     if not all(differences):
         return None
-    return f"{beside(shown(expected), shown(forms[0] if forms else result.text))}\n{differences[0]}"
+    contrast = exact and _as_diff(json.dumps(expected, sort_keys=True), json.dumps(forms[0], sort_keys=True))
+    return f"{contrast or beside(shown(expected), shown(forms[0]))}\n{differences[0]}"
 
 
 def _contrast(expected: str, actual: str) -> str:
-    """Texts of several lines are shown as a diff; JSON is first laid out on lines."""
+    """Shows long texts from just before their first difference."""
+    skip = max(0, shared_start(expected, actual) - MAX_SHOWN // 2)
+    return _as_diff(expected, actual) or beside(
+        *(shown(f"…{text[skip:]}" if skip else text) for text in (expected, actual))
+    )
+
+
+def _as_diff(expected: str, actual: str) -> str | None:
+    """Shows texts of several lines as a diff. Long JSON is first laid out on lines."""
     old, new = (_laid_out(text).splitlines() for text in (expected, actual))
     if max(len(old), len(new)) < 4 or old == new:
-        start = next((at for at, (one, other) in enumerate(zip(expected, actual, strict=False)) if one != other), None)
-        skip = max(0, (min(len(expected), len(actual)) if start is None else start) - MAX_SHOWN // 2)
-        return beside(*(shown("…" * bool(skip) + text[skip:]) for text in (expected, actual)))
-    lines = list(difflib.unified_diff(old, new[: len(old) + MAX_DIFF], "expected", "actual", lineterm=""))
-    return "\n".join([line[:MAX_SHOWN] for line in lines[:MAX_DIFF]] + ["…"] * (len(lines) > MAX_DIFF))
+        return None
+    lines = [line[:MAX_SHOWN] for line in diff_lines(old, new)]
+    more = ["…"] if len(lines) > MAX_DIFF else []
+    return "\n".join(["--- expected", "+++ actual", *lines[:MAX_DIFF], *more])
 
 
 def _laid_out(text: str) -> str:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tui_console.base.errors import UserError
+from tui_console.base.paths import resolve_path
 from tui_console.checks.scenarios.format.discovery import project_folder
 from tui_console.checks.scenarios.format.scenario import Setup
 from tui_console.config.options import Options
-from tui_console.config.tables.section import resolve_path
 from tui_console.config.variables import expand, read_environment
 
 
@@ -26,10 +26,15 @@ class RunOptions:
     min_pass: float | None = None
     jobs: int = 4
     """How many live runs go on at once."""
+    accept: bool = False
+    only_harmless: bool = False
+    """Nobody asked for this run, so no model is asked and no scenario runs that could change something."""
 
     def __post_init__(self) -> None:
         wrong = {
             "--live and --update exclude each other.": self.live and self.update,
+            "--accept takes one replayed run, so it goes with no --live, --update or --repeat.": self.accept
+            and (self.live or self.update or self.repeat > 1),
             "Several models can be compared only with --live.": len(self.models) > 1 and not self.live,
             "--update records one run, so it takes no --repeat or --min-pass.": self.update
             and (self.repeat > 1 or self.min_pass is not None),
@@ -47,7 +52,7 @@ class RunOptions:
         return [*dict.fromkeys(self.models)] or [self.options.model]
 
     def options_for(self, setup: Setup, path: Path) -> Options:
-        """What the console starts with for the scenario or test in `path`. Raises UserError."""
+        """Gives what the console starts with for the scenario or test in `path`. Raises UserError."""
         given, base = self.options, path.parent
         folder = resolve_path(setup.folder, base).resolve() if setup.folder else project_folder(base, given.folder)
         if not folder.is_dir():
@@ -70,7 +75,7 @@ class RunOptions:
 
 
 def _split(reference: str, base: Path) -> tuple[Path | None, str]:
-    """The file or folder that a `--plugin` value names, if it names one, and its `:member`."""
+    """Gives the file or folder that a `--plugin` value names, if it names one, and its `:member`."""
     member = re.search(r":[^\W\d][\w.]*$", reference)
     suffix = member[0] if member and not (base / reference).exists() else ""
     code = reference.removesuffix(suffix)
@@ -80,13 +85,13 @@ def _split(reference: str, base: Path) -> tuple[Path | None, str]:
 
 
 def anchored(reference: str, base: Path) -> str:
-    """A `--plugin` value that means the same from any folder."""
+    """Makes a `--plugin` value mean the same from any folder."""
     path, member = _split(reference, base)
     return f"{path}{member}" if path else reference
 
 
 def relocated(reference: str, base: Path, folder: Path) -> str:
-    """A `--plugin` value that was given in `base`, as a file in `folder` has to write it."""
+    """Rewrites a `--plugin` value that was given in `base`, as a file in `folder` has to write it."""
     path, member = _split(reference, base)
     return relative(path, folder) + member if path else reference
 

@@ -1,4 +1,7 @@
-"""What would make a step pass or fail for the wrong reason: a source that is down, or a name that is mistyped."""
+"""Finds what would make a step pass or fail for the wrong reason: a source that is down, or a name that is mistyped."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from tui_console.base.errors import suggestion
 from tui_console.checks.scenarios.format.scenario import Scenario, Step
@@ -16,27 +19,40 @@ def preflight(console: Console, scenario: Scenario, step: Step) -> Fault | None:
     # It must not be absent because its source is down: that error could be taken for the one that is expected.
     needed = [
         one.tool
-        for one in step.expected or ()
-        if not (isinstance(one.error, str) or (one.error and one.optional))
+        for one in (step.expected if step.say or step.call else None) or ()
+        if not (one.expects_absence or (one.error and one.optional))
         or (not one.optional and any(_could_have(source, one.tool, toolbox) for source in down))
     ]
     if problem := next(filter(None, (_missing(toolbox, name) for name in needed)), None):
         return Fault("setup", "\n\n".join([*console.check_names(), problem, *map(explain_failure, down)]))
-    if step.call in needed and (problem := unknown_key(step.arguments, toolbox.find(step.call or "").schema)):
+    may_be_a_typo = step.call in needed and not (isinstance(step.error, str) or step.invalid or step.may_refuse)
+    if may_be_a_typo and (problem := unknown_key(step.arguments, toolbox.find(step.call or "").schema)):
         return Fault("setup", problem)
     if lacking := [source for source in down if step.say and _would_be_offered(source, console)]:
         advice = "The model would be offered fewer tools than it should. `only` names the sources to start."
         return Fault("setup", "\n\n".join([*map(explain_failure, lacking), advice]))
     problems = console.check_names()
-    known = {name for source in toolbox.sources.values() for tool in source.tools for name in (tool.id, tool.name)}
-    guards = [("canned", canned.tool, known) for canned in scenario.canned]
-    guards += [("forbidden", name, known | toolbox.sources.keys()) for name in (*scenario.forbidden, *step.forbidden)]
-    problems += [
-        f"{key}: there is no tool named {name!r}.{suggestion(name, names)}"
-        for key, name, names in guards
-        if name not in names
-    ]
+    problems += _mistyped("canned", [canned.tool for canned in scenario.canned], toolbox, ())
+    problems += _mistyped("forbidden", [*scenario.forbidden, *step.forbidden], toolbox, toolbox.sources)
     return Fault("setup", "\n\n".join([*problems, *map(explain_failure, down)])) if problems else None
+
+
+def is_harmless(console: Console, scenario: Scenario) -> bool:
+    """Tells whether each sentence has a recording, and each tool that would run is marked read-only."""
+    said = Counter[str | None](step.say for step in scenario.steps if step.say)
+    if said - Counter(recording.say for recording in scenario.recordings):
+        return False
+    sources = console.toolbox.sources.values()
+    tools = (tool for source in sources for tool in source.tools if not tool.is_read_only)
+    return all(scenario.tools_run.isdisjoint((tool.id, tool.name)) for tool in tools)
+
+
+def _mistyped(key: str, names: Sequence[str], toolbox: Toolbox, others: Iterable[str]) -> list[str]:
+    if not names:
+        return []
+    known = {name for source in toolbox.sources.values() for tool in source.tools for name in (tool.id, tool.name)}
+    known.update(others)
+    return [f"{key}: there is no tool named {name!r}.{suggestion(name, known)}" for name in names if name not in known]
 
 
 def _missing(toolbox: Toolbox, name: str) -> str | None:

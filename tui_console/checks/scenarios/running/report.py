@@ -1,4 +1,4 @@
-"""Runs added up by model."""
+"""Adds runs up by model."""
 
 import math
 import statistics
@@ -8,18 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tui_console.base.text import count, duration, one_line
-from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
+from tui_console.checks.scenarios.running.run import Run
 from tui_console.checks.scenarios.running.verdict import NO_TOOL
 from tui_console.tools.tool import Json
 
 HEADER = ("model", "passed", "rate", "95% interval", "wrong", "failed", "provider", "latency", "tokens", "cost")
 MAX_STALE = 10
 """How many stale scenarios are named."""
+MAX_UNCALLED = 30
 _Z = statistics.NormalDist().inv_cdf(0.975)
 
 
 def interval(passed: int, runs: int) -> tuple[float, float]:
-    """Wilson's 95% interval, which holds for few runs and for rates of 0 and 1."""
+    """Gives Wilson's 95% interval, which holds for few runs and for rates of 0 and 1."""
     centre, spread = passed + _Z**2 / 2, _Z * math.sqrt(passed * (runs - passed) / runs + _Z**2 / 4)
     return max(0.0, (centre - spread) / (runs + _Z**2)), min(1.0, (centre + spread) / (runs + _Z**2))
 
@@ -29,15 +30,19 @@ class Tally:
 
     def __init__(self, model: str, runs: Sequence[Run]) -> None:
         causes = Counter(run.fault.cause for run in runs if run.fault)
-        self.model, self.runs = model, runs
-        self.passed, self.wrong, self.errors = len(runs) - causes.total(), causes["choice"], causes["provider"]
+        self.model = model
+        self.runs = runs
+        self.passed = len(runs) - causes.total()
+        self.wrong = causes["choice"]
+        self.errors = causes["provider"]
         self.counted = len(runs) - self.errors
         self.failed = self.counted - self.passed - self.wrong
         self.rate = self.passed / self.counted if self.counted else None
         self.interval = interval(self.passed, self.counted) if self.counted else None
         latencies = [ms for run in runs if not (run.fault and run.fault.cause == "provider") for ms in run.latencies]
         self.latency = statistics.median(latencies) if latencies else None
-        self.tokens, self.cost = sum(run.tokens for run in runs), sum(run.cost for run in runs)
+        self.tokens = sum(run.tokens for run in runs)
+        self.cost = sum(run.cost for run in runs)
         self.mixups = Counter((picked, due) for run in runs if run.fault for picked, due in run.fault.mixups)
 
     def shortfall(self, min_pass: float) -> str | None:
@@ -84,7 +89,7 @@ class Report:
     @cached_property
     def tallies(self) -> dict[str, Tally]:
         groups = defaultdict(list)
-        for run in sorted(self.runs, key=lambda run: run.model in (REPLAYED, NO_MODEL)):
+        for run in sorted(self.runs, key=lambda run: not run.asked_a_model):
             groups[run.model].append(run)
         return {model: Tally(model, runs) for model, runs in groups.items()}
 
@@ -97,19 +102,27 @@ class Report:
         return bool(self.runs) and all(map(self.tolerates, self.failed))
 
     def tolerates(self, run: Run) -> bool:
-        """Whether `min_pass` lets this failure through. It allows for a model's whims, so only where one was asked."""
-        if self.min_pass is None or run.model in (REPLAYED, NO_MODEL):
+        """Tells whether `min_pass` lets this failure through, which it does only where a model was asked."""
+        if self.min_pass is None or not run.asked_a_model:
             return False
         if run.fault and run.fault.cause in ("setup", "config", "recording"):
             return False
         return not self.tallies[run.model].shortfall(self.min_pass)
 
     def table(self) -> list[list[str]]:
-        return [list(HEADER), *(tally.row() for tally in self.tallies.values())]
+        """Gives a header and a row for each model that was asked, or nothing if none was."""
+        rows = [tally.row() for tally in self.tallies.values() if tally.runs[0].asked_a_model]
+        return [list(HEADER), *rows] if rows else []
+
+    @property
+    def uncalled(self) -> list[str]:
+        """The ids of the user's tools that no run called."""
+        tools = set[str]().union(*{id(run.tools): run.tools for run in self.runs}.values())
+        return sorted(tools.difference(*(run.called for run in self.runs)))
 
     def lines(self) -> list[str]:
-        """What goes under the table."""
-        lines = []
+        """Gives what goes under the table."""
+        lines = [f"Accepted in {run.scenario}, {change.text}\n" for run in self.runs for change in run.accepted]
         for model, tally in self.tallies.items():
             lines += [
                 f"{model} {_mixup(*tools)}: {count(times, 'time')}" for tools, times in tally.mixups.most_common()
@@ -131,11 +144,17 @@ class Report:
         if stale:
             lines += stale[:MAX_STALE]
             lines.append(f"{count(len(stale), 'stale recording')}: --update records anew, and --strict fails on them.")
+        if any(run.changes for run in self.runs):
+            lines.append("If the new results are right, `tuiconsole test --accept` writes them into the scenarios.")
+        if uncalled := self.uncalled:
+            more = f" and {len(uncalled) - MAX_UNCALLED:,} more" if len(uncalled) > MAX_UNCALLED else ""
+            lines.append(f"No scenario called {', '.join(uncalled[:MAX_UNCALLED])}{more}.")
         return lines
 
     def to_json(self) -> Json:
         models = [tally.to_json() for tally in self.tallies.values()]
-        return {"passed": self.passed, "models": models, "runs": [run.to_json() for run in self.runs]}
+        runs = [{key: value for key, value in run.to_json().items() if key != "tools"} for run in self.runs]
+        return {"passed": self.passed, "models": models, "runs": runs, "uncalled": self.uncalled}
 
 
 def _mixup(picked: str, due: str) -> str:
@@ -143,7 +162,7 @@ def _mixup(picked: str, due: str) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """A table as lines of text."""
+    """Lays a table out as lines of text."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))])

@@ -1,7 +1,9 @@
 """What came of running a scenario once."""
 
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 
+from tui_console.checks.scenarios.running.accepting import Change
 from tui_console.checks.scenarios.running.verdict import Fault
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
@@ -15,12 +17,15 @@ MAX_CHANGES = 5
 class Run:
     scenario: str
     model: str = NO_MODEL
-    """Its row in the table: the model that was asked, else REPLAYED, else NO_MODEL."""
+    """The model that was asked, else REPLAYED, else NO_MODEL."""
     fault: Fault | None = None
     step: str = ""
     """The step that failed."""
     calls: list[Call] = field(default_factory=list)
     """That step's calls."""
+    changes: list[Change] = field(default_factory=list)
+    """What would make that step's calls pass, if only their results differ."""
+    accepted: list[Change] = field(default_factory=list)
     replayed: bool = False
     recorded: bool = False
     stale: list[str] = field(default_factory=list)
@@ -28,6 +33,16 @@ class Run:
     """In milliseconds, of each step that asked a model."""
     tokens: int = 0
     cost: float = 0.0
+    tools: Sequence[str] = ()
+    """The ids of the user's tools that were there to be called."""
+    called: list[str] = field(default_factory=list)
+    """The ids of the tools that really ran."""
+    is_harmless: bool = False
+    """It needs no model, and each of its calls is canned or only reads."""
+
+    @property
+    def asked_a_model(self) -> bool:
+        return self.model not in (REPLAYED, NO_MODEL)
 
     @property
     def title(self) -> str:
@@ -40,13 +55,16 @@ class Run:
 
     @property
     def staleness(self) -> str:
-        more = len(self.stale) - MAX_CHANGES
-        return ", ".join(self.stale[:MAX_CHANGES]) + f" and {more} more" * (more > 0)
+        named, more = ", ".join(self.stale[:MAX_CHANGES]), len(self.stale) - MAX_CHANGES
+        return f"{named} and {more} more" if more > 0 else named
 
     def to_json(self) -> Json:
-        """Without the calls, so that it can pass between pytest's processes."""
-        return {key: value for key, value in asdict(replace(self, calls=[])).items() if key != "calls"}
+        """Gives all but the calls, so that it can pass between pytest's processes."""
+        data = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "calls"}
+        changes = {key: list(map(asdict, data[key])) for key in ("changes", "accepted")}
+        return data | changes | {"fault": self.fault and asdict(self.fault)}
 
     @classmethod
     def from_json(cls, data: Json) -> "Run":
-        return replace(cls(**data), fault=data["fault"] and Fault(**data["fault"]))
+        changes: Json = {key: [Change(**change) for change in data[key]] for key in ("changes", "accepted")}
+        return replace(cls(**data | changes), fault=data["fault"] and Fault(**data["fault"]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tui_console.base.errors import UserError
-from tui_console.base.text import one_line
+from tui_console.base.text import duration
 from tui_console.chat import roles
 from tui_console.chat.events import Exchange, ExchangeEnded, Turn
 from tui_console.checks.scenarios.format import writing
@@ -14,110 +14,134 @@ from tui_console.checks.scenarios.format.scenario import Recording, Scenario, St
 from tui_console.checks.scenarios.format.secret_values import filled_in
 from tui_console.checks.scenarios.recording import digests
 from tui_console.checks.scenarios.recording.request_log import RequestLog
-from tui_console.checks.scenarios.running.consoles import Consoles, StuckError, starting
+from tui_console.checks.scenarios.running.accepting import changes_for, store_changes
+from tui_console.checks.scenarios.running.consoles import Consoles, ScenarioConsole, StuckError, starting
 from tui_console.checks.scenarios.running.options import RunOptions, relative
-from tui_console.checks.scenarios.running.preflight import preflight
+from tui_console.checks.scenarios.running.preflight import is_harmless, preflight
+from tui_console.checks.scenarios.running.reading import get_prompt, read_resource
 from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, spelled_out
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
-from tui_console.checks.scenarios.running.stand_ins import Script
-from tui_console.checks.scenarios.running.verdict import Fault, judge_answer, judge_calls
+from tui_console.checks.scenarios.running.verdict import Fault, judge_answer, judge_calls, judge_time
 from tui_console.config.variables import expand
-from tui_console.console.console import Console
 from tui_console.models.protocol import Message, Model, ModelError
+from tui_console.tools.call import Call
 from tui_console.tools.events import Event
+
+GRACE = 2.0
+"""For how many seconds past its `max_ms` a step may go on, so that the failure can say how long it took."""
 
 
 async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles) -> Run:
     """Stops at the first step that fails. Raises UserError."""
     run = Run(relative(scenario.path, plan.options.folder))
     try:
-        async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as console:
-            await Runner(scenario, plan, model, consoles, console, run).all_steps()
+        async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as lent:
+            await Runner(scenario, plan, model, consoles, lent, run).all_steps()
     except StuckError as error:
         run.fault = Fault("setup", str(error))
     except TimeoutError:
         if not run.fault:  # else a step timed out, and its console, whose tool may still be at work, has been closed
             raise
+    if run.accepted:
+        await asyncio.to_thread(store_changes, scenario, run.accepted)
     return run
 
 
 class Runner:
     def __init__(
-        self, scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles, console: Console, run: Run
+        self,
+        scenario: Scenario,
+        plan: RunOptions,
+        model: str | None,
+        consoles: Consoles,
+        lent: ScenarioConsole,
+        run: Run,
     ) -> None:
-        self._scenario, self._plan, self._wanted = scenario, plan, model
-        self._consoles, self._console, self._run = consoles, console, run
+        self._scenario = scenario
+        self._plan = plan
+        self._wanted = model
+        self._consoles = consoles
+        self._console = lent.console
+        self._stand_ins = lent.stand_ins
+        self._run = run
         self._unplayed = [] if plan.live or plan.update else spelled_out(scenario.recordings)
         self._recorded: list[Recording] = []
         self._exchanges: list[Exchange] = []
+        run.tools = lent.tools
 
     async def all_steps(self) -> None:
         console, run = self._console, self._run
+        run.is_harmless = is_harmless(console, self._scenario)
+        if self._plan.only_harmless and not run.is_harmless:
+            run.fault = Fault("setup", "It was not run again, since it now calls a tool that is not marked read-only.")
+            return
         requests = RequestLog(console)
         unsubscribe = console.events.subscribe(self._on_event)
         try:
-            for number, step in enumerate(self._scenario.steps, 1):
-                run.step = f"step {number}, " + (f"say {one_line(step.say, 80)!r}" if step.say else f"call {step.call}")
-                run.fault = await self._step(step, requests)
+            for index, step in enumerate(self._scenario.steps):
+                run.step = step.title(index)
+                run.fault = await self._step(index, step, requests)
                 if run.fault:
                     return
         finally:
             unsubscribe()
             requests.unsubscribe()
-        run.step, run.calls = "", []
+        run.step = ""
+        run.calls = []
         if run.stale and self._plan.strict:
             run.fault = Fault("recording", f"The recording is stale: {run.staleness}. {RECORD_AGAIN}")
         if self._plan.update:
             await asyncio.to_thread(writing.store_recordings, self._scenario.path, self._recorded)
             run.recorded = bool(self._recorded)
 
-    async def _restart(self, names: Sequence[str]) -> None:
-        sources = self._console.toolbox.sources
-        for name in names:
-            if name not in sources:
-                raise UserError(f"{self._scenario.path}: restart: there is no source named {name!r}.")
-            async with starting(self._console, self._scenario.timeout):
-                await sources[name].restart()
-
-    async def _step(self, step: Step, requests: RequestLog) -> Fault | None:
+    async def _step(self, index: int, step: Step, requests: RequestLog) -> Fault | None:
         console, scenario, run = self._console, self._scenario, self._run
-        await self._restart(step.restart)
-        forbidden = [*scenario.forbidden, *step.forbidden]
-        forms = expand(step.forms, console.config.env, f"{scenario.path}: forms")
-        script = Script(step.expected or (), scenario.canned, forbidden, forms)
-        script.direct(console)
-        self._exchanges, run.calls = [], script.calls
+        await self._set_up(step)
+        replay = self._replay(step)
         try:
-            console.switch_role(step.role or scenario.role or self._plan.options.role or roles.DEFAULT_ROLE)
-        except UserError as error:
-            raise UserError(f"{scenario.path}: {error}") from error
-        replay = self._replay(step, script)
-        try:
-            console.stand_in_model = replay or await self._live_model(step)
+            self._stand_ins.model = replay or await self._live_model(step)
         except ModelError as error:
             run.model = self._wanted or console.config.model.name
             return Fault("provider", str(error))
         if fault := preflight(console, scenario, step):
             return fault
+        limit = min(scenario.timeout, step.max_ms / 1000 + GRACE) if step.max_ms else scenario.timeout
         start, first = time.perf_counter(), len(console.chat.conversation.transcript)
         try:
-            async with asyncio.timeout(scenario.timeout):
-                turn = await (self._say(step.say, replay) if step.say else self._call(step))
+            async with asyncio.timeout(limit):
+                turn = await self._say(step.say, replay) if step.say else Turn(calls=[await self._ask(step)])
         except TimeoutError:
-            run.fault = self._timed_out()
+            run.fault = self._timed_out(step, limit)
             raise
         finally:
-            self._account(step, replay, time.perf_counter() - start)
+            ms = (time.perf_counter() - start) * 1000
+            self._account(replay, ms)
         run.calls = turn.calls
-        fault = self._model_fault(turn, replay) or judge_calls(step, turn.calls, forbidden)
+        fault = self._model_fault(turn, replay) or self._judge_calls(index, step, turn.calls)
         fault = fault or (Fault("choice", turn.error) if turn.error else judge_answer(step, turn.answer))
-        fault = fault or script.unasked()
+        fault = fault or self._stand_ins.unasked() or judge_time(step.max_ms, ms)
         if not fault and self._plan.update:
             said = [item for item in console.chat.conversation.transcript[first:] if isinstance(item, Message)]
             self._record(step, said, turn, requests)
         return fault and self._with_hint(fault, step, replay)
 
-    def _replay(self, step: Step, script: Script) -> Replay | None:
+    async def _set_up(self, step: Step) -> None:
+        console, scenario = self._console, self._scenario
+        for name in step.restart:
+            if name not in console.toolbox.sources:
+                raise UserError(f"{scenario.path}: restart: there is no source named {name!r}.")
+            async with starting(console, scenario.timeout):
+                await console.toolbox.sources[name].restart()
+        forms = expand(step.forms, console.config.env, f"{scenario.path}: forms")
+        self._stand_ins.begin_step(step.expected or (), scenario.canned, [*scenario.forbidden, *step.forbidden], forms)
+        self._exchanges = []
+        self._run.calls = self._stand_ins.calls
+        try:
+            console.switch_role(step.role or scenario.role or self._plan.options.role or roles.DEFAULT_ROLE)
+        except UserError as error:
+            raise UserError(f"{scenario.path}: {error}") from error
+
+    def _replay(self, step: Step) -> Replay | None:
         key = (step.say, step.call and digests.of_call(step.call, step.arguments))
         recording = next((each for each in self._unplayed if (each.say, each.call) == key), None)
         if recording is None:
@@ -125,16 +149,18 @@ class Runner:
         if step.say or sum((each.say, each.call) == key for each in self._unplayed) > 1:
             self._unplayed.remove(recording)
         console = self._console
-        replay = Replay(recording, console, lambda: script.running)
-        if recording.resumed:
+        replay = Replay(recording, console, lambda: self._stand_ins.running)
+        if recording.resumed and not self._plan.only_harmless:
             replay.otherwise = lambda: console.models.get(self._wanted or console.role.model)
         return replay
 
     async def _live_model(self, step: Step) -> Model | None:
         """None leaves it to the console, which looks for a model only if one is asked."""
+        config = self._console.config
+        if self._plan.only_harmless:
+            return await self._console.models.get("builtin")
         if not (self._plan.live or self._plan.update):
             return None
-        config = self._console.config
         name = self._wanted or self._console.role.model or config.model.name
         model = await self._consoles.model(config.options, name)
         would_lose = any(recording.model != "builtin" for recording in self._scenario.recordings)
@@ -154,28 +180,46 @@ class Runner:
             turn = replace(rest, calls=turn.calls + rest.calls)
         return turn
 
-    async def _call(self, step: Step) -> Turn:
-        config, secrets = self._console.config, {}
+    async def _ask(self, step: Step) -> Call:
+        """Makes the step's call, or reads its resource or prompt."""
+        console, secrets = self._console, {}
         for name, variable in step.arguments_from_env.items():
-            if variable not in config.env:
+            if variable not in console.config.env:
                 raise UserError(f"{self._scenario.path}: {variable} is not set, in the environment or in .env")
-            secrets[name] = config.env[variable]
-            config.secrets.add(secrets[name])
-        return Turn(calls=[await self._console.toolbox.call(step.call or "", filled_in(step.arguments, secrets))])
+            secrets[name] = console.config.env[variable]
+            console.config.secrets.add(secrets[name])
+        arguments = filled_in(step.arguments, secrets)
+        if step.resource:
+            return await read_resource(console, step.resource, arguments)
+        if step.prompt:
+            return await get_prompt(console, step.prompt, arguments)
+        return await console.toolbox.call(step.call or "", arguments, is_unchecked=step.is_sent_as_written)
+
+    def _judge_calls(self, index: int, step: Step, calls: list[Call]) -> Fault | None:
+        fault = judge_calls(step, calls, [*self._scenario.forbidden, *step.forbidden])
+        if fault and fault.cause == "tool":
+            changes = changes_for(index, step, calls, self._console.config.options.folder)
+            if changes and self._plan.accept:
+                self._run.accepted += changes
+                return None
+            self._run.changes = changes
+        return fault
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, ExchangeEnded):
             self._exchanges.append(event.exchange)
 
-    def _account(self, step: Step, replay: Replay | None, seconds: float) -> None:
+    def _account(self, replay: Replay | None, ms: float) -> None:
         run = self._run
+        run.called = sorted({*run.called, *(call.tool for call in run.calls if self._stand_ins.has_run(call))})
         if replay:
             run.stale += [change for change in dict.fromkeys(replay.stale) if change not in run.stale]
             run.replayed = True
             run.model = REPLAYED if run.model == NO_MODEL else run.model
         elif self._exchanges:
             run.model = self._exchanges[-1].model
-            run.latencies.append(seconds * 1000)
+            run.is_harmless = False
+            run.latencies.append(ms)
             for usage in [exchange.reply.usage for exchange in self._exchanges if exchange.reply]:
                 run.tokens += usage.input_tokens + usage.output_tokens
                 run.cost += usage.cost
@@ -186,11 +230,13 @@ class Runner:
             return Fault("recording" if replay else "provider", error)
         return Fault("provider", turn.error) if turn.error and not self._exchanges else None
 
-    def _timed_out(self) -> Fault:
+    def _timed_out(self, step: Step, seconds: float) -> Fault:
         stuck = [call.tool for call in self._run.calls if call.state == "cancelled"]
-        by_model = not stuck or any(exchange.state == "cancelled" for exchange in self._exchanges)
-        who = "The model" if by_model else stuck[0]
-        message = f"{who} had not finished after {self._scenario.timeout:g} s, the scenario's `timeout`."
+        if seconds < self._scenario.timeout:
+            return Fault("tool", f"It had not finished after {duration(seconds * 1000)}. `max_ms` is {step.max_ms:g}.")
+        by_model = (step.say and not stuck) or any(exchange.state == "cancelled" for exchange in self._exchanges)
+        who = "The model" if by_model else next(iter(stuck), step.subject)
+        message = f"{who} had not finished after {seconds:g} s, the scenario's `timeout`."
         return Fault("provider" if by_model else "tool", message)
 
     def _record(self, step: Step, messages: Sequence[Message], turn: Turn, requests: RequestLog) -> None:

@@ -1,10 +1,12 @@
-"""Why a step failed, and whose fault that is."""
+"""Says why a step failed, and whose fault that is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from textwrap import indent
 from typing import Literal
 
+from tui_console.base.text import duration
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, Outcome, Step
 from tui_console.checks.scenarios.running.matching import (
     beside,
@@ -38,11 +40,11 @@ def is_forbidden(call: Call, forbidden: Sequence[str]) -> bool:
 def judge_calls(step: Step, calls: Sequence[Call], forbidden: Sequence[str]) -> Fault | None:
     expected = step.expected
     if banned := [call for call in calls if step.say and is_forbidden(call, forbidden)]:
-        message = f"The model called {banned[0].tool}, which is forbidden. It did not run.\n{_describe(banned[0])}"
+        message = f"The model called {banned[0].tool}, which is forbidden. It did not run.\n{describe(banned[0])}"
         return Fault("choice", message, _mixups(expected or [], calls if expected else banned))
     if expected is None:
         return _first_wrong([(Outcome(), call) for call in calls])
-    if step.call:
+    if not step.say:
         return _first_wrong(list(zip(expected, calls, strict=True)))
 
     def is_right(one: ExpectedCall, call: Call) -> bool:
@@ -54,7 +56,7 @@ def judge_calls(step: Step, calls: Sequence[Call], forbidden: Sequence[str]) -> 
         return _first_wrong(pairs)
     in_other_order = pair(expected, calls, True, is_choice)
     heading = "The calls came in another order." if in_other_order else "The calls are not those expected."
-    listed = beside("\n".join(map(_describe, expected)) or "no call", "\n".join(map(_describe, calls)) or "no call")
+    listed = beside("\n".join(map(describe, expected)) or "no call", "\n".join(map(describe, calls)) or "no call")
     failures = [f"{call.tool} failed: {call.error}{traceback_of(call)}" for call in calls if call.error]
     return Fault("choice", "\n".join([heading, listed, *failures[:3]]), _mixups(expected, calls))
 
@@ -64,29 +66,35 @@ def judge_answer(step: Step, answer: str) -> Fault | None:
     return Fault("choice", f"The answer is not as expected.\n{wrong}") if wrong else None
 
 
+def judge_time(max_ms: float | None, ms: float) -> Fault | None:
+    return Fault("tool", f"It took {duration(ms)}. `max_ms` is {max_ms:g}.") if max_ms and ms > max_ms else None
+
+
 def _first_wrong(pairs: Sequence[tuple[Outcome, Call]]) -> Fault | None:
     for expected, call in pairs:
         if wrong := wrong_outcome(expected, call):
             is_models_fault = call.by_model and call.state in ("invalid", "denied", "held")
-            hint = "\nA scenario approves only the calls that it lists." * (call.state == "denied" and expected.approve)
-            heading = f"{_describe(call)} {'failed' if call.error else 'gave another result'}."
-            return Fault("choice" if is_models_fault else "tool", f"{heading}\n{wrong}{hint}{traceback_of(call)}")
+            if call.state in ("denied", "held") and expected.approve:
+                wrong += "\nA scenario approves only the calls that it lists."
+            heading = f"{describe(call)} {'failed' if call.error else 'gave another result'}."
+            return Fault("choice" if is_models_fault else "tool", f"{heading}\n{wrong}{traceback_of(call)}")
     return None
 
 
-def _describe(call: Call | ExpectedCall) -> str:
+def describe(call: Call | ExpectedCall) -> str:
     words = [call.tool, shown(call.arguments)] if call.arguments else [call.tool]
     if isinstance(call, ExpectedCall):
         words += [f"{name} matches {pattern}" for name, pattern in call.arguments_match.items()]
-        words += ["(optional)"] * call.optional
+        words += ["(optional)"] if call.optional else []
     return " ".join(words)
 
 
 def traceback_of(call: Call) -> str:
-    """What helps to debug a call: its traceback, and the last that it printed."""
+    """Gives what helps to debug a call: its traceback, and the last that it printed."""
     detail = call.result.failure.detail.rstrip() if call.result and call.result.failure else ""
     printed = "\n".join(list(call.logs)[-20:])
-    return f"\n\n{detail}" * bool(detail) + f"\n\nIt printed:\n{indent(printed, '  ')}" * bool(printed)
+    parts = [detail, printed and f"It printed:\n{indent(printed, '  ')}"]
+    return "".join(f"\n\n{part}" for part in parts if part)
 
 
 def _mixups(expected: Sequence[ExpectedCall], calls: Sequence[Call]) -> list[tuple[str, str]]:
@@ -94,5 +102,4 @@ def _mixups(expected: Sequence[ExpectedCall], calls: Sequence[Call]) -> list[tup
     picked = list(dict.fromkeys(c.tool for c in calls if not any(is_named(c.tool, one.tool) for one in expected)))
     needed = [one.tool for one in expected if not one.optional]
     missed = list(dict.fromkeys(name for name in needed if not any(is_named(call.tool, name) for call in calls)))
-    pairs = zip([*picked, *[NO_TOOL] * len(missed)], [*missed, *[NO_TOOL] * len(picked)], strict=True)
-    return [(tool, instead) for tool, instead in pairs if tool != instead]
+    return list(zip_longest(picked, missed, fillvalue=NO_TOOL))

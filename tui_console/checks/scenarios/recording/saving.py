@@ -1,19 +1,48 @@
-"""The keys by which a saved scenario finds the same plugins and servers as the console that it came from."""
+"""Saves steps as a new scenario, which starts the same plugins and servers as the console that they came from."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tui_console.base.errors import UserError
+from tui_console.base.files import saving
+from tui_console.checks import SUFFIX
 from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.format.scenario import VERSION, Recording
+from tui_console.checks.scenarios.format.writing import to_toml
 from tui_console.checks.scenarios.running.options import relative, relocated
 from tui_console.config.config import Config
 from tui_console.console.console import Console
 from tui_console.secrets.masking import SHORTEST, is_secret_name
 from tui_console.tools.tool import Json
 
+MAX_NAME = 100
 
-def origin(console: Console, home: Path) -> Json:
-    """For a file in the folder `home`. Raises UserError."""
+
+def save_steps(
+    console: Console, name: str, steps: Sequence[Json], recordings: Sequence[Recording] = (), **top: Any
+) -> Path:
+    """Writes NAME.scenario.toml, with `top` as further keys. It replaces no file. Raises UserError."""
+    path = _path_for(name, console.config.options.folder)
+    text = to_toml({"version": VERSION, **_set_up(console, path.parent), **top, "step": steps}, recordings)
+    if path.exists():
+        raise UserError(f"{path} exists already. Choose another name, or delete it.")
+    with saving(path), path.open("x", encoding="utf-8", newline="\n") as file:
+        file.write(text)
+    return path
+
+
+def _path_for(name: str, folder: Path) -> Path:
+    stem = "-".join(name.strip().removesuffix(".toml").removesuffix(".scenario").split())
+    if not re.fullmatch(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}", stem):
+        raise UserError(f"A test's name is up to {MAX_NAME} letters, digits, spaces, dots, dashes and underscores.")
+    home = next(filter(Path.is_dir, [folder / "tests/scenarios", folder / "scenarios", folder / "tests"]), folder)
+    return home / f"{stem}{SUFFIX}"
+
+
+def _set_up(console: Console, home: Path) -> Json:
+    """Gives the keys that name the sources, for a file in the folder `home`."""
     options, sources = console.config.options, console.toolbox.sources
     is_found = all(project_folder(home, working) == options.folder.resolve() for working in (home, options.folder))
     ready = sorted(name for name, source in sources.items() if source.state == "ready")
@@ -29,7 +58,7 @@ def origin(console: Console, home: Path) -> Json:
 
 
 def _without_secrets(target: str, config: Config) -> str:
-    """A secret becomes the variable that holds it."""
+    """Replaces each secret with the variable that holds it."""
     for name, value in sorted(config.env.items(), key=lambda item: -len(item[1])):
         if len(value) >= SHORTEST and is_secret_name(name):
             target = target.replace(value, f"${{{name}}}")

@@ -1,0 +1,96 @@
+"""Works out what a scenario has to expect in order to take a result that has changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tui_console.base.errors import UserError
+from tui_console.checks.scenarios.format.scenario import RESULT_KEYS, ExpectedCall, Outcome, Scenario, Step, load
+from tui_console.checks.scenarios.format.writing import store_keys
+from tui_console.checks.scenarios.recording.expectations import of_text
+from tui_console.checks.scenarios.running.matching import REFUSALS, data_forms, is_choice, pair, wrong_outcome
+from tui_console.checks.scenarios.running.verdict import describe
+from tui_console.tools.call import Call
+from tui_console.tools.tool import Json, Result
+
+
+@dataclass(frozen=True)
+class Change:
+    """New expectations for one call."""
+
+    step: int
+    """The index of its step."""
+    entry: int | None
+    """Its index in the step's `calls`, if the step has those."""
+    keys: Json
+    """The new value of each key, or None for one that goes."""
+    text: str
+    """The step, and what was expected beside what came."""
+
+
+def changes_for(index: int, step: Step, calls: list[Call], folder: Path) -> list[Change]:
+    """Gives the changes with which a step's calls pass, or none where more differs than results.
+
+    A call that now fails, or no longer fails, is never accepted.
+    """
+    expected = step.expected or []
+    pairs = pair(expected, calls, step.any_order, is_choice) if step.say else zip(expected, calls, strict=True)
+    changes = []
+    for one, call in pairs or ():
+        if wrong := wrong_outcome(one, call):
+            keys = _new_keys(one, call, folder)
+            kept = one.model_dump(include=one.model_fields_set & Outcome.model_fields.keys())
+            revised = {key: value for key, value in (kept | keys).items() if value is not None}
+            if not keys or wrong_outcome(Outcome.model_construct(**_listed(revised)), call):
+                return []
+            entry = next(at for at, each in enumerate(expected) if each is one) if step.say else None
+            changes.append(
+                Change(
+                    index,
+                    entry,
+                    keys,
+                    f"{step.title(index)}: {describe(call)}\n{wrong}" if step.say else f"{step.title(index)}\n{wrong}",
+                )
+            )
+    return changes
+
+
+def _new_keys(expected: ExpectedCall, call: Call, folder: Path) -> Json:
+    result = call.result or Result()
+    if result.failure:
+        return of_text(call, folder) if expected.error and result.failure.kind in REFUSALS else {}
+    keys: Json = {}
+    for key in RESULT_KEYS:
+        old = getattr(expected, key)
+        if key not in expected.model_fields_set or not wrong_outcome(Outcome.model_construct(**{key: old}), call):
+            continue
+        if key == "result_images":
+            keys[key] = [image.mime for image in result.images]
+        elif key == "result_json" and (forms := data_forms(result)):
+            keys[key] = _as_far_as(old, next((form for form in forms if type(form) is type(old)), forms[0]))
+        elif new := of_text(call, folder):
+            keys |= {key: None} | new
+    return keys
+
+
+def _as_far_as(old: Any, new: Any) -> Any:
+    """Gives the new data without the keys that the old left open, unless that would leave nothing to compare."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        kept = {key: _as_far_as(value, new[key]) for key, value in old.items() if key in new}
+        return new if old and not kept else kept
+    if isinstance(old, list) and isinstance(new, list) and old:
+        return [_as_far_as(old[min(at, len(old) - 1)], item) for at, item in enumerate(new)]
+    return new
+
+
+def _listed(keys: Json) -> Json:
+    parts = keys.get("result_contains")
+    return keys | {"result_contains": [parts]} if isinstance(parts, str) else keys
+
+
+def store_changes(scenario: Scenario, changes: Sequence[Change]) -> None:
+    """Writes the changes into the scenario's file. Raises UserError."""
+    if load(scenario.path) != scenario:
+        raise UserError(f"{scenario.path} has changed since it ran. Run it again.")
+    store_keys(scenario.path, {(change.step, change.entry): change.keys for change in changes})
