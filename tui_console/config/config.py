@@ -177,11 +177,11 @@ class Config:
         from tui_console.config.importers.formats import read_foreign
 
         try:
-            tables, skipped = read_foreign(path, self.env)
+            tables, notes = read_foreign(path, self.options.folder, self.env)
         except UserError as error:
             self.problems.append(str(error))
             return {}
-        self.skipped += [reason for reason in skipped if reason not in self.skipped]
+        self.skipped += [reason for reason in notes.losses if reason not in self.skipped]
         return {path: self._overridden(tables)}
 
     def _table(self, path: Path, key: str) -> dict[str, Any]:
@@ -213,7 +213,7 @@ class Config:
     def _entry(self, kind: type[S], table: Any, key: str, path: Path) -> Entry[S]:
         enabled = not (isinstance(table, dict) and table.get("enabled") is False)
         try:
-            table = expand(table, self.env, key)
+            table = expand(table, self.env, key, path.parent)
             self.secrets.learn({"": table})
             return Entry(parse(kind, table, key), None, path.parent, enabled)
         except UserError as error:

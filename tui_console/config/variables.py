@@ -1,4 +1,4 @@
-"""`${NAME}` in settings, and the environment and .env file behind it."""
+"""Expands `${NAME}` in settings, from the environment and the .env files."""
 
 import os
 import re
@@ -10,11 +10,12 @@ from typing import Any
 
 from tui_console.base import paths
 from tui_console.base.errors import UserError
+from tui_console.base.files import read_text
 from tui_console.config.env_file import EnvFile, read_env_file
 from tui_console.config.options import Options
 from tui_console.config.trust import is_trusted, named_config
 
-_VARIABLE = re.compile(r"\$?\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$?\$\{(?:file:(?!-)([^}]+)|(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?)\}")
 
 
 def env_files(options: Options) -> list[Path]:
@@ -46,13 +47,18 @@ def overridden_in(options: Options, file: Path, name: str, value: str) -> str | 
     return next((place for place, layer in places if layer.get(name) not in (None, "", value)), None)
 
 
-def expand(value: Any, environment: Mapping[str, str], key: str) -> Any:
-    """Fill in each `${NAME}` and `${NAME:-default}`, at any depth. `key` names `value` in errors."""
+def expand(value: Any, environment: Mapping[str, str], key: str, base: Path | None = None) -> Any:
+    """Fill in each `${NAME}` and `${NAME:-default}`, at any depth. `key` names `value` in errors.
+
+    With a `base` for its path to start at, `${file:PATH}` is that file's text.
+    """
 
     def lookup(match: re.Match[str]) -> str:
-        name, default = match.groups()
+        file, name, default = match.groups()
         if match[0].startswith("$$"):
             return match[0][1:]
+        if file:
+            return _content(paths.resolve_path(file, base), key) if base else match[0]
         if sys.platform == "win32" and name not in environment:  # where Python gives every name in capitals
             name = name.upper()
         if default is not None:
@@ -64,12 +70,19 @@ def expand(value: Any, environment: Mapping[str, str], key: str) -> Any:
         return environment[name]
 
     if isinstance(value, dict):
-        return {name: expand(item, environment, f"{key}.{name}") for name, item in value.items()}
+        return {name: expand(item, environment, f"{key}.{name}", base) for name, item in value.items()}
     if isinstance(value, list):
-        return [expand(item, environment, key) for item in value]
+        return [expand(item, environment, key, base) for item in value]
     return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
 
 
+def _content(path: Path, key: str) -> str:
+    try:
+        return read_text(path).strip()
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from error
+
+
 def verbatim(text: str) -> str:
-    """What `expand` turns into this very text."""
+    """Give what `expand` turns into this very text."""
     return _VARIABLE.sub(r"$\g<0>", text)

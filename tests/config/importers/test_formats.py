@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.servers.support import scripted
 from tests.support import write
 from tui_console.config.config import Config
-from tui_console.config.importers.server_lists import _READ
+from tui_console.config.importers import clients
 from tui_console.config.options import Options
 
 APPSETTINGS = r"""
@@ -146,7 +146,8 @@ def test_a_file_that_cannot_be_read_says_why(text, cause):
     assert "mcp.json" in problem and cause in problem
 
 
-KEYS = st.sampled_from([*_READ, "watch", "Name", "Arguments", "ApiKey", "AssemblyQualifiedName"])
+PARTS = sorted({part for key in clients.KEYS for part in key.split(".")})
+KEYS = st.sampled_from([*PARTS, "Name", "Arguments", "ApiKey", "AssemblyQualifiedName"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=8) | st.sampled_from(["a b", "${x:y}", "http://a"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

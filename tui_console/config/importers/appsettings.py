@@ -1,4 +1,4 @@
-"""PluginTestConsole's appsettings.json, whose keys ignore case."""
+"""Reads PluginTestConsole's appsettings.json, whose keys ignore case."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,9 @@ import rapidjson
 from pydantic.alias_generators import to_snake
 
 from tui_console.base.errors import UserError, suggestion
+from tui_console.base.text import letters
 from tui_console.config.colors import CONSOLE_COLORS
-from tui_console.config.importers.server_lists import as_text
+from tui_console.config.importers.clients import as_text
 from tui_console.config.variables import verbatim
 
 _CONSOLE = {
@@ -27,7 +28,7 @@ _PLUGIN_KEYS = ("Name", "AssemblyQualifiedName", "JsonConfiguration")
 
 
 def recognizes(document: dict[str, Any]) -> bool:
-    keys = {key.lower(): value for key, value in document.items()}
+    keys = {letters(key): value for key, value in document.items()}
     has_only_plugins = isinstance(keys.get("plugins"), list) and not keys.keys() & {"mcpservers", "servers", "mcp"}
     return has_only_plugins or bool(keys.keys() & {"mcptoolsconfig", "testconsoleconfig"})
 

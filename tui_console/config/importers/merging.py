@@ -45,8 +45,10 @@ def import_file(path: Path, config: Config) -> Imported:
     read_environment(config.options)  # a .env or a config.toml that cannot be read stops it before anything is written
     if config.path.exists():
         read_toml(config.path)
-    tables, notes = read_foreign(path, config.env)
-    outcome, changes, secrets = Imported(notes=notes), dict[tuple[str, ...], Any](), dict[str, str]()
+    tables, notes = read_foreign(path, config.options.folder, config.env)
+    outcome = Imported(notes=notes.losses + notes.remarks)
+    changes: dict[tuple[str, ...], Any] = {}
+    secrets: dict[str, str] = {}
     for section, table in tables.items():
         for name, value in table.items():
             key, found = f"{section}.{name}", dict[str, str]()
@@ -82,7 +84,7 @@ def _check(section: str, name: str, value: Any, environment: dict[str, str]) -> 
     except (TypeError, ValueError) as error:
         raise UserError(f"{key}: holds a null or another value that TOML cannot") from error
     try:
-        table = expand(table, environment, key)
+        table = expand(table, environment, key, Path())
     except UserError as error:
         return [str(error)]
     parse(_KINDS[section], table, key)

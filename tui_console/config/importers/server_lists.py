@@ -1,123 +1,63 @@
-"""The server lists of Claude Desktop, Cursor, VS Code and their like."""
+"""Finds the MCP servers in another client's file, and the folder that each one runs in."""
 
-import os
-import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from tui_console.base.errors import UserError, suggestion
-from tui_console.config.targets import split_command
+from tui_console.base.text import letters
+from tui_console.config.importers import clients
+from tui_console.config.importers.entries import EntryReader, Notes, loosely
+from tui_console.config.importers.placeholders import Placeholders
+from tui_console.config.targets import name_for
 
-_RENAMED = {
-    "command": "command",
-    "args": "args",
-    "env": "env",
-    "envFile": "env_file",
-    "cwd": "cwd",
-    "url": "url",
-    "serverUrl": "url",
-    "httpUrl": "url",
-    "headers": "headers",
-    "disabledTools": "disabled_tools",
-    "excludeTools": "disabled_tools",
-}
-_KINDS = ("type", "transport", "transportType")
-_READ = (*_RENAMED, *_KINDS, "disabled", "enabled", "timeout", "auth", "oauth", "dev", "sandbox", "sandboxEnabled")
-_OF_NO_USE = ("name", "description", "autoApprove", "alwaysAllow", "trust", "gallery", "version", "$schema", "inputs")
-_TRANSPORTS = {"": None, "stdio": None, "local": None, "http": None, "streamablehttp": "http", "sse": "sse"}
-"""In VS Code, "http" falls back to SSE."""
-_OAUTH = {"clientid": "client_id", "clientsecret": "client_secret", "scopes": "scopes", "redirecturi": "redirect_uri"}
-_SYSTEM_VARIABLES = ("PATH", "HOME", "USER", "USERNAME", "HOSTNAME", "PWD", "SHELL", "LANG", "TERM", "TEMP")
-_LONGEST_SECONDS = 3600
-"""Clients that count a timeout in seconds allow no more; others count milliseconds."""
+Json = dict[str, Any]
 
 
-def convert(document: dict[str, Any], path: Path, environment: Mapping[str, str], notes: list[str]) -> dict[str, Any]:
-    if isinstance(document.get("mcp"), dict) and "servers" in document["mcp"]:  # VS Code's settings.json
-        document = document["mcp"]
-    variables, servers = _Variables(document, path, environment, notes), {}
-    for name, entry in _entries(document, path).items():
+@dataclass
+class _Listed:
+    entry: Any
+    workspace: Path
+    """The project that it belongs to."""
+    is_off: bool = False
+
+
+def convert(document: Json, path: Path, folder: Path, environment: Mapping[str, str], notes: Notes) -> Json:
+    """Give the file's servers as our tables. `folder` is the working folder. Raises UserError."""
+    home = path.parent.resolve()
+    clients_folder = next((place for place in (home, home.parent) if place.name in clients.FOLDERS), None)
+    workspace = clients_folder.parent if clients_folder else home
+    meanings = clients.OWN_MEANINGS.get(clients_folder.name if clients_folder else path.name, {})
+    reader = EntryReader(clients.KEYS | meanings, notes)
+    placeholders = Placeholders(_input_defaults(document), environment, notes.losses)
+    found = {name: _Listed(entry, workspace) for name, entry in _entries(document, path, notes).items()}
+    _add_projects(document, found, folder.resolve(), notes)
+    servers = {}
+    for name, listed in found.items():
         try:
-            servers[name] = variables.fill(_server(name, entry, notes), name)
+            table = placeholders.fill(name, reader.table(name, listed.entry), listed.workspace)
         except UserError as error:
-            notes.append(f"server {name} cannot be used: {error}")
-        else:
-            _locate(servers[name], variables.workspace, path.parent)
+            notes.losses.append(f"server {name} cannot be used: {error}")
+            continue
+        if listed.workspace != home and listed.workspace.is_dir():
+            table = anchored({**table, "cwd": table.get("cwd", ".")} if "command" in table else table, listed.workspace)
+        if listed.is_off or _is_switched_off(name, document):
+            table["enabled"] = False
+        if tools := _switched_off_tools(name, document):
+            table["disabled_tools"] = [*table.get("disabled_tools", []), *tools]
+        servers[name] = table
+    read = {loosely(place).partition(".")[0] for place in (*clients.LISTS, *clients.SWITCHED_OFF)}
+    for key, value in document.items():
+        if value and "mcp" in key.lower() and key not in found and loosely(key).partition(".")[0] not in read:
+            notes.remarks.append(f"the key {key!r} is not used")
     return {"servers": servers}
 
 
-def _entries(document: dict[str, Any], path: Path) -> dict[str, Any]:
-    lists = [value for key, value in document.items() if key.lower().replace("_", "") in ("mcpservers", "servers")]
-    if any(not isinstance(value, dict) for value in lists):
-        raise UserError(f"{path}: the servers should be an object, with a key for each one's name.")
-    if lists:
-        return {name: entry for value in lists for name, entry in value.items()}
-    if any(isinstance(value, dict) and value.keys() & _RENAMED for value in document.values()):
-        return {name: entry for name, entry in document.items() if name not in ("$schema", "inputs")}
-    near = next(filter(None, (suggestion(key, ["mcpServers"]) for key in document)), "")
-    raise UserError(f'{path}: holds no MCP servers. They go under "mcpServers" or "servers".{near}')
-
-
-def _server(name: str, entry: Any, notes: list[str]) -> dict[str, Any]:
-    if not isinstance(entry, dict):
-        raise UserError("it should be an object")
-    spellings = {key.lower(): key for key in (*_READ, *_OF_NO_USE)}
-    entry = {spellings.get(key.strip().lower(), key): value for key, value in entry.items() if value is not None}
-    for key in entry:
-        if key.lower() not in spellings:
-            notes.append(f"server {name}: the key {key!r} is not used.{suggestion(key, _READ)}")
-    table = {ours: entry[key] for key, ours in _RENAMED.items() if entry.get(key) not in (None, "", [], {})}
-    for key in ("env", "headers"):
-        if isinstance(table.get(key), dict):
-            table[key] = {name: as_text(value) for name, value in table[key].items() if value is not None}
-    if isinstance(table.get("args"), list):
-        table["args"] = [as_text(value) for value in table["args"]]
-    kind = next((str(entry[key]) for key in _KINDS if key in entry), "")
-    if (plain := re.sub(r"[-_\s]", "", kind).lower()) not in _TRANSPORTS:
-        raise UserError(f"its type is {kind!r}, and not stdio, http or sse.{suggestion(plain, _TRANSPORTS)}")
-    if _TRANSPORTS[plain] and "url" in table:
-        table["transport"] = _TRANSPORTS[plain]
-    if _flag(entry, "disabled", False) or not _flag(entry, "enabled", True):
-        table["enabled"] = False
-    if _flag(entry, "sandboxEnabled", False):
-        notes.append(f"server {name}: there is no sandbox here, so it runs with your rights")
-    if timeout := entry.get("timeout"):
-        table["timeout"] = (
-            timeout / 1000 if isinstance(timeout, int | float) and timeout > _LONGEST_SECONDS else timeout
-        )
-    if isinstance(client := entry.get("oauth") or entry.get("auth"), dict):
-        plain_keys = {key.lower().replace("_", ""): value for key, value in client.items() if value}
-        table["oauth"] = {ours: plain_keys[key] for key, ours in _OAUTH.items() if key in plain_keys}
-    if isinstance(entry.get("dev"), dict) and (watch := entry["dev"].get("watch")):
-        table["watch"] = watch if isinstance(watch, list) else [watch]
-    return table
-
-
-def _flag(entry: dict[str, Any], key: str, default: bool) -> bool:
-    word = str(entry.get(key, default)).strip().lower()
-    if word not in ("true", "false", "1", "0"):
-        raise UserError(f"{key} should be true or false")
-    return word in ("true", "1")
-
-
-def as_text(value: Any) -> Any:
-    """A number or a boolean as JSON spells it."""
-    return str(value).lower() if isinstance(value, int | float) else value
-
-
-def _locate(table: dict[str, Any], workspace: Path, folder: Path) -> None:
-    """Editors start a server in the workspace, and some take a whole command line as its command."""
-    command = table.get("command")
-    is_line = isinstance(command, str) and re.match(r"[\w.-]+ [^']+$", command) and command.count('"') % 2 == 0
-    if is_line and "args" not in table:
-        table["command"], *table["args"] = split_command(table["command"])
-    if workspace != folder.resolve():
-        table |= anchored({**table, "cwd": table.get("cwd", ".")} if command else table, workspace)
-
-
-def anchored(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A server's table whose paths start at `folder`, whichever file it stands in."""
+def anchored(table: Json, folder: Path) -> Json:
+    """Make a server's paths start at `folder`, whichever file its table stands in."""
 
     def anchor(path: Any) -> Any:
         if isinstance(path, list):
@@ -127,48 +67,135 @@ def anchored(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {key: anchor(value) if key in ("cwd", "env_file", "watch") else value for key, value in table.items()}
 
 
-class _Variables:
-    """Turns an editor's own variables into text, or into ours."""
+def _all_at(document: Any, path: str) -> Iterator[Any]:
+    """Follow a dotted path, which the file may also spell as one key."""
+    for key, value in document.items() if isinstance(document, dict) else ():
+        if loosely(key) == loosely(path):
+            yield value
+        elif loosely(key) == loosely(path).partition(".")[0]:
+            yield from _all_at(value, path.partition(".")[2])
 
-    def __init__(self, document: dict[str, Any], path: Path, environment: Mapping[str, str], notes: list[str]) -> None:
-        folder = path.parent.resolve()
-        self.workspace = folder.parent if folder.name in (".vscode", ".cursor") else folder
-        self._environment, self._notes = environment, notes
-        listed = document.get("inputs")
-        inputs = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
-        self._defaults = {str(entry.get("id")): entry.get("default") for entry in inputs}
-        self._known = {
-            "workspaceFolder": str(self.workspace),
-            "workspaceRoot": str(self.workspace),
-            "workspaceFolderBasename": self.workspace.name,
-            "userHome": str(Path.home()),
-            "pathSeparator": os.sep,
-            "/": os.sep,
-        }
 
-    def fill(self, value: Any, server: str) -> Any:
-        if isinstance(value, dict):
-            return {key: self.fill(item, server) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.fill(item, server) for item in value]
-        if isinstance(value, str):
-            return re.sub(r"\$\{([^${}]*)\}", lambda found: self._lookup(found[1], server), value)
-        return value
+def _at(document: Any, path: str) -> Any:
+    return next(_all_at(document, path), None)
 
-    def _lookup(self, text: str, server: str) -> str:
-        kind, _, name = text.partition(":")
-        if kind == "input":
-            return self._input(name, server)
-        if kind in ("command", "config", "workspaceFolder") and name:
-            raise UserError(f"only its editor knows ${{{text}}}")
-        return self._known.get(text, f"${{{text}}}")
 
-    def _input(self, name: str, server: str) -> str:
-        variable = re.sub(r"\W", "_", name, flags=re.ASCII).upper()
-        if variable in _SYSTEM_VARIABLES or not variable[:1].isalpha():
-            variable = f"INPUT_{variable}"
-        if (default := self._defaults.get(name)) is not None:
-            return f"${{{variable}:-{as_text(default)}}}"
-        if variable not in self._environment:
-            self._notes.append(f"server {server}: for ${{input:{name}}}, set {variable} in the environment or in .env")
-        return f"${{{variable}}}"
+def _entries(document: Json, path: Path, notes: Notes) -> Json:
+    """Give each server's entry by its name, however the file lists them."""
+    lists = [found for place in clients.LISTS for found in _all_at(document, place) if found is not None]
+    if lists:
+        return _by_name(lists, path, notes)
+    if isinstance(_at(document, "server.mcp_config"), dict):
+        return {str(document.get("name", path.parent.name)): _bundled_server(_at(document, "server.mcp_config"))}
+    if "name" in document and (
+        document.keys() & {"packages", "remotes"} or "server.schema" in str(_at(document, "$schema"))
+    ):
+        raise UserError(
+            f"{path}: is a registry's server.json, which tells where a server is published and not how you run it. "
+            "Give its package or address instead, as in --mcp 'npx -y PACKAGE' or --mcp URL."
+        )
+    for place in clients.SHARED_LISTS:
+        if isinstance(shared := _at(document, place), dict) and any(map(_is_entry, shared.values())):
+            return shared
+    if isinstance(document.get("command"), str) or ("type" in document and isinstance(document.get("url"), str)):
+        target = {key: document[key] for key in ("command", "url") if isinstance(document.get(key), str)}
+        words = document["args"] if isinstance(document.get("args"), list) else []
+        return {str(document.get("name") or name_for(target | {"args": list(map(str, words))})): document}
+    if not isinstance(document.get("name"), str) and any(map(_is_entry, document.values())):  # not a package.json
+        return {name: entry for name, entry in document.items() if name not in ("$schema", "inputs")}
+    if _projects(document):
+        return {}
+    near = next(filter(None, (suggestion(key, ["mcpServers"], cutoff=0.7) for key in document)), "")
+    raise UserError(f'{path}: holds no MCP servers. They go under "mcpServers" or "servers".{near}')
+
+
+def _by_name(lists: list[Any], path: Path, notes: Notes) -> Json:
+    entries: Json = {}
+    for listed in lists:
+        if isinstance(listed, dict):
+            pairs = list(listed.items())
+        elif listed and isinstance(listed, list) and all(_at(entry, "name") for entry in listed):
+            pairs = [(str(_at(entry, "name")), entry) for entry in listed]
+        else:
+            raise UserError(f"{path}: the servers should be an object, with a key for each one's name.")
+        for name, entry in pairs:
+            if entries.get(name, entry) != entry:
+                notes.losses.append(f"server {name} is listed twice, and the later entry is used")
+            entries[name] = entry
+    return entries
+
+
+def _is_entry(value: Any) -> bool:
+    targets = {letters(spelling) for spelling, key in clients.KEYS.items() if key.ours in ("command", "url")}
+    return isinstance(value, dict) and not targets.isdisjoint(map(letters, value))
+
+
+def _bundled_server(config: Json) -> Json:
+    """Give the entry of an MCP bundle's manifest, for this platform."""
+    override = _at(config, f"platform_overrides.{sys.platform}")
+    entry = {key: value for key, value in config.items() if key != "platform_overrides"}
+    return entry | override if isinstance(override, dict) else entry
+
+
+def _input_defaults(document: Json) -> Json:
+    """Give the defaults of VS Code's `inputs` and of a bundle's `user_config`, where one that is optional is empty."""
+    defaults: Json = {}
+    for place in ("inputs", "mcp.inputs", "settings.mcp.inputs"):
+        if isinstance(inputs := _at(document, place), list):
+            defaults |= {str(item.get("id")): item.get("default") for item in inputs if isinstance(item, dict)}
+    if isinstance(fields := _at(document, "user_config"), dict):
+        for name, item in fields.items():
+            default = _at(item, "default")
+            default = default[0] if isinstance(default, list) and len(default) == 1 else default
+            defaults[name] = "" if default is None and not _at(item, "required") else default
+    return defaults
+
+
+def _projects(document: Json) -> dict[Path, Json]:
+    """Give the projects of Claude Code's ~/.claude.json that say something about servers."""
+    projects = document["projects"] if isinstance(document.get("projects"), dict) else {}
+    return {
+        Path(place): project
+        for place, project in projects.items()
+        if isinstance(_at(project, "mcpServers"), dict)
+        and (project.get("mcpServers") or _at(project, "disabledMcpServers"))
+    }
+
+
+def _add_projects(document: Json, found: dict[str, _Listed], folder: Path, notes: Notes) -> None:
+    """Add the servers of each project. Inside one of the projects, its servers win, and those of the others are off."""
+    projects = _projects(document)
+    current = next((place for place in (folder, *folder.parents) if place in projects), None)
+    for place in sorted(projects, key=lambda place: place != current):
+        for name, entry in _at(projects[place], "mcpServers").items():
+            if place != current and name in found and found[name].entry == entry:
+                continue
+            free = name
+            while place != current and free in found:
+                free = f"{free}_{letters(place.name) or 'project'}"
+            found[free] = _Listed(entry, place, is_off=current not in (None, place))
+            if found[free].is_off:
+                notes.remarks.append(f"server {free} is switched off, since it belongs to the project {place}")
+    for name, listed in found.items():
+        project = projects.get(current or listed.workspace, {})
+        listed.is_off = listed.is_off or _is_switched_off(name, project)
+
+
+def _is_switched_off(name: str, document: Json) -> bool:
+    def is_in(place: str) -> bool | None:
+        return name in names if isinstance(names := _at(document, place), list) else None
+
+    wildcards = [pattern for pattern in _denied_tools(document) if pattern.endswith("*") and pattern != "*"]
+    by_pattern = any(fnmatchcase(f"{name}_", pattern) for pattern in wildcards)
+    return by_pattern or any(map(is_in, clients.SWITCHED_OFF)) or is_in(clients.ONLY_ALLOWED) is False
+
+
+def _switched_off_tools(name: str, document: Json) -> list[str]:
+    patterns = _denied_tools(document)
+    return [tool for pattern in patterns if (tool := pattern.removeprefix(f"{name}_")) not in (pattern, "*")]
+
+
+def _denied_tools(document: Json) -> list[str]:
+    """Give the patterns, such as `SERVER_TOOL` or `SERVER*`, that opencode is told not to offer."""
+    tables = [table for place in ("tools", "permission") if isinstance(table := document.get(place), dict)]
+    return [pattern for table in tables for pattern, rule in table.items() if rule is False or rule == "deny"]
