@@ -61,3 +61,8 @@ def test_a_linked_file_stays_a_link():
 @given(st.text("ab\\'\"nt#$ =\n\t"), st.sampled_from(["", "B=2", "V=old\nB=2\n", "# c\r\nB=2\r\n", 'X="open\nB=2\n']))
 def test_any_value_that_is_stored_comes_back_and_disturbs_no_other(value, before):
     assert read(with_variable(before, "V", value)).values == read(before).values | {"V": value}
+
+
+def test_curly_quotes_never_become_part_of_a_key():
+    file = read("API_KEY=“made-up”")
+    assert file.values == {} and "curly quotes" in file.faults[0]

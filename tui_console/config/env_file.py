@@ -58,6 +58,8 @@ def read_env_file(path: Path) -> EnvFile:
 def _meant(name: str, unescaped: str, line: str) -> str:
     """Decide whether the backslashes of a quoted value are escapes or themselves. Raises UserError if both may be."""
     if not (quoted := _QUOTED.match(line)):
+        if re.fullmatch("[“‘].*[”’]", unescaped):
+            raise UserError("the value is in curly quotes; use straight ones.")
         return unescaped
     quote, typed = quoted.groups()
     escaped = set(re.findall(r"(?s)\\(.)", typed))

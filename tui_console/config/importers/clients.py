@@ -3,7 +3,9 @@
 Keys are matched without their case and separators, so `mcp_servers` is `mcpServers`. A dot leads into an object.
 """
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tui_console.base.errors import UserError
@@ -54,10 +56,10 @@ def _flag(value: Any) -> bool:
 
 
 def _number(value: Any) -> float | None:
-    try:
-        return float(value) or None
-    except (TypeError, ValueError, OverflowError) as error:
-        raise UserError("should be a number") from error
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(number := float(value)):
+            return number or None
+    raise UserError("should be a number")
 
 
 def _milliseconds(value: Any) -> float | None:
