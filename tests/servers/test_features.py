@@ -11,7 +11,6 @@ from tests.servers.support import SCRIPT, scripted
 from tests.support import ScriptedUser, until
 from tui_console.models.protocol import Message, Reply
 from tui_console.servers.client.catalog import Resource, ServerError
-from tui_console.servers.transports import stdio
 from tui_console.tools.call import Progress
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Image
@@ -104,9 +103,7 @@ async def test_a_result_that_breaks_its_schema_fails_but_is_kept(connect):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"jsonrpc": "2.0", "id": ID, "result": {"content": "text"}}', "breaks the protocol: content"),
-        ('{"jsonrpc": "2.0", "id": ID, "result": "text"}', "not valid JSON-RPC"),
-        ('{"jsonrpc": "2.0", "id": ID, "result": {"content": [], "x": "blåbær"}}', "in UTF-8"),
+        ('{"jsonrpc": "2.0", "id": ID, "result": {"content": [}}', "not valid JSON-RPC"),
         ('{"jsonrpc": "2.0", "id": ID, "error": {"code": -32602, "message": "No such row"}}', "No such row"),
     ],
 )
@@ -173,12 +170,10 @@ async def test_a_frame_keeps_the_start_of_a_huge_text_and_the_result_all_of_it(c
     assert call.frames[-1].body["result"]["content"][0]["text"].endswith("x… (67,232 more characters)")
 
 
-async def test_a_flood_of_log_messages_is_thinned_and_the_result_arrives(connect, monkeypatch):
-    monkeypatch.setattr(stdio, "BACKLOG", 0)
+async def test_a_flood_of_log_messages_arrives_whole_and_so_does_the_result(connect):
     console, _ = await connect(scripted())
     call = await console.toolbox.call("flood", {"lines": 3000})
-    assert call.result.text == "done"
-    assert 0 < len(call.logs) < 3000
+    assert (call.result.text, len(call.logs)) == ("done", 3000)
 
 
 @both_eras
@@ -291,12 +286,13 @@ async def test_sampling_reaches_the_model_only_with_consent(connect, era):
     assert (answer["content"]["text"], answer["model"]) == ("Say hello", "parrot")
 
 
-async def test_nobody_is_asked_to_allow_sampling_that_the_built_in_model_cannot_do(connect):
-    user = ScriptedUser("once")
+async def test_with_no_language_model_the_user_types_the_reply(connect):
+    user = ScriptedUser()
     console, _ = await connect(scripted(), user=user, model="builtin")
-    messages = [{"role": "user", "content": {"type": "text", "text": "hello"}}]
-    assert "needs a language model" in str(await ask(console, "sampling/createMessage", messages=messages, maxTokens=9))
-    assert user.asked == []
+    request = {"messages": [{"role": "user", "content": {"type": "text", "text": "hello"}}], "maxTokens": 9}
+    assert "needs a language model" in str(await ask(console, "sampling/createMessage", **request))
+    user.form = {"reply": "hi"}
+    assert (await ask(console, "sampling/createMessage", **request))["content"] == {"type": "text", "text": "hi"}
 
 
 @pytest.mark.parametrize(

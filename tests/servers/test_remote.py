@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse
 from tests.servers import shop
 from tests.servers.web import Site
 from tests.support import until
-from tui_console.servers.transports import http
+from tui_console.servers.transports import bodies
 from tui_console.tools.events import Notice
 
 WAYS = {"handshake": {}, "stateless": {"protocol": "2026-07-28"}, "sse": {}}
@@ -170,7 +170,7 @@ async def test_an_error_status_fails_only_its_call(site, connect):
 
 @pytest.mark.parametrize("json_response", [True, False])
 async def test_a_response_past_the_limit_is_refused(site, connect, monkeypatch, json_response):
-    monkeypatch.setattr(http, "MAX_FRAME", 1 << 20)
+    monkeypatch.setattr(bodies, "MAX_FRAME", 1 << 20)
     await site.start(shop.build().streamable_http_app(json_response=json_response))
     console, _ = await connect({"url": f"{site.url}/mcp"})
     assert "limit" in (await console.toolbox.call("text", {"size": 1 << 20})).error

@@ -1,7 +1,7 @@
 """A `[servers.NAME]` table."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
@@ -10,6 +10,7 @@ from tui_console.config.tables.section import PathText, Section, refuse_escapes
 from tui_console.config.tables.source import SourceSettings
 
 Revision = Literal["auto", "legacy", "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
+Capability = Literal["roots", "sampling", "sampling.tools", "elicitation", "elicitation.url", "tasks"]
 FOR_A_COMMAND = {"env", "env_file", "cwd", "watch", "build"}
 FOR_A_URL = {"transport", "headers", "api_key", "api_key_header", "oauth"}
 
@@ -52,6 +53,21 @@ class OAuthSettings(Section):
     scopes: list[str] | None = None
     redirect_uri: Url | None = None
     client_metadata_url: Url | None = None
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    private_key_file: PathText | None = None
+    """A key in PEM form that signs for the client, in place of a secret."""
+    signing_algorithm: Literal["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"] = "RS256"
+    audience: str | None = None
+    resource: bool | str = True
+    """Whether the provider is told which resource a token is for, or else that resource."""
+    assume_pkce: bool = False
+
+    @model_validator(mode="after")
+    def _needs_credentials(self) -> Self:
+        has_secret = self.client_secret or self.private_key_file
+        if self.grant == "client_credentials" and not (self.client_id and has_secret):
+            raise ValueError('grant = "client_credentials" needs client_id, and client_secret or private_key_file')
+        return self
 
 
 class ServerSettings(SourceSettings):
@@ -72,6 +88,8 @@ class ServerSettings(SourceSettings):
     oauth: OAuthSettings | None = None
 
     protocol: Revision = "auto"
+    capabilities: list[Capability] = Field(default_factory=lambda: list(get_args(Capability)))
+    """The client's features to declare."""
     timeout: PositiveFloat = 120
     """Seconds of silence after which a request fails."""
     start_timeout: PositiveFloat | None = None

@@ -1,6 +1,7 @@
 """What a server says that it offers, and the errors for when it cannot deliver."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from tui_console.tools.tool import Failure, FailureKind, Json, Tool
 
@@ -55,11 +56,29 @@ class Catalog:
 class ServerError(Exception):
     """A server could not do what was asked. The message says why."""
 
-    def __init__(self, message: str, detail: str = "", kind: FailureKind = "unavailable", code: int | None = None):
+    def __init__(
+        self,
+        message: str,
+        detail: str = "",
+        kind: FailureKind = "unavailable",
+        code: int | None = None,
+        data: Any = None,
+    ) -> None:
         super().__init__(message)
         self.failure = Failure(message, detail, kind=kind)
         self.code = code
         """The JSON-RPC error code, if the server answered with one."""
+        self.data = data
+
+
+class BusyError(ServerError):
+    """The server did not run the request, and asks for it to be sent again later."""
+
+    seconds = 0.0
+
+
+class WrongTransportError(ServerError):
+    """Nothing at this URL takes messages in this way."""
 
 
 class SetupError(ServerError):

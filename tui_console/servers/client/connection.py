@@ -2,44 +2,50 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Protocol
 
-from mcp import Client, InvalidUriTemplate, MCPError, UriTemplate, UrlElicitationRequiredError, types
-from mcp.client import IncomingMessage
-from mcp.client.subscriptions import SubscriptionLost
-from pydantic import TypeAdapter
+from mcp import InvalidUriTemplate, UriTemplate, types
+from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 
-from tui_console.base import paths
-from tui_console.servers.client import content
+from tui_console.servers.client import content, handshake
 from tui_console.servers.client.answers import Answers
 from tui_console.servers.client.catalog import Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.failures import innermost, library_log
-from tui_console.servers.client.handshake import Attempt, Peer, attempts
-from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
-from tui_console.servers.client.wire import tapped
+from tui_console.servers.client.failures import explain, library_log
+from tui_console.servers.client.fields import Fields, type_name
+from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, task_support
+from tui_console.servers.client.lists import Lists, attempt
+from tui_console.servers.client.rounds import Rounds
+from tui_console.servers.client.session import Session
+from tui_console.servers.client.subscriptions import Subscriptions
+from tui_console.servers.client.tasks import Task, created_task
+from tui_console.servers.client.wire import Answer, Transport
 from tui_console.tools.call import Call, Progress
-from tui_console.tools.tool import Failure, Json, Result, Tool
+from tui_console.tools.tool import Json, Result, Tool
 
-T = TypeVar("T")
-
-SIDE_LIST_TIMEOUT = 10.0
-"""The longest that a list of resources or prompts may hold up the tools."""
-_CHANGES: dict[type, tuple[Kind, ...]] = {
-    types.ToolListChangedNotification: (TOOLS,),
-    types.PromptListChangedNotification: (PROMPTS,),
-    types.ResourceListChangedNotification: (RESOURCES, TEMPLATES),
+_CHANGED_LISTS = {
+    "notifications/tools/list_changed": (TOOLS,),
+    "notifications/prompts/list_changed": (PROMPTS,),
+    "notifications/resources/list_changed": (RESOURCES, TEMPLATES),
 }
+
+
+class Peer(Protocol):
+    """The far end: a child process, or a URL."""
+
+    def transports(self) -> dict[str, Transport]:
+        """The ways to reach it, by name, in the order in which to try them."""
 
 
 class Connection:
     """Every request raises ServerError and nothing else."""
 
-    client: Client
-    transport: str
+    catalog: Catalog
+    _session: Session
+    _lists: Lists
+    _subscriptions: Subscriptions
 
     def __init__(
         self,
@@ -49,235 +55,194 @@ class Connection:
         on_listed: Callable[["Connection"], None],
         on_updated: Callable[[str], None],
     ) -> None:
-        self.link, self.listing = link, Listing(link)
+        self.link = link
         self._peer = peer
-        self._tools_only, self._on_listed, self._on_updated = tools_only, on_listed, on_updated
+        self._tools_only = tools_only
+        self._on_listed = on_listed
+        self._on_updated = on_updated
         self._answers = Answers(link)
-        self._stateless = self._connected = False
-        self._kinds = [TOOLS]
-        self._stale: set[Kind] = set()
-        self._refreshing = asyncio.Lock()
-        self._listening: dict[str | None, asyncio.Task[None]] = {}
-
-    @property
-    def catalog(self) -> Catalog:
-        client, listing = self.client, self.listing
-        facts: Json = {"transport": self.transport, "revision": client.protocol_version}
-        facts["capabilities"] = client.server_capabilities.model_dump(by_alias=True, exclude_none=True)
-        if about := client.server_info:
-            facts |= {"server": f"{about.name} {about.version}".strip(), "version": about.version}
-        left_out = [f"{name} ({why})" for faults in listing.left_out.values() for name, why in faults.items()]
-        return replace(
-            listing.catalog,
-            description=(about and (about.description or about.title)) or "",
-            instructions=client.instructions or "",
-            facts=facts,
-            listed=listing.listed,
-            misdeclared=listing.misdeclared_tools,
-            failure=Failure(f"Left out as malformed: {'; '.join(left_out[:10])}") if left_out else None,
-        )
-
-    async def request(self, method: str, params: Json) -> Json:
-        request = types.Request[Json, str](method=method, params=params)
-        return dict(await self._ask(lambda _: self.client.session.send_request(request, TypeAdapter[Any](Json))))
+        self._is_connected = False
+        self._timeouts: dict[Call, Callable[[], None]] = {}
+        """For each running call, the function that puts off its timeout."""
 
     async def run(self) -> None:
         """Connect, list, and stay connected until cancelled. A failure ends the link."""
-        errors: list[ServerError] = []
-        with library_log(self.link):
-            for attempt in attempts(self._peer, self.link.settings.protocol):
-                try:
-                    await self._hold(attempt)
-                except Exception as error:
-                    errors.append(self._peer.explain(error))
-                    if self._connected or self.link.ended.done() or isinstance(errors[-1], SetupError):
-                        self.link.end(errors[-1])
-                        return
-                    self.link.note(f"{attempt.transport}, {attempt.revision}: {errors[-1]}")
-        pinned = self.link.settings.protocol
-        cause = errors[0].failure
-        self.link.end(
-            errors[0]
-            if pinned == "auto"
-            else ServerError(f'No connection with protocol = "{pinned}". {cause.message}', cause.detail)
-        )
+        link, errors = self.link, []
+        with library_log(link):
+            for name, transport in self._peer.transports().items():
+                refusal = None
+                for revision in handshake.revisions(link.settings.protocol, name):
+                    if refusal and not handshake.is_worth_trying(revision, refusal):
+                        continue
+                    try:
+                        await self._stay_connected(name, transport, revision)
+                    except Exception as error:
+                        errors.append(refusal := explain(error))
+                        if self._is_connected or link.ended.done() or isinstance(refusal, SetupError):
+                            return link.end(refusal)
+                        link.note(f"{name}, {revision}: {refusal}")
+        if link.settings.protocol == "auto":
+            return link.end(errors[0])
+        message = f'No connection with protocol = "{link.settings.protocol}". {errors[0]}'
+        return link.end(ServerError(message, errors[0].failure.detail))
 
     async def call_tool(self, tool: Tool, arguments: Json, call: Call) -> Result:
-        async def request(wind: Callable[[], None]) -> types.CallToolResult:
-            async def on_progress(progress: float, total: float | None, message: str | None) -> None:
-                wind()
-                self.link.source.report(call, Progress(progress, total, message or ""))
-
-            return await self.client.call_tool(tool.name, arguments, progress_callback=on_progress)
-
         self.link.may_have_changes |= not tool.is_read_only
         with self.link.running(call):
-            answer = await self._ask(request)
-            if answer.structured_content == {}:
-                answer.structured_content = self.link.set_aside.get(call, {})
-        async with self._refreshing:  # a tool that this call added can be called next
-            pass
-        if answer.structured_content is None:
-            return content.tool_result(answer, tool.output_schema)
-        return await asyncio.to_thread(content.tool_result, answer, tool.output_schema)  # checking much data is slow
+            try:
+                async with self._requesting() as self._timeouts[call]:
+                    answer = await self._call(tool, arguments, call)
+            finally:
+                del self._timeouts[call]
+        await self._lists.settled()  # a tool that this call added can be called next
+        if not (tool.is_read_only or self._tools_only):
+            self._lists.refresh_expired()
+        if isinstance(answer.result, dict) and "structuredContent" in answer.result:  # checking much data is slow
+            return await asyncio.to_thread(content.tool_result, answer.result, tool.output_schema, answer.flaws)
+        return content.tool_result(answer.result, tool.output_schema, answer.flaws)
 
     async def read(self, uri: str, arguments: Json | None) -> Result:
         with suppress(InvalidUriTemplate):
             uri = uri if arguments is None else UriTemplate.parse(uri).expand(_as_text(arguments))
-        return content.combine((await self._ask(lambda _: self.client.read_resource(uri))).contents)
+        return content.resource_result(*await self._ask("resources/read", {"uri": uri}))
 
     async def get_prompt(self, name: str, arguments: Json) -> list[tuple[str, str]]:
-        answer = await self._ask(lambda _: self.client.get_prompt(name, _as_text(arguments)))
-        return [(message.role, content.message_text(message.content)) for message in answer.messages]
+        answer = await self._ask("prompts/get", {"name": name, "arguments": _as_text(arguments)})
+        return content.prompt_messages(answer.result)
 
     async def complete(self, name: str, is_prompt: bool, argument: str, prefix: str, known: Json) -> list[str]:
-        if self.client.server_capabilities.completions is None:
+        if not self._session.offers("completions"):
             return []
-        about = types.PromptReference(name=name) if is_prompt else types.ResourceTemplateReference(uri=name)
-        asked = {"name": argument, "value": prefix}
-        return (
-            await self._ask(lambda _: self.client.complete(about, asked, _as_text(known) or None))
-        ).completion.values
+        about = {"type": "ref/prompt", "name": name} if is_prompt else {"type": "ref/resource", "uri": name}
+        params: Json = {"ref": about, "argument": {"name": argument, "value": prefix}}
+        if known:
+            params["context"] = {"arguments": _as_text(known)}
+        result = Fields({"result": (await self._ask("completion/complete", params)).result}, []).within("result")
+        return [str(value) for value in result.within("completion").get("values", list)]
 
     async def subscribe(self, uri: str, on: bool) -> None:
-        offered = self.client.server_capabilities.resources
-        if not (offered and offered.subscribe):
+        if not self._session.offers("resources", "subscribe"):
             raise ServerError(f"{self.link.source.name} does not offer subscriptions.")
-        if not self._stateless:
-            kind = types.SubscribeRequest if on else types.UnsubscribeRequest
-            request = kind.model_validate({"params": {"uri": uri}})
-            await self._ask(lambda _: self.client.session.send_request(request, types.EmptyResult))
-        elif on and uri not in self._listening:
-            await self._ask(lambda _: self._listen(uri, resource_subscriptions=[uri]))
-        elif not on and uri in self._listening:
-            self._listening.pop(uri).cancel()
+        async with self._requesting():
+            await (self._subscriptions.subscribe(uri) if on else self._subscriptions.unsubscribe(uri))
 
-    async def _hold(self, attempt: Attempt) -> None:
-        client = Client(
-            tapped(attempt.open(), self.link),
-            mode="auto" if attempt.stateless else "legacy",
-            client_info=types.Implementation(name=paths.APP, version="0.1.0"),
-            middleware=[attempt.insist, self.listing.sift],
-            cache=None,
-            validate_tool_results=False,
-            log_level="debug",
-            message_handler=self._hear,
-            sampling_callback=self._answers.sample,
-            elicitation_callback=self._answers.elicit,
-            list_roots_callback=self._answers.roots,
-        )
-        self.transport, self._stateless = attempt.transport, attempt.stateless
-        async with client:
-            self.client, self._connected = client, True
+    async def request(self, method: str, params: Json) -> Json:
+        """Send any request once, and return its result as the server sent it."""
+        async with self._requesting():
+            result = (await self._session.request(method, params)).result
+        if not isinstance(result, dict):
+            raise ServerError(
+                f"The result of {method} should be an object, but is {type_name(result)}.", kind="protocol"
+            )
+        return result
+
+    async def refresh(self) -> None:
+        """Fetch again the lists whose time to live has run out."""
+        self._lists.refresh_expired()
+        await self._lists.settled()
+
+    async def _stay_connected(self, name: str, transport: Transport, revision: str) -> None:
+        self._session = session = Session(self.link, name, revision, self._answers.answer, self._hear)
+        async with session.opened(transport):
+            self._lists = lists = Lists(self.link, session, self._tools_only, self._publish)
+            self._subscriptions = Subscriptions(
+                self.link, session, self._on_updated, lambda: lists.refresh(lists.kinds)
+            )
+            self._is_connected = True
             try:
-                async with self._refreshing:
-                    await self._list_all()
-                self._on_listed(self)
+                async with asyncio.TaskGroup() as group:
+                    if session.offers("logging") and not session.is_stateless:
+                        request = session.request("logging/setLevel", {"level": "debug"})
+                        group.create_task(attempt(self.link, "logging/setLevel", request))
+                    if session.is_stateless and not self._tools_only:
+                        await attempt(self.link, "subscriptions/listen", self._subscriptions.follow_lists())
+                    await lists.fetch_all()
+                self._publish()
                 await asyncio.Future()
             finally:
-                for task in self._listening.values():
-                    task.cancel()
+                lists.close()
+                self._subscriptions.close()
 
-    async def _list_all(self) -> None:
-        offers = self.client.server_capabilities
-        if not self._tools_only:
-            self._kinds += [
-                *([PROMPTS] if offers.prompts else []),
-                *([RESOURCES, TEMPLATES] if offers.resources else []),
-            ]
-        changing = {
-            f"{name}_list_changed": True
-            for name in ("tools", "prompts", "resources")
-            if getattr(getattr(offers, name), "list_changed", False)
-        }
-        if self._stateless and changing and not self._tools_only:
-            await self._try("subscriptions/listen", self._listen(None, **changing))
-        steps = [self._fetch(kind) for kind in self._kinds if kind is not TOOLS]
-        if offers.logging and not self._stateless:
-            level = types.SetLevelRequest(params=types.SetLevelRequestParams(level="debug"))
-            steps.append(self._try("logging/setLevel", self.client.session.send_request(level, types.EmptyResult)))
-        async with asyncio.TaskGroup() as group:
-            for step in steps:
-                group.create_task(step)
-            try:
-                await self.listing.fetch(self.client, TOOLS)
-            except MCPError as error:
-                if offers.tools or error.code != types.METHOD_NOT_FOUND:
-                    raise
+    def _publish(self) -> None:
+        self.catalog = self._lists.catalog()
+        self._on_listed(self)
 
-    async def _fetch(self, kind: Kind) -> None:
-        await self._try(kind.method, self.listing.fetch(self.client, kind))
-
-    async def _try(self, method: str, step: Coroutine[Any, Any, object]) -> None:
-        """A request that the connection can do without."""
+    @asynccontextmanager
+    async def _requesting(self) -> AsyncIterator[Callable[[], None]]:
+        """Apply the entry's timeout, and yield the function that puts it off."""
         try:
-            async with self.link.clock.limit(min(SIDE_LIST_TIMEOUT, self.link.settings.timeout / 2)):
-                await step
+            async with self.link.clock.limit(self.link.settings.timeout) as put_off:
+                yield put_off
         except Exception as error:
-            self.link.log(f"{method} failed: {self._peer.explain(error)}")
+            raise explain(error) from None
 
-    async def _listen(self, key: str | None, **wanted: Any) -> None:
-        """Keep a stream of changes open, and return once the server has agreed. Its events reach `_hear`."""
-        agreed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._listening[key] = asyncio.create_task(self._follow(wanted, agreed))
+    async def _ask(self, method: str, params: Json) -> Answer:
+        async with self._requesting():
+            rounds = Rounds(self._answers, None, self.link.settings.timeout)
+            return await rounds.run(lambda added: self._session.request(method, params | added))
+
+    async def _call(self, tool: Tool, arguments: Json, call: Call) -> Answer:
+        session, timeout = self._session, self.link.settings.timeout
+        params = {"name": tool.name, "arguments": arguments, "_meta": {"progressToken": call.id}}
+        if self._asks_for_a_task(tool):
+            params["task"] = {}
+        rounds = Rounds(self._answers, call, timeout)
+        answer = await rounds.run(lambda added: self._send_call(tool, params | added))
+        if state := created_task(answer.result, session.is_stateless):
+            return await Task(session, state, lambda text: self._show_status(call, text), timeout / 2).result(rounds)
+        return answer
+
+    async def _send_call(self, tool: Tool, params: Json, is_fresh: bool = False) -> Answer:
+        """A server refuses a call whose headers follow an outdated schema. It is then made once more."""
+        is_stateless = self._session.is_stateless
+        headers = mcp_param_headers(x_mcp_header_map(tool.schema), params["arguments"]) if is_stateless else {}
         try:
-            await agreed
-        except BaseException:
-            self._listening.pop(key).cancel()
-            raise
+            return await self._session.request("tools/call", params, headers)
+        except ServerError as error:
+            if error.code != types.HEADER_MISMATCH or is_fresh or not is_stateless:
+                raise
+        self._lists.refresh([TOOLS])
+        await self._lists.settled()
+        return await self._send_call(self._lists.listings[TOOLS].entries.get(tool.name, tool), params, is_fresh=True)
 
-    async def _follow(self, wanted: Json, agreed: asyncio.Future[None]) -> None:
-        try:
-            while True:
-                async with self.client.listen(**wanted) as events:
-                    if agreed.done():
-                        await self._refresh(self._kinds)  # what changed while nothing listened
-                    else:
-                        agreed.set_result(None)
-                    with suppress(SubscriptionLost):
-                        async for _ in events:
-                            pass
-                await asyncio.sleep(1)
-        except Exception as error:
-            if agreed.done():
-                self.link.end(self._peer.explain(error))
-            else:
-                agreed.set_exception(error)
+    def _asks_for_a_task(self, tool: Tool) -> bool:
+        """In 2025-11-25 it is the client that asks. In the stateless revision, the server decides."""
+        return (
+            "tasks" in self.link.settings.capabilities
+            and not self._session.is_stateless
+            and self._session.offers("tasks", "requests", "tools", "call")
+            and task_support(self._lists.listings[TOOLS], tool.name) in ("required", "optional")
+        )
 
-    async def _hear(self, message: IncomingMessage) -> None:
-        match message:
-            case types.LoggingMessageNotification(params=entry):
-                text = entry.data if isinstance(entry.data, str) else json.dumps(entry.data, ensure_ascii=False)
-                self.link.log(f"{entry.level}: {f'{entry.logger}: ' if entry.logger else ''}{text}")
-            case types.ResourceUpdatedNotification(params=update):
-                self._on_updated(update.uri)
-            case _ if self._connected and not self._tools_only:
-                await self._refresh(_CHANGES.get(type(message), ()))
+    def _show_status(self, call: Call, message: str) -> None:
+        self._timeouts[call]()
+        before = call.progress or Progress(0)
+        if message and message != before.message:
+            self.link.source.report(call, Progress(before.done, before.total, message))
 
-    async def _refresh(self, kinds: Iterable[Kind]) -> None:
-        """However many changes are announced during one fetch, one more fetch follows."""
-        if not (kinds := set(kinds) - self._stale):
+    def _hear(self, method: str, params: Json, call: Call | None) -> None:
+        fields = Fields(params, [])
+        if method == "notifications/message":
+            parts = [fields.get("level", str), fields.get("logger", str), fields.get("data", str)]
+            self.link.log(": ".join(filter(None, parts)))
+        elif method == "notifications/progress" and call in self._timeouts:
+            self._timeouts[call]()
+            done, total = (_number(params.get(key)) for key in ("progress", "total"))
+            self.link.source.report(call, Progress(done or 0, total, fields.get("message", str)))
+        elif not self._is_connected:
             return
-        self._stale |= kinds
-        async with self._refreshing:
-            self._stale -= kinds
-            await asyncio.gather(*map(self._fetch, kinds))
-            self._on_listed(self)
-            if self._stale:
-                await asyncio.sleep(0.1)  # a server may announce a change with every listing
+        elif method == "notifications/resources/updated":
+            self._subscriptions.take_update(fields.get("uri", str))
+        elif method == "notifications/subscriptions/acknowledged":
+            self._subscriptions.acknowledge(fields)
+        elif not self._tools_only:
+            self._lists.refresh(_CHANGED_LISTS.get(method, ()))
 
-    async def _ask(self, request: Callable[[Callable[[], None]], Awaitable[T]]) -> T:
-        """`request` is given the function that puts off its timeout."""
-        try:
-            async with self.link.clock.limit(self.link.settings.timeout) as wind:
-                return await request(wind)
-        except Exception as error:
-            cause = innermost(error)
-            if isinstance(cause, MCPError) and cause.code == types.URL_ELICITATION_REQUIRED:
-                with suppress(ValueError):
-                    for page in UrlElicitationRequiredError.from_error(cause.error).elicitations:
-                        await self._answers.visit(page)
-            raise self._peer.explain(error) from error
+
+def _number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(value)
+    return None
 
 
 def _as_text(arguments: Json) -> dict[str, str]:

@@ -1,64 +1,142 @@
-"""MCP content as our own results."""
+"""Turns the results of tools, resources and prompts, as a server sent them, into our own."""
 
 import base64
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from mcp import types
-
-from tui_console.tools.schema import problems
+from tui_console.servers.client.fields import Fields, type_name
+from tui_console.tools import schema
 from tui_console.tools.tool import Failure, Image, Json, Result
 
-Block = types.ContentBlock | types.SamplingMessageContentBlock | types.TextResourceContents | types.BlobResourceContents
+MAX_FLAWS = 10
+ONLY_FOR_THE_USER = "The result was shown to the user, and is not meant for you."
 
 
-def tool_result(answer: types.CallToolResult, output_schema: Json | None) -> Result:
-    result = replace(combine(answer.content), data=answer.structured_content)
-    if result.data is not None and not result.text:
-        result = replace(result, text=json.dumps(result.data, ensure_ascii=False))
-    if answer.is_error:
-        return replace(result, failure=Failure(result.text or "The tool failed, and gave no reason."))
-    if output_schema is not None:
-        has_data = "structured_content" in answer.model_fields_set
-        if found := problems(result.data, output_schema) if has_data else ["there is no structuredContent"]:
-            message = f"The tool ran, but its result does not fit its outputSchema: {'; '.join(found)}"
-            return replace(result, failure=Failure(message, result.text))
-    return result
+def tool_result(sent: Any, output_schema: Json | None, flaws: Sequence[str] = ()) -> Result:
+    """Read the result of a `tools/call`. `flaws` are those already found in its message."""
+    fields = _as_fields(sent, "content", flaws)
+    blocks = fields.each("content", required=True)
+    data = fields.value("structuredContent")
+    if not (fields.has("content") or fields.has("structuredContent")):  # the tool's own value, with no wrapping
+        data = {key: value for key, value in fields.data.items() if key not in ("_meta", "resultType", "isError")}
+        data = data or None
+    result = combine(blocks)
+    if data is not None:
+        result = replace(result, data=data, text=result.text or json.dumps(data, ensure_ascii=False))
+    if len(for_models := [block for block in blocks if _is_for_models(block)]) < len(blocks):
+        result = _with_model_parts(result, combine(for_models))
+    if fields.get("isError", bool):
+        result = replace(result, failure=Failure(result.text or "The tool failed, and gave no reason."))
+    elif output_schema is not None:
+        result = _checked(result, output_schema, fields)
+    return _with_flaws(result, fields)
 
 
-def combine(blocks: Sequence[Block]) -> Result:
-    parts = [_part(block) for block in blocks]
+def resource_result(sent: Any, flaws: Sequence[str] = ()) -> Result:
+    fields = _as_fields(sent, "contents", flaws)
+    contents = fields.each("contents", required=True)
+    return _with_flaws(_join([_resource(each) for each in contents], contents), fields)
+
+
+def prompt_messages(sent: Any) -> list[tuple[str, str]]:
+    """The role and the text of each message, with a mark in place of each image."""
+    messages = []
+    for message in _as_fields(sent, "messages").each("messages"):
+        result = combine(message.each("content"))
+        marks = [_mark(image.mime, image.data) for image in result.images]
+        messages.append((message.get("role", str) or "user", "\n".join(filter(None, [result.text, *marks]))))
+    return messages
+
+
+def combine(blocks: Sequence[Fields]) -> Result:
+    """The text and the images of some content blocks."""
+    return _join([_part(block) for block in blocks], blocks)
+
+
+def _join(parts: Sequence[str | Image], blocks: Sequence[Fields]) -> Result:
     text = "\n".join(part for part in parts if isinstance(part, str))
-    return Result(text, images=tuple(part for part in parts if isinstance(part, Image)))
+    images = tuple(part for part in parts if isinstance(part, Image))
+    return Result(text, images=images, blocks=tuple(block.data for block in blocks))
 
 
-def message_text(content: Block | Sequence[Block]) -> str:
-    """The content of a prompt's or a sampling request's message, with a mark in place of each image."""
-    parts = map(_part, content if isinstance(content, Sequence) else [content])
-    return "\n".join(part if isinstance(part, str) else _mark(part.mime, part.data) for part in parts)
+def _as_fields(sent: Any, key: str, flaws: Sequence[str] = ()) -> Fields:
+    """A result that is no object is taken for the array that it should hold."""
+    if isinstance(sent, dict):
+        return Fields(sent, list(flaws))
+    wrapped = {key: sent if isinstance(sent, list) else [] if sent is None else [sent]}
+    return Fields(wrapped, [*flaws, f"the result should be an object, but is {type_name(sent)}"])
 
 
-def _part(block: Block) -> str | Image:
-    match block:
-        case types.TextContent() | types.TextResourceContents():
-            return block.text
-        case types.ImageContent():
-            return Image(block.mime_type, block.data)
-        case types.AudioContent():
-            return _mark(block.mime_type, block.data)
-        case types.EmbeddedResource():
-            return _part(block.resource)
-        case types.BlobResourceContents(mime_type=str() as mime) if mime.startswith("image/"):
-            return Image(mime, block.blob)
-        case types.BlobResourceContents(mime_type=str() as mime) if mime.startswith("text/") and _is_base64(block.blob):
-            return base64.b64decode(block.blob).decode(errors="replace")
-        case types.BlobResourceContents():
-            return _mark(f"{block.uri}, {block.mime_type or 'binary'}", block.blob)
-        case types.ResourceLink():
-            return f"[{block.name}]({block.uri}) {block.description or ''}".rstrip()
-    return block.model_dump_json(by_alias=True, exclude_none=True)
+def _with_model_parts(result: Result, seen: Result) -> Result:
+    """The chat adds the structured data, unless the whole text is that data."""
+    if seen.text or result.has_two_parts:
+        text = seen.text
+    else:
+        text = ONLY_FOR_THE_USER if result.data is None else json.dumps(result.data, ensure_ascii=False)
+    return replace(result, model_text=text, model_images=seen.images)
+
+
+def _checked(result: Result, output_schema: Json, fields: Fields) -> Result:
+    has_data = result.data is not None or fields.has("structuredContent")
+    verdict = (
+        schema.check(result.data, output_schema) if has_data else schema.Verdict(["there is no structuredContent"])
+    )
+    if verdict.unchecked:
+        fields.flaws.append(f"its outputSchema was not fully applied: {verdict.unchecked}")
+    if not verdict.problems:
+        return result
+    message = f"The tool ran, but its result does not fit its outputSchema: {'; '.join(verdict.problems)}"
+    model_text = None if result.model_text is None else message
+    return replace(result, failure=Failure(message, result.text, kind="protocol"), model_text=model_text)
+
+
+def _with_flaws(result: Result, fields: Fields) -> Result:
+    return replace(result, flaws=tuple(dict.fromkeys(fields.flaws))[:MAX_FLAWS])
+
+
+def _is_for_models(block: Fields) -> bool:
+    audience = block.within("annotations").get("audience", list)
+    return "assistant" in audience or "user" not in audience
+
+
+def _part(block: Fields) -> str | Image:
+    match block.get("type", str, required=True) or ("text" if block.has("text") else ""):
+        case "text":
+            return block.get("text", str, required=True)
+        case "image":
+            return _image(block.get("mimeType", str, required=True), block, "data")
+        case "audio":
+            return _mark(block.get("mimeType", str, required=True) or "audio", block.get("data", str, required=True))
+        case "resource":
+            return _resource(block.within("resource", required=True))
+        case "resource_link":
+            uri = block.get("uri", str, required=True)
+            return f"[{block.get('name', str, required=True) or uri}]({uri}) {block.get('description', str)}".rstrip()
+        case kind if kind:
+            block.flag("type", f"is {kind!r}, which MCP does not know")
+    return json.dumps(block.data, ensure_ascii=False)
+
+
+def _resource(contents: Fields) -> str | Image:
+    mime, blob = contents.get("mimeType", str), contents.get("blob", str)
+    if not blob and contents.data.get("blob") != "":
+        return contents.get("text", str, required=True)
+    if mime.startswith("image/"):
+        return _image(mime, contents, "blob")
+    if mime.startswith("text/") and _is_base64(blob):
+        return base64.b64decode(blob).decode(errors="replace")
+    return _mark(f"{contents.get('uri', str)}, {mime or 'binary'}", blob)
+
+
+def _image(mime: str, block: Fields, key: str) -> str | Image:
+    data = block.get(key, str, required=True)
+    if url := re.match(r"data:([^;,]*);base64,", data):
+        block.flag(key, "should be plain base64, but is a data URL")
+        return Image(mime or url[1], data[url.end() :])
+    return Image(mime or "image/png", data) if data else _mark(mime or "image", data)
 
 
 def _mark(kind: str, data: str) -> str:

@@ -1,65 +1,64 @@
-"""Finds a transport and a revision that the server speaks."""
+"""What the console declares to a server in each revision, and the order in which it tries the revisions."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from mcp import MCPError, RequestTimeoutError, types
-from mcp.client import MCPMessage, SendNext
-from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_MODERN_VERSION, MODERN_PROTOCOL_VERSIONS
+from mcp import types
+from mcp.types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION, MODERN_PROTOCOL_VERSIONS
 
-from tui_console.servers.client.catalog import ServerError
-from tui_console.servers.client.wire import Transport
+from tui_console.config.tables.server import Capability
+from tui_console.servers.client.catalog import ServerError, WrongTransportError
+from tui_console.servers.client.fields import Fields
 from tui_console.tools.tool import Json
 
-
-class Peer(Protocol):
-    """The far end: a child process, or a URL."""
-
-    def transports(self) -> dict[str, Callable[[], Transport]]:
-        """The ways to reach it, by name, in the order in which to try them."""
-
-    def explain(self, error: Exception) -> ServerError: ...
+TASKS_EXTENSION = "io.modelcontextprotocol/tasks"
+HANDSHAKES = (LATEST_HANDSHAKE_VERSION, "2025-06-18", "2025-03-26")
+"""Each declares less than the one before. Older Java servers refuse a capability that they do not know."""
 
 
-@dataclass
-class Attempt:
-    transport: str
-    open: Callable[[], Transport]
-    revision: str
-    """A revision, or "legacy" for the newest that the server has among those with a handshake."""
-    _probe_error: MCPError | None = None
-
-    @property
-    def stateless(self) -> bool:
-        return self.revision in MODERN_PROTOCOL_VERSIONS
-
-    async def insist(self, message: MCPMessage[Any], call_next: SendNext) -> Json:
-        """Middleware that keeps the library to this attempt's revision."""
-        if message.method == "server/discover":
-            return await self._probe(message, call_next)
-        if message.method == "initialize" and self.stateless:
-            raise self._probe_error or MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, "The server lists older ones")
-        if message.method == "initialize" and self.revision in HANDSHAKE_PROTOCOL_VERSIONS:
-            message = replace(message, params={**message.params, "protocolVersion": self.revision})
-        return await call_next(message)
-
-    async def _probe(self, message: MCPMessage[Any], call_next: SendNext) -> Json:
-        try:
-            while True:
-                with suppress(RequestTimeoutError):  # a slow start is for our own timeout to judge
-                    return await call_next(message)
-        except MCPError as error:
-            self._probe_error = error
-            raise
+class _Declaration(NamedTuple):
+    capability: Capability
+    since: str
+    fields: Json
 
 
-def attempts(peer: Peer, protocol: str) -> list[Attempt]:
+_DECLARATIONS = (
+    _Declaration("roots", "2024-11-05", {"roots": {"listChanged": True}}),
+    _Declaration("sampling", "2024-11-05", {"sampling": {}}),
+    _Declaration("sampling.tools", "2024-11-05", {"sampling": {}}),
+    _Declaration("sampling.tools", "2025-11-25", {"sampling": {"tools": {}}}),
+    _Declaration("elicitation", "2025-06-18", {"elicitation": {}}),
+    _Declaration("elicitation.url", "2025-06-18", {"elicitation": {}}),
+    _Declaration("elicitation.url", "2025-11-25", {"elicitation": {"form": {}, "url": {}}}),
+    _Declaration("tasks", "2026-07-28", {"extensions": {TASKS_EXTENSION: {}}}),
+)
+"""A later row replaces the same key of an earlier one."""
+
+
+def declared(capabilities: Collection[Capability], revision: str) -> Json:
+    """The client's capabilities, as far as a revision has them."""
+    rows = [row for row in _DECLARATIONS if row.capability in capabilities and row.since <= revision]
+    return {key: value for row in rows for key, value in row.fields.items()}
+
+
+def revisions(protocol: str, transport: str) -> list[str]:
     """The handshake comes first: a stateless server refuses it at once, while its probe stalls or kills old ones."""
-    revisions = ["legacy", LATEST_MODERN_VERSION] if protocol == "auto" else [protocol]
-    return [
-        Attempt(name, opener, revision)
-        for name, opener in peer.transports().items()
-        for revision in (revisions[:1] if name == "sse" else revisions)
-    ]
+    if protocol not in ("auto", "legacy"):
+        return [protocol]
+    return [*HANDSHAKES, LATEST_MODERN_VERSION] if protocol == "auto" and transport != "sse" else [*HANDSHAKES]
+
+
+def is_worth_trying(revision: str, refusal: ServerError) -> bool:
+    """Whether this revision may fare better than the last one, which met with `refusal`."""
+    if revision in MODERN_PROTOCOL_VERSIONS:
+        return True
+    if refusal.code == types.UNSUPPORTED_PROTOCOL_VERSION:
+        return revision in supported_revisions(refusal)
+    return not (isinstance(refusal, WrongTransportError) or refusal.code == types.METHOD_NOT_FOUND)
+
+
+def supported_revisions(refusal: ServerError) -> list[Any]:
+    """The revisions that a server names when it refuses ours."""
+    if refusal.code != types.UNSUPPORTED_PROTOCOL_VERSION or not isinstance(refusal.data, dict):
+        return []
+    return Fields(refusal.data, []).get("supported", list)

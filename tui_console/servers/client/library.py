@@ -7,9 +7,9 @@ from importlib import import_module
 
 from tui_console.base import collector
 
-_LOCAL = ("tui_console.servers.client.connection", "tui_console.servers.transports.stdio", "anyio._backends._asyncio")
-"""What every connection needs. The last would otherwise be imported on the loop, at its first use."""
-_LATER = ("jsonschema", "psutil")
+_LOCAL = ("tui_console.servers.client.connection", "tui_console.servers.transports.stdio")
+"""What every connection needs."""
+_LATER = ("tui_console.tools.schema.faults", "psutil")
 """What the first call and the stop need. These load while the server works on the handshake."""
 _REMOTE = ("tui_console.servers.transports.http",)
 
@@ -34,3 +34,7 @@ def _import(modules: tuple[str, ...]) -> None:
     with collector.paused() if modules[0] not in sys.modules else nullcontext():
         for module in modules:
             import_module(module)
+        if modules is _LOCAL:
+            import anyio
+
+            anyio.run(anyio.sleep, 0)  # its backend would otherwise be imported on the loop, at its first use

@@ -1,18 +1,17 @@
-"""Fetches a server's lists: every page, each entry once, and without the malformed ones."""
+"""Fetches a server's lists: every page, each entry once, and with each flaw named."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
-from mcp import Client, InvalidUriTemplate, UriTemplate, types
-from mcp.client import MCPMessage, SendNext
-from mcp.types.methods import validate_server_result
-from pydantic import ValidationError
+from mcp.shared.inbound import find_invalid_x_mcp_header
 
-from tui_console.servers.client.catalog import Catalog, Resource, ServerError, ServerPrompt, Template
-from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.failures import first_fault
-from tui_console.tools.schema import MAX_DEPTH, depth
+from tui_console.servers.client import definitions
+from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.client.fields import Fields, type_name
+from tui_console.servers.client.session import Session
 from tui_console.tools.tool import Json, Tool
 
 MAX_PAGES = 1000
@@ -20,137 +19,108 @@ MAX_PAGES = 1000
 
 @dataclass(frozen=True)
 class Kind:
-    field: str
-    """Its field in a Catalog."""
     method: str
     key: str
     """The field of a page that holds the entries."""
-    request: Callable[..., Any]
-    entries: Callable[[Any], list[Any]]
-    convert: Callable[[Any, str], Any]
+    identity: str
+    """The field that tells one entry from another."""
+    convert: Callable[[Fields, str], Any]
 
 
-def _tool(tool: types.Tool, source: str) -> Tool:
-    hints = tool.annotations or types.ToolAnnotations()
-    harmless = hints.read_only_hint is True or hints.destructive_hint is False
-    description = tool.description or tool.title or ""
-    plain = Tool(source, tool.name, description, tool.input_schema, (), not harmless, tool.output_schema)
-    return replace(plain, is_read_only=hints.read_only_hint is True)
+TOOLS = Kind("tools/list", "tools", "name", definitions.tool)
+PROMPTS = Kind("prompts/list", "prompts", "name", definitions.prompt)
+RESOURCES = Kind("resources/list", "resources", "uri", definitions.resource)
+TEMPLATES = Kind("resources/templates/list", "resourceTemplates", "uriTemplate", definitions.template)
 
 
-def _resource(resource: types.Resource, _: str) -> Resource:
-    return Resource(resource.uri, resource.name, resource.description or "")
-
-
-def _template(template: types.ResourceTemplate, _: str) -> Template:
-    try:
-        parsed = UriTemplate.parse(template.uri_template)
-        fields = [(name, None, name not in parsed.query_variable_names) for name in parsed.variable_names]
-    except InvalidUriTemplate:
-        fields = []
-    return Template(template.uri_template, template.name, template.description or "", _strings(fields))
-
-
-def _prompt(prompt: types.Prompt, _: str) -> ServerPrompt:
-    fields = [(argument.name, argument.description, bool(argument.required)) for argument in prompt.arguments or ()]
-    return ServerPrompt(prompt.name, prompt.description or "", _strings(fields))
-
-
-def _strings(fields: Iterable[tuple[str, str | None, bool]]) -> Json:
-    return {
-        "type": "object",
-        "properties": {name: {"type": "string"} | ({"description": text} if text else {}) for name, text, _ in fields},
-        "required": [name for name, _, required in fields if required],
-        "additionalProperties": False,
-    }
-
-
-TOOLS = Kind("tools", "tools/list", "tools", Client.list_tools, lambda page: page.tools, _tool)
-PROMPTS = Kind("prompts", "prompts/list", "prompts", Client.list_prompts, lambda page: page.prompts, _prompt)
-RESOURCES = Kind(
-    "resources", "resources/list", "resources", Client.list_resources, lambda page: page.resources, _resource
-)
-TEMPLATES = Kind(
-    "templates",
-    "resources/templates/list",
-    "resourceTemplates",
-    Client.list_resource_templates,
-    lambda page: page.resource_templates,
-    _template,
-)
-KINDS = {kind.method: kind for kind in (TOOLS, PROMPTS, RESOURCES, TEMPLATES)}
-
-
+@dataclass
 class Listing:
-    def __init__(self, link: ConnectionContext) -> None:
-        self._link = link
-        self.catalog = Catalog()
-        self.listed: Json = {}
-        self.left_out: dict[Kind, dict[str, str]] = {}
-        """The malformed entries, each with its fault."""
-        self.mended: dict[str, str] = {}
-        """Likewise, the tools that are kept all the same."""
+    """One whole list."""
 
-    @property
-    def misdeclared_tools(self) -> dict[str, str]:
-        return self.mended | self.left_out.get(TOOLS, {})
-
-    async def fetch(self, client: Client, kind: Kind) -> None:
-        self.left_out[kind] = {}
-        self.listed = self.listed | {kind.key: []}
-        self.mended = {} if kind is TOOLS else self.mended
-        found: dict[str, Any] = {}
-        cursors: list[str | None] = [None]
-        while len(cursors) <= MAX_PAGES:
-            page = await kind.request(client, cursor=cursors[-1])
-            for entry in kind.entries(page):
-                entry = kind.convert(entry, self._link.source.name)
-                found.setdefault(getattr(entry, "uri", entry.name), entry)
-            if not page.next_cursor or page.next_cursor in cursors:
-                if page.next_cursor:
-                    self._link.log(f"{kind.method} repeated the cursor {page.next_cursor!r}; the list ends there")
-                changed: Json = {kind.field: tuple(found.values())}
-                self.catalog = replace(self.catalog, **changed)
-                return
-            cursors.append(page.next_cursor)
-        raise ServerError(f"{kind.method} goes on past the limit of {MAX_PAGES} pages.")
-
-    async def sift(self, message: MCPMessage[Any], call_next: SendNext) -> Json:
-        """Middleware. The library refuses a whole page for one malformed entry."""
-        page, kind = await call_next(message), KINDS.get(message.method)
-        if kind is None or not isinstance(page.get(kind.key), list):
-            return page
-        self.listed[kind.key] = self.listed.get(kind.key, []) + page[kind.key]
-        revision, entries = message.context.protocol_version, [self._as_object(entry) for entry in page[kind.key]]
-        rest = page | {"ttlMs": 0, "cacheScope": "private"}
-        if _fault(kind, revision, rest | {kind.key: []}):
-            return page
-        if _fault(kind, revision, rest | {kind.key: entries}):
-            entries = [entry for entry in entries if self._is_sound(entry, kind, revision, rest)]
-        return page | {kind.key: entries}
-
-    def _as_object(self, entry: Any) -> Any:
-        """Many servers leave the type out of a tool's schema, which can only be that of an object."""
-        match entry:
-            case {"inputSchema": dict() as schema} if "type" not in schema:
-                self._link.log(f'the inputSchema of {entry.get("name")} lacks "type": "object", which was added')
-                self.mended[str(entry.get("name"))] = 'inputSchema lacks "type": "object"'
-                return entry | {"inputSchema": {"type": "object"} | schema}
-        return entry
-
-    def _is_sound(self, entry: Any, kind: Kind, revision: str, page: Json) -> bool:
-        if fault := _fault(kind, revision, page | {kind.key: [entry]}):
-            name = str((isinstance(entry, dict) and entry.get("name")) or "an entry with no name")
-            self.left_out.setdefault(kind, {})[name] = fault
-            self._link.log(f"{kind.method}: left out {name} ({fault})")
-        return not fault
+    sent: list[Any] = field(default_factory=list)
+    """The entries as they arrived."""
+    entries: dict[str, Any] = field(default_factory=dict)
+    """Those that can be used, as our own types, by name or URI."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why each of the others cannot."""
+    mended: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each entry that was kept all the same."""
+    flaws: list[str] = field(default_factory=list)
+    """What is wrong with the pages."""
+    expires: float = math.inf
+    """The time, on the monotonic clock, at which its `ttlMs` runs out."""
 
 
-def _fault(kind: Kind, revision: str, page: Json) -> str | None:
-    if depth(page) > MAX_DEPTH:
-        return f"nested more than {MAX_DEPTH} levels deep"
-    try:
-        validate_server_result(kind.method, revision, page)
-    except ValidationError as error:
-        return first_fault(error).removeprefix(f"{kind.key}.0.")
-    return None
+async def fetch(session: Session, kind: Kind, source: str) -> Listing:
+    listing = Listing()
+    for page in await _pages(session, kind, listing):
+        listing.sent += page
+    for sent in listing.sent:
+        entry = Fields(sent if isinstance(sent, dict) else {}, [])
+        name = Fields(entry.data, []).get(kind.identity, str) or "an entry with no name"
+        if name in listing.entries:
+            listing.mended[name] = f"two {kind.key} have this {kind.identity}; the first is used"
+            continue
+        try:
+            converted = kind.convert(entry, source)
+            if isinstance(converted, Tool):
+                _check_headers(converted, entry, session)
+        except definitions.MalformedError as error:
+            listing.left_out[name] = str(error)
+            continue
+        listing.entries[name] = converted
+        if entry.flaws:
+            listing.mended[name] = "; ".join(dict.fromkeys(entry.flaws))
+    return listing
+
+
+async def _pages(session: Session, kind: Kind, listing: Listing) -> list[list[Any]]:
+    """An empty cursor is followed like any other, although many servers mean by it that the list ends."""
+    pages: list[list[Any]] = []
+    cursors: list[Any] = []
+    while len(pages) < MAX_PAGES:
+        try:
+            answer = await session.request(kind.method, {"cursor": cursors[-1]} if cursors else {})
+        except ServerError as error:
+            if error.code is None or cursors[-1:] != [""]:
+                raise
+            listing.flaws.append('nextCursor is "" on the last page')
+            return pages
+        listing.flaws += answer.flaws
+        page = _page(answer.result, kind, listing)
+        entries, cursor = page.get(kind.key, list, required=True), page.value("nextCursor")
+        if cursors[-1:] == [""] and entries in pages:
+            listing.flaws.append('nextCursor is "" on the last page')
+            return pages
+        pages.append(entries)
+        if cursor in cursors:
+            listing.flaws.append(f"the cursor {cursor!r} is repeated; the list ends there")
+        elif cursor is None and page.has("nextCursor"):
+            listing.flaws.append("nextCursor is null on the last page")
+        if cursor is None or cursor in cursors:
+            return pages
+        cursors.append(cursor)
+    raise ServerError(f"{kind.method} goes on past the limit of {MAX_PAGES} pages.")
+
+
+def _page(result: Any, kind: Kind, listing: Listing) -> Fields:
+    if not isinstance(result, dict):
+        listing.flaws.append(f"the result should be an object, but is {type_name(result)}")
+        result = {kind.key: result}
+    if isinstance(ttl := result.get("ttlMs"), int | float):
+        listing.expires = min(listing.expires, time.monotonic() + min(ttl, 1e12) / 1000)
+    return Fields(result, listing.flaws)
+
+
+def _check_headers(tool: Tool, entry: Fields, session: Session) -> None:
+    """Where arguments are copied into HTTP headers, the specification has a tool dropped that marks them wrongly."""
+    if fault := find_invalid_x_mcp_header(tool.schema):
+        if session.is_stateless and session.transport != "stdio":
+            raise definitions.MalformedError(fault)
+        entry.flaws.append(fault)
+
+
+def task_support(listing: Listing, name: str) -> str:
+    """Whether a tool may run as a task of 2025-11-25: "required", "optional", or else it may not."""
+    sent: Json = next((entry for entry in listing.sent if isinstance(entry, dict) and entry.get("name") == name), {})
+    return Fields(sent, []).within("execution").get("taskSupport", str)

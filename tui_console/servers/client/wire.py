@@ -1,29 +1,38 @@
-"""Records each JSON-RPC message on its way between a transport and the client."""
+"""Stands between a transport and the library's dispatcher, and records each JSON-RPC message on its way."""
 
+import json
+import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from contextvars import Context
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
+from weakref import WeakValueDictionary
 
 import anyio
+from mcp import types
 from mcp.shared.message import SessionMessage
-from mcp.types import JSONRPCResponse
 
+from tui_console.base.nesting import MAX_DEPTH
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
+from tui_console.servers.client.messages import Decoded
 from tui_console.tools.call import Call, Frame
-from tui_console.tools.schema import MAX_DEPTH
 from tui_console.tools.tool import Json
 
 MAX_TEXT, MAX_ITEMS = 32 * 1024, 1000
 """How much of each string and array a recorded frame keeps. A call's result is kept whole."""
-STAND_INS = ("Server returned an error response", "Not Found", "Session terminated")
-"""What the library says in place of an HTTP status."""
 
 Direction = Literal["sent", "received"]
-Transport = AbstractAsyncContextManager[tuple[Any, Any]]
+Send = Callable[[SessionMessage], Awaitable[None]]
+Transport = Callable[["Wire"], AbstractAsyncContextManager[Send]]
+"""Opens a connection, and gives what arrives on it to the wire's `receive`."""
+
+
+class Answer(NamedTuple):
+    result: Any
+    """As the server sent it."""
+    flaws: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,39 +42,95 @@ class _Request:
     time: float
 
 
-@asynccontextmanager
-async def tapped(transport: Transport, link: ConnectionContext) -> AsyncIterator[tuple[Any, Any]]:
-    wire = _Wire(link)
-    async with transport as (incoming, outgoing):
-        yield _Tap(incoming, wire), _Tap(outgoing, wire)
+class Wire:
+    """For the dispatcher, this is the stream to write to, and `incoming` the one to read.
 
+    A response reaches it as `{"outcome": an Answer or a ServerError}`, so that it copies and refuses nothing.
+    """
 
-class _Wire:
-    def __init__(self, link: ConnectionContext) -> None:
-        self.link = link
+    def __init__(self, link: ConnectionContext, on_notification: Callable[[str, Json, Call | None], None]) -> None:
+        self.transmit: Send
+        self._link = link
+        self._on_notification = on_notification
+        self._deliver, self.incoming = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._open: dict[tuple[Direction, str], _Request] = {}
+        self._by_progress_token: WeakValueDictionary[str, Call] = WeakValueDictionary()
 
-    def see(self, direction: Direction, body: Json) -> None:
-        params, number, ms = body.get("params") or {}, str(body.get("id")), None
-        if "method" not in body:
-            request = self._open.pop(("sent" if direction == "received" else "received", number), None)
-            outcome = f"error {body['error']['code']}" if "error" in body else "result"
+    async def send(self, item: SessionMessage) -> None:
+        body = item.message.model_dump(by_alias=True, exclude_unset=True)
+        call = self._record("sent", body)
+        if call and "progressToken" in (meta := _object(_object(body.get("params")).get("_meta"))):
+            self._by_progress_token[str(meta["progressToken"])] = call
+        await self.transmit(item)
+
+    def receive(self, decoded: Decoded) -> None:
+        for body in decoded.messages:
+            call = self._record("received", body)
+            number, method, params = body.get("id"), body.get("method"), _object(body.get("params"))
+            if not isinstance(method, str):
+                failed = body.get("error") is not None
+                self._answer(number, rpc_error(body["error"]) if failed else Answer(body["result"], decoded.flaws))
+            elif isinstance(number, int | str):
+                self._pass_on(types.JSONRPCRequest(jsonrpc="2.0", id=number, method=method, params=params))
+            elif method == "notifications/cancelled":
+                self._pass_on(types.JSONRPCNotification(jsonrpc="2.0", method=method, params=params))
+            else:
+                self._on_notification(method, params, call)
+
+    def fail(self, number: object, error: ServerError) -> None:
+        """End a request that the server will not answer. Nothing happens if it has ended already."""
+        if request := self._open.pop(("sent", str(number)), None):
+            frame = Frame("note", f"no answer to #{number}: {error}", ms=_ms_since(request))
+            self._link.source.record(frame, request.call)
+            self._answer(number, error)
+
+    def call_behind(self, number: object) -> Call | None:
+        """The call during which the server made this request."""
+        request = self._open.get(("received", str(number)))
+        return request.call if request else None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        self._deliver.close()
+
+    def _answer(self, number: object, outcome: Answer | ServerError) -> None:
+        if isinstance(number, int | str):
+            self._pass_on(types.JSONRPCResponse(jsonrpc="2.0", id=number, result={"outcome": outcome}))
+
+    def _pass_on(self, message: types.JSONRPCMessage) -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            self._deliver.send_nowait(SessionMessage(message))
+
+    def _record(self, direction: Direction, body: Json) -> Call | None:
+        """Keep a frame, and return the call that it belongs to."""
+        method, params, number, ms = body.get("method"), _object(body.get("params")), body.get("id"), None
+        if not isinstance(method, str):
+            request = self._open.pop(("sent" if direction == "received" else "received", str(number)), None)
+            outcome = "result" if body.get("error") is None else f"error {rpc_error(body['error']).code}"
             summary = f"{outcome} for {request.label if request else 'an unknown request'} #{number}"
-            call, ms = (request.call, (time.perf_counter() - request.time) * 1000) if request else (None, None)
-        elif "id" in body:
-            label = f"{body['method']} {params.get('name') or params.get('uri') or ''}".strip()
-            call = self.link.call if direction == "received" or body["method"] == "tools/call" else None
-            self._open[direction, number] = _Request(label, call, time.perf_counter())
+            call, ms = (request.call, _ms_since(request)) if request else (None, None)
+        elif number is not None:
+            label = f"{method} {params.get('name') or params.get('uri') or ''}".strip()
+            call = self._link.call if direction == "received" or method.startswith(("tools/call", "tasks/")) else None
+            self._open[direction, str(number)] = _Request(label, call, time.perf_counter())
             summary = f"{label} #{number}"
         else:
-            summary, call = body["method"], self._notified(direction, body["method"], params)
-        if direction == "received" and _is_the_librarys_own(body.get("error")):
-            self.link.source.record(Frame("note", f"no answer to #{number}: {body['error']['message']}", ms=ms), call)
-        else:
-            self.link.source.record(Frame(direction, summary, self._clipped(body, MAX_DEPTH), ms=ms), call)
-        match body:
-            case {"result": {"structuredContent": dict() as data} as result} if direction == "received" and call:
-                self.link.set_aside[call], result["structuredContent"] = data, {}
+            summary, call = method, self._notified(direction, method, params)
+        self._link.source.record(Frame(direction, summary, self._clipped(body, MAX_DEPTH), ms=ms), call)
+        return call
+
+    def _notified(self, direction: Direction, method: str, params: Json) -> Call | None:
+        if method == "notifications/progress":
+            return self._by_progress_token.get(str(params.get("progressToken")))
+        if method == "notifications/cancelled":
+            request = self._open.pop((direction, str(params.get("requestId"))), None)
+            return request.call if request else None
+        return self._link.call
 
     def _clipped(self, value: Any, levels: int) -> Any:
         if isinstance(value, dict | list) and not levels:
@@ -75,59 +140,21 @@ class _Wire:
         if isinstance(value, list):
             rest = [f"… ({len(value) - MAX_ITEMS:,} more items)"] if len(value) > MAX_ITEMS else []
             return [self._clipped(item, levels - 1) for item in value[:MAX_ITEMS]] + rest
-        return self.link.excerpt(value, MAX_TEXT) if isinstance(value, str) and len(value) > MAX_TEXT else value
-
-    def _notified(self, direction: Direction, method: str, params: Json) -> Call | None:
-        if method == "notifications/cancelled":
-            request = self._open.pop((direction, str(params.get("requestId"))), None)
-        else:
-            request = self._open.get(("sent", str(params.get("progressToken"))))
-        return request.call if request else self.link.call
+        return self._link.excerpt(value, MAX_TEXT) if isinstance(value, str) and len(value) > MAX_TEXT else value
 
 
-class _Tap:
-    """Stands in for either of a transport's streams."""
-
-    def __init__(self, stream: Any, wire: _Wire) -> None:
-        self._stream, self._wire = stream, wire
-
-    @property
-    def last_context(self) -> Context | None:
-        """The client runs its handlers in this, which over HTTP tells the call that a message belongs to."""
-        return getattr(self._stream, "last_context", None)
-
-    async def send(self, item: SessionMessage) -> None:
-        self._wire.see("sent", _body(item))
-        await self._stream.send(item)
-
-    async def __anext__(self) -> SessionMessage | Exception:
-        try:
-            item: SessionMessage | Exception = await self._stream.receive()
-        except anyio.EndOfStream:
-            self._wire.link.end(ServerError("The server closed the connection."))
-            raise StopAsyncIteration from None
-        if isinstance(item, SessionMessage):
-            (self.last_context or Context()).copy().run(self._wire.see, "received", _body(item))
-        return item
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._stream.aclose()
+def rpc_error(sent: Any) -> ServerError:
+    error = sent if isinstance(sent, dict) else {"message": sent}
+    code, data = error.get("code"), error.get("data")
+    code = code if isinstance(code, int) else types.INTERNAL_ERROR
+    detail = "" if data in (None, "") else json.dumps(data, indent=2, ensure_ascii=False)
+    message = f"{error.get('message') or 'The server gave no reason'} (error {code})"
+    return ServerError(message, detail, "protocol", code, data)
 
 
-def _is_the_librarys_own(error: Json | None) -> bool:
-    """The HTTP transports report their own failures as if the server had sent them."""
-    return error is not None and (
-        error["message"] in STAND_INS or error["message"].startswith(("HTTP request", "SSE stream"))
-    )
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
 
 
-def _body(item: SessionMessage) -> Json:
-    if isinstance(item.message, JSONRPCResponse):  # plain data already, and too large at times to copy whole
-        return dict(item.message)
-    return item.message.model_dump(by_alias=True, exclude_unset=True)
+def _ms_since(request: _Request) -> float:
+    return (time.perf_counter() - request.time) * 1000
