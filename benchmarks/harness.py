@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from tui_console.secrets.masking import without_secrets
+from tui_console.secrets.settings import without_secrets
 
 
 @contextmanager

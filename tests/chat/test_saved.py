@@ -38,7 +38,9 @@ async def test_a_chat_comes_back_whole_and_a_second_console_gets_a_copy(open_sav
     await other.resume(saved.path)
     assert other.path != saved.path
     assert second.chat.conversation.history == first.chat.conversation.history
-    assert export.to_json(second.chat.conversation.transcript) == export.to_json(first.chat.conversation.transcript)
+    assert export.to_json(second.chat.conversation.transcript, second.config.secrets) == export.to_json(
+        first.chat.conversation.transcript, first.config.secrets
+    )
     assert second.chat.conversation.transcript[3].result.failure.location.path.endswith("shop.py")
     assert sys.platform == "win32" or {stat.S_IMODE(chat.path.stat().st_mode) for chat in saved.all()} == {0o600}
     with pytest.raises(UserError, match="Another console"):
@@ -68,7 +70,9 @@ async def test_what_was_finished_is_on_disk_while_a_call_still_runs(open_saved):
 async def test_renaming_deleting_and_exporting(open_saved):
     console, saved = await open_saved(*STEPS)
     await console.chat.say("what do they cost?")
-    assert "## You\n\nwhat do they cost?" in export.to_markdown(console.chat.conversation.transcript)
+    assert "## You\n\nwhat do they cost?" in export.to_markdown(
+        console.chat.conversation.transcript, console.config.secrets
+    )
     assert [chat.title for chat in saved.all()] == ["what do they cost?"]
     saved.rename(saved.path, "Prices")
     assert [chat.title for chat in saved.all()] == ["Prices"]

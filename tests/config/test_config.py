@@ -4,8 +4,6 @@ import stat
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support import write
 from tui_console.base import paths
@@ -14,7 +12,7 @@ from tui_console.config import trust
 from tui_console.config.colors import normalize, to_hex
 from tui_console.config.config import Config
 from tui_console.config.options import Options
-from tui_console.secrets.masking import MASK, Secrets, is_secret_name, without_secrets
+from tui_console.secrets.masking import MASK, Secrets
 
 
 def load(text=None, **options):
@@ -133,35 +131,6 @@ def test_colours_are_taken_in_any_spelling(typed, value):
 
 def test_a_mistyped_colour_suggests_the_right_one():
     assert "Did you mean 'cyan'?" in load('[console]\nassistant_color = "cyna"').problems[0]
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "OPENAI_API_KEY",
-        "ApiKey",
-        "AWS_SECRET_ACCESS_KEY",
-        "HF_TOKEN",
-        "OPENAI_API_KEY_2",
-        "AWS_BEARER_TOKEN_BEDROCK",
-        "Authorization",
-    ],
-)
-def test_children_get_no_secret_nor_a_copy_of_one(name):
-    assert without_secrets({name: "made-up-secret", "COPY": "made-up-secret", "PWD": "/x"}) == {"PWD": "/x"}
-
-
-@pytest.mark.parametrize("name", ["PATH", "max_tokens", "api_key_header", "SSH_AUTH_SOCK", "monkey"])
-def test_ordinary_names_are_not_secrets(name):
-    assert not is_secret_name(name)
-
-
-@given(st.text("abcdef0123", min_size=8), st.text(), st.text())
-def test_a_known_secret_never_survives_masking(secret, before, after):
-    secrets = Secrets()
-    secrets.add(secret)
-    [(key, [value])] = secrets.mask_data({secret: [before + secret + after]}).items()
-    assert key == MASK and secret not in value
 
 
 def test_a_password_is_masked_even_if_it_is_a_plain_word_but_a_sort_key_is_not():

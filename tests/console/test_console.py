@@ -75,11 +75,11 @@ async def test_a_pinned_call_that_crashes_its_plugin_waits_for_the_next_save(ope
     assert [event.call.ok for event in console.seen if isinstance(event, Reran)] == [False, True]
 
 
-async def test_the_mask_is_never_sent_as_a_secret(open_console):
+async def test_the_mask_is_sent_if_typed_and_refused_from_a_model(open_console):
     toolbox = (await open_console(**shop())).toolbox
     by_hand = await toolbox.call("echo", {"text": "[secret]"})
     by_model = await toolbox.run(toolbox.begin("order", {"items": [{"sku": "app:[secret]@db"}]}, by_model=True))
-    assert all(call.state == "invalid" and "left out" in call.error for call in (by_hand, by_model))
+    assert by_hand.result.text == "[secret]" and by_model.state == "invalid" and "left out" in by_model.error
 
 
 async def test_a_pin_comes_off_when_its_tool_becomes_destructive(open_console):

@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import Any
 
 from tui_console.chat.events import Exchange, ExchangeEnded, ExchangeStarted, ExchangeUpdated, Streamed
-from tui_console.models.protocol import Delta, Model, ModelError, Note, Reply, Request, Sent, Text, Usage
+from tui_console.models.protocol import Delta, Message, Model, ModelError, Note, Reply, Request, Sent, Text, Usage
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.events import Events, Notice
 
@@ -15,14 +16,27 @@ class Asker:
     def __init__(self, events: Events, secrets: Secrets, model: Callable[[], Awaitable[Model]]) -> None:
         self.model = model
         self.total = Usage()
-        self._events, self._secrets = events, secrets
+        self._events = events
+        self._secrets = secrets
+        self._masked_parts: dict[int, tuple[Any, Any]] = {}
+        """The last request's messages and tools with their masked copies, by `id`."""
+        self._masked_version = secrets.version
 
-    async def ask(self, request: Request, exchange: Exchange) -> Reply:
-        """Ask the current model, filling in `exchange` on the way. Raises ModelError."""
+    async def ask(
+        self, request: Request, exchange: Exchange, as_said: Callable[[Message], Message] = lambda message: message
+    ) -> Reply:
+        """Ask the current model, filling in `exchange` on the way. Raises ModelError.
+
+        `as_said` restores a masked message, so that a model keeps the password that it was told to use.
+        """
         model = await self.model()
-        exchange.model, exchange.started = model.name, time.time()
-        request = replace(request, system=self._secrets.mask(request.system))
+        exchange.model = model.name
+        exchange.started = time.time()
+        request = replace(request, system=self._secrets.mask(request.system, "model"))
         self._events.emit(ExchangeStarted(exchange, request))
+        request = replace(request, messages=[as_said(message) for message in request.messages])
+        if model.name != "builtin":  # that one runs here, and hands a tool what the user typed
+            request = self._masked(request)
         start = time.perf_counter()
         exchange.state = "running"
         try:
@@ -41,9 +55,21 @@ class Asker:
             exchange.ms = (time.perf_counter() - start) * 1000
             self._events.emit(ExchangeEnded(exchange))
 
+    def _masked(self, request: Request) -> Request:
+        """Mask each message and tool once, not in every round."""
+        if self._masked_version != self._secrets.version:
+            self._masked_version = self._secrets.version
+            self._masked_parts = {}
+        parts: list[Any] = [*request.messages, *request.tools]
+        self._masked_parts = {
+            id(part): self._masked_parts.get(id(part)) or (part, self._secrets.mask(part, "model")) for part in parts
+        }
+        masked = [self._masked_parts[id(part)][1] for part in parts]
+        return replace(request, messages=masked[: len(request.messages)], tools=masked[len(request.messages) :])
+
     def _take(self, delta: Delta, exchange: Exchange) -> None:
         if isinstance(delta, Sent):
-            exchange.sent = delta
+            exchange.sent = self._secrets.mask(delta) if self._secrets.has_told else delta
         elif isinstance(delta, Note):
             exchange.notes.append(self._secrets.mask(delta.text))
             if delta.tell:

@@ -97,8 +97,9 @@ class Chat:
         for _ in range(limit):
             tools = roles.offered(self._role(), self._toolbox)
             message = await self._ask(turn, tools)
+            shown = self._add(message)
             if not message.calls:
-                turn.answer = message.text
+                turn.answer = shown.text
                 return
             await self._run_calls(turn, message.calls, tools)
             await self._wait_for_reloads()
@@ -108,7 +109,8 @@ class Chat:
         system = roles.system_message(self._role(), self._toolbox, tools)
         exchange = Exchange("")
         try:
-            reply = await self._asker.ask(Request(system, tuple(self.conversation.history), tools), exchange)
+            request = Request(system, tuple(self.conversation.history), tools)
+            reply = await self._asker.ask(request, exchange, self.conversation.as_said)
         except (ModelError, asyncio.CancelledError):
             if (unfinished := "".join(exchange.streamed)).strip():
                 self._add(Message("assistant", unfinished, model=exchange.model))
@@ -116,7 +118,7 @@ class Chat:
         turn.usage += reply.usage
         if not reply.message.calls and not reply.message.text.strip():
             raise ModelError(f"{exchange.model} gave an empty answer.")
-        return self._add(reply.message)
+        return reply.message
 
     async def _run_calls(self, turn: Turn, requests: Sequence[ToolRequest], tools: Sequence[Tool]) -> None:
         calls = [
@@ -150,10 +152,16 @@ class Chat:
 
     def _add(self, message: Message) -> Message:
         secrets = self._toolbox.config.secrets
-        calls = tuple(replace(call, arguments=secrets.mask_data(call.arguments)) for call in message.calls)
-        message = replace(message, text=secrets.mask(message.text), calls=calls)
-        self._events.emit(MessageAdded(message))
-        return message
+        if message.role == "user":
+            secrets.learn_said(message.text)
+        shown = secrets.mask(replace(message, calls=tuple(map(self._masked_request, message.calls))))
+        self._events.emit(MessageAdded(shown))
+        if shown != message:
+            self.conversation.unmasked[id(shown)] = (shown, message)
+        return shown
+
+    def _masked_request(self, request: ToolRequest) -> ToolRequest:
+        return replace(request, arguments=self._toolbox.mask_arguments(request.tool, request.arguments, by_model=True))
 
 
 def result_message(request: ToolRequest, result: Result) -> Message:

@@ -21,6 +21,12 @@ class Conversation:
     """Where in the transcript the screen was last cleared."""
     reloads: dict[str, list[float]] = field(default_factory=dict)
     """When each source was reloaded."""
+    unmasked: dict[int, tuple[Message, Message]] = field(default_factory=dict, repr=False, compare=False)
+    """Each message that had a secret, as shown and as said, by the `id` of the first. Never stored or shown."""
+
+    def as_said(self, message: Message) -> Message:
+        """Give a message of the history as it was before its secrets were masked."""
+        return self.unmasked[id(message)][1] if id(message) in self.unmasked else message
 
     def add(self, message: Message) -> None:
         self.history.append(message)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from tui_console.base.text import duration, one_line, pretty, printable
 from tui_console.models.protocol import Message
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call
 
 
-def to_json(transcript: Sequence[Message | Call]) -> str:
+def to_json(transcript: Sequence[Message | Call], secrets: Secrets) -> str:
     entries = [
         {"role": "call", **item.to_json()}
         if isinstance(item, Call)
@@ -16,10 +17,13 @@ def to_json(transcript: Sequence[Message | Call]) -> str:
         for item in transcript
         if isinstance(item, Call) or item.text or item.reasoning
     ]
-    return pretty({"version": 1, "entries": entries}).encode(errors="backslashreplace").decode() + "\n"
+    return (
+        pretty({"version": 1, "entries": secrets.mask(entries, "file")}).encode(errors="backslashreplace").decode()
+        + "\n"
+    )
 
 
-def to_markdown(transcript: Sequence[Message | Call]) -> str:
+def to_markdown(transcript: Sequence[Message | Call], secrets: Secrets) -> str:
     parts = []
     for item in transcript:
         if isinstance(item, Call):
@@ -28,7 +32,7 @@ def to_markdown(transcript: Sequence[Message | Call]) -> str:
             parts += [_fence(outcome)] if outcome else []
         elif item.text:
             parts += ["## You" if item.role == "user" else f"## {one_line(item.model) or 'Assistant'}", item.text]
-    return printable("\n\n".join(parts)) + "\n"
+    return printable(secrets.mask("\n\n".join(parts), "file")) + "\n"
 
 
 def _fence(text: str) -> str:

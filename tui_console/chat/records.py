@@ -10,6 +10,7 @@ from tui_console.chat.chat import result_message
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.events import HistoryCleared, MessageAdded, Reloaded, Rewound, ScreenCleared
 from tui_console.models.protocol import Message, ToolRequest
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call, new_id
 from tui_console.tools.events import CallEnded, CallStarted, Event
 from tui_console.tools.tool import Failure, Image, Json, Location, Result
@@ -17,6 +18,19 @@ from tui_console.tools.toolbox import INTERRUPTED
 
 VERSION = 1
 MARKS: dict[str, Event] = {"history cleared": HistoryCleared(), "screen cleared": ScreenCleared(), "rewound": Rewound()}
+_CONTENT = (
+    "title",
+    "text",
+    "reasoning",
+    "arguments",
+    "problem",
+    "extras",
+    "data",
+    "message",
+    "detail",
+    "logs",
+    "forms",
+)
 KEPT_LOG_LINES = 200
 SLICE = 256 * 1024
 LARGEST_DATA = 1_000_000
@@ -46,6 +60,19 @@ def _result(result: Result) -> Json:
     if result.data is not None and len(result.text) <= LARGEST_DATA:
         kept["data"] = result.data
     return kept
+
+
+def masked(record: Json, secrets: Secrets) -> Json:
+    """Mask what a user, a model or a tool wrote, and leave the format's own words alone."""
+
+    def walk(key: str, value: Any) -> Any:
+        if key in _CONTENT and not (key == "message" and isinstance(value, dict)):
+            return secrets.mask(value, "file")
+        if isinstance(value, dict):
+            return {name: walk(name, item) for name, item in value.items()}
+        return [walk(key, item) for item in value] if isinstance(value, list | tuple) and key != "images" else value
+
+    return {name: walk(name, item) for name, item in record.items()}
 
 
 def large_part(record: Json) -> str | None:
@@ -93,6 +120,7 @@ def replay(lines: list[bytes]) -> tuple[Conversation, int]:
                 conversation.add(message)
             elif "call" in record:
                 call = Call(**record["call"], sent=record["call"]["arguments"], state="cancelled", result=INTERRUPTED)
+                call.is_stored = True
                 calls[call.id] = call
                 conversation.transcript.append(call)
             elif "ended" in record:

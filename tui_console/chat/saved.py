@@ -2,16 +2,14 @@
 
 import asyncio
 import json
-import os
 import shutil
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from tui_console.base import paths
 from tui_console.base.errors import UserError
@@ -19,6 +17,7 @@ from tui_console.base.files import Memory
 from tui_console.base.text import brief, count, one_line
 from tui_console.chat import records
 from tui_console.chat.chat import Chat
+from tui_console.chat.chat_file import ChatFile, lock_for
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.events import MessageAdded
 from tui_console.secrets.masking import Secrets
@@ -39,17 +38,23 @@ class SavedChats:
 
     def __init__(self, chat: Chat, events: Events, secrets: Secrets) -> None:
         self.folder = paths.user_data() / "chats"
-        self.path: Path | None = None
-        """The open chat's file."""
-        self._chat, self._events, self._secrets = chat, events, secrets
+        self._chat = chat
+        self._events = events
+        self._secrets = secrets
         self._titles = Memory("chat-titles")
-        self._file: IO[bytes] | None = None
-        self._lock: FileLock | None = None
+        self._open: ChatFile | None = None
+        self._unfinished: list[ChatFile] = []
+        """Earlier chats whose end could not be written yet."""
         self._failing = False
         self._writer = ThreadPoolExecutor(1)
         self._behind: Future[None] | None = None
-        """The latest write that was left to the thread: a large one, or one that must not overtake such a one."""
+        """The latest write that was left to the thread: a slow one, or one that must not overtake such a one."""
         events.subscribe(self._save)
+
+    @property
+    def path(self) -> Path | None:
+        """The open chat's file."""
+        return self._open.path if self._open else None
 
     def all(self) -> list[SavedChat]:
         """The latest first."""
@@ -86,13 +91,13 @@ class SavedChats:
             self._events.emit(Notice(f"{path}: skipped {count(damaged, 'line')} that could not be read.", "warning"))
 
     def rename(self, path: Path, title: str) -> None:
-        self._titles.set(path.stem, self._secrets.mask(title))
+        self._titles.set(path.stem, self._secrets.mask(title, "file"))
 
     async def delete(self, path: Path) -> None:
         if path == self.path:
             await self.start_new()
         try:
-            with _lock_for(path):
+            with lock_for(path):
                 path.unlink(missing_ok=True)
         except Timeout as error:
             raise UserError("Another console has this chat open.") from error
@@ -102,58 +107,63 @@ class SavedChats:
     def close(self) -> None:
         if self._behind:
             wait([self._behind])
-        if self._file and self._lock:
-            self._file.close()
-            self._lock.release()
-        self.path = self._file = self._lock = None
+        if self._open:
+            self._unfinished.append(self._open)
+        self._open = None
+        self._write()
 
     def _new_path(self) -> Path:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{new_id()}.jsonl"
 
     def _attach(self, path: Path) -> None:
-        lock = _lock_for(path)
-        lock.acquire()
-        self._file = open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        self.path, self._lock = path, lock
-        if self._file.tell():
-            self._file.write(b"\n")  # the last line may have been cut short by a kill
+        file = ChatFile(path, self._secrets)
+        file.open()
+        self._open = file
 
     def _save(self, event: Event) -> None:
         record = records.to_record(event)
-        if record is None:
+        if not self._open and isinstance(event, MessageAdded | CallStarted):
+            self._open = ChatFile(self._new_path(), self._secrets)
+            self._open.waiting.append({"version": records.VERSION, "title": one_line(_title(event), 80)})
+        if record is None or not self._open:
             return
+        self._open.waiting.append(record)
+        if records.large_part(record) or self._open.may_hold_secrets or (self._behind and not self._behind.done()):
+            self._behind = self._writer.submit(self._flush)
+            asyncio.wrap_future(self._behind).add_done_callback(lambda done: self._report(done.exception()))
+        else:
+            self._write()
+
+    def _write(self) -> None:
         try:
-            if not self._file and isinstance(event, MessageAdded | CallStarted):
-                self._attach(self._new_path())
-                title = (
-                    event.message.text
-                    if isinstance(event, MessageAdded)
-                    else f"/{event.call.tool} {brief(event.call.arguments)}"
-                )
-                self._write({"version": records.VERSION, "title": one_line(title, 80)})
-            if records.large_part(record) or (self._behind and not self._behind.done()):
-                self._behind = self._writer.submit(self._write, record)
-                asyncio.wrap_future(self._behind).add_done_callback(lambda done: self._report(done.exception()))
-            else:
-                self._write(record)
-                self._report(None)
+            self._flush()
         except OSError as error:
             self._report(error)
+        else:
+            self._report(None)
+
+    def _flush(self) -> None:
+        while self._unfinished:
+            self._unfinished[0].flush()
+            self._unfinished.pop(0).close()
+        if self._open:
+            self._open.flush()
 
     def _report(self, error: BaseException | None) -> None:
-        was_failing, self._failing = self._failing, bool(error)
-        if error and not was_failing:
-            self._events.emit(Notice(f"This chat is not being saved: {error}", "error"))
+        if error and not self._failing:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._events.emit(
+                Notice(f"This chat is not being saved: {cause}. It will be once that is mended.", "error")
+            )
+        elif self._failing and not error:
+            self._events.emit(Notice("This chat is being saved again, and nothing was lost."))
+        self._failing = bool(error)
 
-    def _write(self, record: Json) -> None:
-        if self._file:
-            self._file.writelines(records.encode(record))
-            self._file.flush()
 
-
-def _lock_for(path: Path) -> FileLock:
-    return FileLock(path.with_suffix(".lock"), timeout=0)
+def _title(event: MessageAdded | CallStarted) -> str:
+    if isinstance(event, MessageAdded):
+        return event.message.text
+    return f"/{event.call.tool} {brief(event.call.arguments)}"
 
 
 def _header(path: Path) -> Json:

@@ -7,16 +7,8 @@ from typing import TYPE_CHECKING
 
 from tui_console.base.errors import UserError
 from tui_console.base.text import brief, duration, one_line
-from tui_console.cli.headless import (
-    headless_console,
-    report_failures,
-    require_trust,
-    settle,
-    show,
-    show_json,
-    show_result,
-    warn,
-)
+from tui_console.cli.headless import headless_console, report_failures, require_trust, settle
+from tui_console.cli.output import show, show_json, show_result, warn
 from tui_console.config.options import Options
 from tui_console.tools import typed
 from tui_console.tools.call import Call

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from tui_console.base.text import count
 from tui_console.checks.findings import Finding, lines, totals
-from tui_console.cli.headless import headless_console, settle, show, show_json, warn
+from tui_console.cli.headless import headless_console, settle
+from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
 
 if TYPE_CHECKING:

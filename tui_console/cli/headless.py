@@ -3,23 +3,21 @@
 import argparse
 import asyncio
 import inspect
-import io
-import json
 import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tui_console.base import collector
 from tui_console.base.errors import UserError
 from tui_console.base.text import printable
+from tui_console.cli.output import mask_with, take_over_streams, warn
 from tui_console.cli.parser import COMMANDS
 from tui_console.config import trust
 from tui_console.config.options import Options
 from tui_console.tools.events import Activity, Event, Notice
-from tui_console.tools.tool import Result
 
 if TYPE_CHECKING:
     from tui_console.console.console import Console
@@ -29,9 +27,7 @@ if TYPE_CHECKING:
 
 def dispatch(args: argparse.Namespace, options: Options) -> int:
     """Run a command's function, which may be a coroutine."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    take_over_streams()
     collector.resume(collector.FOR_A_COMMAND)
     module, name = COMMANDS[args.command][0].split(":")
     outcome = getattr(import_module(f"tui_console.cli.{module}"), name)(args, options)
@@ -74,6 +70,7 @@ async def headless_console(
     from tui_console.console.unattended import Unattended
 
     console = Console(options, user or Unattended(args.yes), interactive, process)
+    mask_with(console.config.secrets)
     try:
         if console.config.problems:
             raise UserError("\n".join(console.config.problems))
@@ -113,21 +110,3 @@ def _tell(event: Event) -> None:
         warn(event.text)
     elif isinstance(event, Activity) and sys.stderr.isatty():
         print(f"\r\x1b[K{printable(event.text)}", end="", file=sys.stderr, flush=True)
-
-
-def show(text: str, end: str = "\n") -> None:
-    """Print outside text to stdout."""
-    print(printable(text), end=end, flush=True)
-
-
-def show_result(result: Result) -> None:
-    pictures = [f"[{image.mime}, {len(image.data) * 3 // 4:,} bytes]" for image in result.images]
-    show("\n".join(filter(None, [result.text.removesuffix("\n"), *pictures])))
-
-
-def show_json(data: Any) -> None:
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=str)), flush=True)  # JSON has no NaN
-
-
-def warn(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)

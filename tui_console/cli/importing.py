@@ -4,7 +4,8 @@ import argparse
 from dataclasses import asdict
 
 from tui_console.base.errors import UserError
-from tui_console.cli.headless import require_trust, show, show_json, warn
+from tui_console.cli.headless import require_trust
+from tui_console.cli.output import show, show_json, warn
 from tui_console.config.config import Config
 from tui_console.config.importers.merging import import_file
 from tui_console.config.options import Options

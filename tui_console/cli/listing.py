@@ -2,7 +2,8 @@
 
 import argparse
 
-from tui_console.cli.headless import headless_console, settle, show, show_json
+from tui_console.cli.headless import headless_console, settle
+from tui_console.cli.output import show, show_json
 from tui_console.config.options import Options
 from tui_console.console.describe import describe_source
 

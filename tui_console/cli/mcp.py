@@ -7,7 +7,8 @@ from typing import Any
 
 from tui_console.base.errors import UserError
 from tui_console.base.text import one_line
-from tui_console.cli.headless import headless_console, require_trust, settle, show, show_json, show_result, warn
+from tui_console.cli.headless import headless_console, require_trust, settle
+from tui_console.cli.output import show, show_json, show_result, warn
 from tui_console.config.options import Options
 from tui_console.servers.client.catalog import ServerError
 from tui_console.tools import typed

@@ -41,7 +41,7 @@ COMMANDS = {
     "lint": ("checks:lint_command", "find what makes your tools fail with clients and models"),
     "test": ("checks:test_command", "run scenarios"),
     "plugin": ("plugin:plugin_command", "make, pack, install or remove a plugin"),
-    "import": ("mcp:import_command", "merge another client's config into config.toml"),
+    "import": ("importing:import_command", "merge another client's config into config.toml"),
     "serve": ("mcp:serve_command", "offer the plugins as an MCP server over stdio"),
     "resource": ("mcp:resource_command", "list the MCP servers' resources, or read one"),
     "prompt": ("mcp:prompt_command", "list the MCP servers' prompts, or fill one in"),

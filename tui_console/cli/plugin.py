@@ -4,7 +4,7 @@ import argparse
 import hashlib
 
 from tui_console.base.errors import UserError
-from tui_console.cli.headless import show, show_json, warn
+from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
 from tui_console.tools.events import Activity, Event, Notice
 from tui_console.tools.tool import Json

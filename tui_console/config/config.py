@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Generic
 
+from tui_console.base import paths
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.files import read_toml
 from tui_console.config import trust
@@ -19,7 +20,8 @@ from tui_console.config.tables.section import S, parse
 from tui_console.config.tables.server import ServerSettings
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand, overridden_in, read_environment
-from tui_console.secrets.masking import Secrets, without_secrets
+from tui_console.secrets.masking import Secrets
+from tui_console.secrets.settings import withheld
 
 NO_TOOLS = RoleSettings.model_construct(tools=[])
 """Stands in for a role whose table has gone or is wrong."""
@@ -58,8 +60,15 @@ class Config:
 
     def child_env(self, extra: dict[str, str]) -> dict[str, str]:
         """The environment for a plugin worker or server: no secret but those in `extra`."""
-        keys = {self.model.api_key} - {None, ""}
-        return {name: value for name, value in without_secrets(os.environ).items() if value not in keys} | extra
+        withheld = set(self.withheld)
+        certificates = {name: self.env[name] for name in paths.CERTIFICATE_VARIABLES if name in self.env}
+        return {name: value for name, value in os.environ.items() if name not in withheld} | certificates | extra
+
+    @property
+    def withheld(self) -> list[str]:
+        """The variables of the environment that a plugin or a server gets only if its table passes them."""
+        copies = [name for name, value in os.environ.items() if value and value == self.model.api_key]
+        return sorted({*withheld(os.environ), *copies})
 
     def reload(self) -> None:
         """Read the files again. If config.toml no longer parses, its last good content stays in force."""
@@ -123,6 +132,7 @@ class Config:
             name = self.free_server_name("server")
             try:
                 table = parse_target(text)
+                self.secrets.learn(table)
                 parse(ServerSettings, table)
                 name = self.free_server_name(name_for(table))
                 settings = parse(ServerSettings, self._overridden({"servers": {name: table}})["servers"][name])

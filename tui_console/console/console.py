@@ -79,7 +79,7 @@ class Console:
         watch: bool = False,
     ) -> None:
         self.config = Config(options)
-        self.events = Events()
+        self.events = Events(self.config.secrets)
         self.watcher = Watcher(interactive or watch)
         self.consent = Consent(self.config, user, remember=interactive)
         self.toolbox = Toolbox(

@@ -1,15 +1,16 @@
 """What tools may ask of the console."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from tui_console.chat.events import Exchange
 from tui_console.console.events import FormAnswered
 from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
-from tui_console.secrets.masking import MASK, is_secret_name
+from tui_console.secrets.arguments import learn_and_mask, without_secret_defaults
 from tui_console.tools.call import Call
 from tui_console.tools.host import Elicited, HostError, Prompt, SamplingMessage, SamplingRequest, ToolUse
+from tui_console.tools.schema import passwords
 from tui_console.tools.tool import Json
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class ConsoleHost:
     async def sample(self, request: SamplingRequest, call: Call | None) -> SamplingMessage:
         if await self.chosen_model() == "builtin":
             raise HostError(NO_LANGUAGE_MODEL)
-        messages = [_to_message(replace(m, text=self._secrets.mask(m.text))) for m in request.messages]
+        messages = [_to_message(message) for message in request.messages]
         try:
             reply = await self._console.asker.ask(
                 Request(request.system, messages, request.tools, request.max_tokens), Exchange("", call, aside=True)
@@ -53,18 +54,22 @@ class ConsoleHost:
         return SamplingMessage("assistant", reply.message.text, uses, cut_off=reply.cut_off)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return await self._console.models.embedder.embed([self._secrets.mask(text) for text in texts])
+        return await self._console.models.embedder.embed(texts)
 
     async def confirm(self, question: str, call: Call | None, every_time: bool = False) -> bool:
         return await self._console.consent.confirm(self._secrets.mask(question), call, every_time)
 
     async def elicit(self, source: str, message: str, schema: Json) -> Elicited:
         user = self._console.consent.user
-        answer = await user.elicit(source, self._secrets.mask(message), self._secrets.mask_data(schema))
-        self._secrets.learn(content := answer.content or {})
-        self._console.toolbox.learn_passwords(content, schema)
-        shown = {name: MASK if is_secret_name(name) and isinstance(v, str) else v for name, v in content.items()}
-        self._console.events.emit(FormAnswered(source, Elicited(answer.action, self._secrets.mask_data(shown))))
+        with ExitStack() as waiting:
+            for call in self._console.toolbox.running_in(source):
+                waiting.enter_context(call.waiting_for_user())
+            answer = await user.elicit(
+                source, self._secrets.mask(message), without_secret_defaults(schema, self._secrets)
+            )
+        content = answer.content or {}
+        shown = learn_and_mask(self._secrets, content, set(passwords(content, schema)))
+        self._console.events.emit(FormAnswered(source, Elicited(answer.action, shown)))
         return answer
 
     def open_url(self, source: str, url: str) -> None:

@@ -15,7 +15,7 @@ class _Masked(logging.Formatter):
         self._secrets = secrets
 
     def format(self, record: logging.LogRecord) -> str:
-        return printable(self._secrets.mask(super().format(record)))
+        return printable(self._secrets.mask(super().format(record), "file"))
 
 
 def log_to_file(secrets: Secrets) -> None:

@@ -3,10 +3,8 @@
 import asyncio
 
 from tui_console.base.errors import UserError
-from tui_console.base.text import pretty
 from tui_console.console.diff import diff
 from tui_console.console.events import Reran
-from tui_console.secrets.masking import MASK
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallUpdated, Event, Notice, SourceChanged
 from tui_console.tools.tool import Json
@@ -23,7 +21,7 @@ class Reruns:
 
     async def rerun(self, earlier: Call, arguments: Json | None = None) -> Call:
         """Run a call again, with other arguments if given. A pin moves on to the new call."""
-        if arguments is None and MASK in pretty(earlier.sent):
+        if arguments is None and earlier.lacks_secrets:
             raise UserError("This call was saved without its secret. Edit its arguments to run it again.")
         call = self._toolbox.begin(earlier.tool, earlier.sent if arguments is None else arguments)
         call.approved = arguments is None and self.pinned.get(earlier, False)

@@ -12,7 +12,8 @@ from tui_console.base.text import parse_large
 from tui_console.plugin_host.discovery.planning import Launch, Member
 from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
 from tui_console.process.channel import RemoteError
-from tui_console.secrets.masking import MASK, is_secret_name
+from tui_console.secrets.masking import MASK
+from tui_console.secrets.names import is_secret_name
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Run
 from tui_console.tools.call import Call, Progress

@@ -159,7 +159,7 @@ class Embedder:
     async def _ask_provider(self, texts: Sequence[str]) -> Vectors:
         import numpy as np
 
-        masked = [self._config.secrets.mask(text) for text in texts]
+        masked = [self._config.secrets.mask(text, "model") for text in texts]
         try:
             return np.array(await self._remote(self._setting, masked), dtype=np.float32).reshape(len(texts), -1)
         except (HostError, ValueError) as error:

@@ -1,89 +1,224 @@
-"""Knows the user's secrets, so that they can be kept out of text and out of child processes."""
+"""Remembers the user's secrets, and masks them, and all that has the shape of one, in what leaves the console."""
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from itertools import islice
+from typing import Any, Literal, TypeVar, cast
+from urllib.parse import quote, unquote
+
+from tui_console.base.nesting import MAX_DEPTH
+from tui_console.secrets import shapes
+from tui_console.secrets.names import secrecy
+from tui_console.secrets.settings import replace_secrets
+
+T = TypeVar("T")
+
+Exit = Literal["screen", "model", "file"]
+"""Where text is going; stdout counts as the screen. A file gets no secret at all. An access token that a tool has
+just issued is of use only to whoever passes it on, so the screen and the model get it. A model also keeps the
+passwords that it was told or chose itself."""
 
 MASK = "[secret]"
-SHORTEST = 8
-"""Shorter values would mask ordinary words and numbers."""
+MAX_TOLD = 256
+"""How many of the secrets that passed through the chat are remembered."""
+BATCH = 200
+"""How many items of a long list are searched at once."""
 
-MAX_DEPTH = 200
-
-_KEY = r"api[_-]?keys?|bearer[_-]token"
-_PASSWORD = r"secret|password|passwd"
-_SECRET_NAME = re.compile(
-    r"(?i)(?:^|[_\W])(?:key|pat|pass|pwd(?<=_pwd))$|(?:access|secret|private)[_-]?key(?:_id)?$"
-    rf"|(?:token|credentials?|authorization|cookie)$|(?:{_KEY}|{_PASSWORD})(?![a-z]|[_-](?:file|path|dir|url|header))"
+_COMMON = (
+    *("password", "secret", "postgres", "postgresql", "mysql", "mariadb", "mongo", "mongodb", "redis", "rabbitmq"),
+    *("keycloak", "wordpress", "elastic", "admin", "administrator", "guest", "changeme", "default", "example"),
+    *("sample", "dummy", "string", "token", "testing", "development", "production", "staging", "local", "localhost"),
+    *("docker", "ollama", "anything", "unused", "empty", "required", "optional", "enabled", "disabled", "false"),
 )
-_TYPED = re.compile(rf"(?i)(?:{_KEY}|{_PASSWORD})s?(?:[_-]?(?:access|key|id|value|string|token|\d))*$")
-_WORD = re.compile(r"[a-z_]{1,10}")
-_STOCK = ("password", "postgres", "changeme", "rabbitmq", "keycloak", "wordpress")
-"""Default passwords that are no secret. Masking one would garble every text that has the word."""
-
-
-def is_secret_name(name: str) -> bool:
-    """Whether a variable, header or setting of this name holds a secret."""
-    return bool(_SECRET_NAME.search(name))
-
-
-def is_password_name(name: str) -> bool:
-    """Whether an argument of this name holds one. A `token` there is more often a page's cursor."""
-    return bool(_TYPED.search(name))
+"""Stock passwords and placeholders, which ordinary text is full of."""
+_IDENTIFIER = "<identifier>"
+"""Stands for the name of a text that a program reads, such as a key. A plain word there is never taken for a secret."""
+_IDENTIFYING = ("role", "id", "call_id", "source", "tool", "name", "schema", "output_schema", "kind", "direction")
+"""The fields of our dataclasses that hold such texts."""
+_OPAQUE = ("images", "model_images", "icon", "extras")
+"""The fields that hold bytes, or what a provider has signed."""
+_ISSUED = re.compile(r"(?i)(?:access|session|id|auth)[_-]?token$")
+_LABEL = re.compile(
+    r"""(?i)(?:pass(?:word|wd|code|phrase)?|pwd|secret|token|key|pin)(\\*"|')?(?: ?[=:] ?| is | to | )(\\*["'])?$"""
+)
+_SAID = re.compile(
+    r"""(?i)(\b(?:my|with|and|using) )?(?:\b\w{1,20} )??\b(pass(?:word|wd|code|phrase)|secret|token|api[ _-]?key)\b"""
+    r"""(?: for \S{1,80})?( is| to| ?[=:])? ?(?:(["'`])(.{1,200}?)\4|(\S{1,4000}?)(?=[.,;]?(?:\s|$)))"""
+)
+_STATE = re.compile(r"(?i)\w+(?:ed|ing)|(?:in)?(?:valid|correct)|wrong|right|weak|strong|empty|reset|gone|again|please")
 
 
 class Secrets:
-    def __init__(self) -> None:
-        self._values: list[str] = []
+    """A value is masked the more freely, the less it is like ordinary text.
 
-    def add(self, value: str) -> None:
+    A random one is masked wherever it stands, a short one or a plain word only as a word of its own, and a number or a
+    common word only after a label such as "password".
+    """
+
+    def __init__(self) -> None:
+        self._own: dict[str, None] = {}
+        self._told: dict[str, None] = {}
+        self._spellings: dict[Exit, list[str]] = {}
+        self.version = 0
+        """Grows whenever a secret is learned."""
+
+    @property
+    def has_told(self) -> bool:
+        """Whether a model may be sent something that the screen would mask."""
+        return bool(self._told)
+
+    def add(self, value: str, is_told: bool = False) -> None:
+        """Remember a secret. `is_told`: a model was told it or chose it, and so may go on using it."""
         value = re.sub(r"(?i)^(bearer|basic|token)\s+", "", value.strip())
-        if len(value) >= SHORTEST and value not in self._values:
-            in_json = (json.dumps(value, ensure_ascii=escaped)[1:-1] for escaped in (True, False))
-            spellings = {value, *in_json, quote(value, safe="", errors="replace")}
-            spellings.update(re.findall(r"(?m)^(\S{16,})\r?$", value))  # logs are masked line by line
-            self._values = sorted({*self._values, *spellings}, key=len, reverse=True)
+        known = self._told if is_told else self._own
+        if value and MASK not in value and value not in known:
+            known[value] = None
+            if len(self._told) > MAX_TOLD:
+                del self._told[next(iter(self._told))]
+            self._spellings = {}
+            self.version += 1
 
     def learn(self, settings: Mapping[str, Any]) -> None:
-        """Add each value, at any depth, whose key names a secret, and each password inside a URL."""
-        for key, values in settings.items():
-            for value in values if isinstance(values, list) else [values]:
-                if isinstance(value, Mapping):
-                    self.learn(value)
-                elif isinstance(value, str) and is_secret_name(key):
-                    self.add_named(key, value)
-                elif isinstance(value, str) and (found := re.search(r"://[^/:@\s]*:([^/@\s]+)@", value)):
-                    self.add_named("password", found[1])
+        """Remember the secrets in variables or in a table of settings."""
+
+        def remember(label: str, value: str) -> str:
+            if not re.match(r"(?:/|~/|\./|[A-Za-z]:\\)\S*\.\w{2,5}$", value):  # the path of a file of credentials
+                self.add(value)
+            return value
+
+        replace_secrets(settings, remember)
+
+    def learn_said(self, sentence: str) -> None:
+        """Remember the secrets in a sentence to a model, as in "log in with password hunter2"."""
+        for said in _SAID.finditer(sentence[:100_000]):
+            owner, label, link, _, quoted, bare = said.groups()
+            value = quoted or bare
+            is_password = label.lower().startswith("pass")
+            if re.search(r"[\d!@#$%^*+]", value) and not shapes.is_ordinary(value):
+                is_secret = len(value) >= (4 if is_password else 12)
+            else:
+                is_last = not sentence[said.end() :].strip(" .,;\n")
+                is_named = owner and is_last and (link or owner.lower() != "my ") and not _STATE.fullmatch(value)
+                is_secret = is_password and bool(quoted or (value.isdigit() and len(value) >= 4) or is_named)
+            if is_secret:
+                self.add(value, is_told=True)
+
+    def mask(self, value: T, to: Exit = "screen") -> T:
+        """Mask a text, or every text in JSON-like data or a dataclass. What holds no secret is given back itself."""
+        return cast(T, self._mask_value(value, to, "", 0))
+
+    mask_data = mask
 
     def add_named(self, name: str, value: str) -> None:
-        """Unless it is a stock password, or a plain word under a name of many meanings, as in sort_key = "created"."""
-        is_doubtful = _WORD.fullmatch(value) and not re.search(f"(?i){_KEY}|{_PASSWORD}|token|p(ass|wd)$", name)
-        if not is_doubtful and value not in _STOCK:
-            self.add(value)
+        self.add(value)
 
-    def mask(self, text: str) -> str:
-        for value in self._values:
-            text = text.replace(value, MASK)
-        return text
-
-    def mask_data(self, data: Any, depth: int = 0) -> Any:
-        """Mask every string in JSON-like data, and the whole of what is nested too deeply to look through."""
-        if not self._values:
-            return data
-        if depth > MAX_DEPTH:
+    def _mask_value(self, value: Any, to: Exit, name: str, depth: int) -> Any:
+        if isinstance(value, str):
+            if name is _IDENTIFIER and shapes.is_ordinary(value.replace(".", "_")):
+                return value
+            return self._mask_text(value, to) if secrecy(name) == "none" else self._mask_named(name, value, to)
+        if depth > 2 * MAX_DEPTH:  # a value may stand inside a message
             return MASK
-        if isinstance(data, str):
-            return self.mask(data)
-        if isinstance(data, dict):
-            return {self.mask_data(key): self.mask_data(value, depth + 1) for key, value in data.items()}
-        if isinstance(data, list | tuple):
-            return [self.mask_data(item, depth + 1) for item in data]
-        return data
+        if isinstance(value, dict):
+            pairs = [
+                (
+                    self._mask_value(key, to, _IDENTIFIER, depth + 1),
+                    self._mask_value(item, to, name if name is _IDENTIFIER else str(key), depth + 1),
+                )
+                for key, item in value.items()
+            ]
+            is_same = all(new[0] is old[0] and new[1] is old[1] for new, old in zip(pairs, value.items(), strict=True))
+            return value if is_same else dict(pairs)
+        if isinstance(value, list | tuple):
+            items = list(self._mask_items(value, to, name, depth + 1))
+            if all(new is old for new, old in zip(items, value, strict=True)):
+                return value
+            return items if isinstance(value, list) else tuple(items)
+        if is_dataclass(value) and not isinstance(value, type):
+            parts = {field.name: getattr(value, field.name) for field in fields(value) if field.name not in _OPAQUE}
+            names = {key: _IDENTIFIER if key in _IDENTIFYING else "" for key in parts}
+            masked = {key: self._mask_value(part, to, names[key], depth) for key, part in parts.items()}
+            return value if all(masked[key] is part for key, part in parts.items()) else replace(value, **masked)
+        return value
+
+    def _mask_items(self, items: list[Any] | tuple[Any, ...], to: Exit, name: str, depth: int) -> Iterator[Any]:
+        rest = iter(items)
+        while batch := list(islice(rest, BATCH)):
+            if len(batch) == BATCH and self._is_clean(batch, to, name):
+                yield from batch
+            else:
+                yield from (self._mask_value(item, to, name, depth) for item in batch)
+
+    def _is_clean(self, batch: list[Any], to: Exit, name: str) -> bool:
+        try:
+            text = json.dumps(batch, ensure_ascii=False)
+        except (TypeError, ValueError, RecursionError):
+            return False
+        return secrecy(name) == "none" and "\\" not in text and self._mask_text(text, to) is text
+
+    def _mask_named(self, name: str, value: str, to: Exit) -> str:
+        """Mask a value as it would be masked behind its name in JSON text."""
+        label = f'"{name}": "'
+        masked = self._mask_text(f'{label}{value}"', to)
+        if not masked.startswith(label):
+            return self._mask_text(value, to)
+        return value if masked[len(label) : -1] == value else masked[len(label) : -1]
+
+    def _mask_text(self, text: str, to: Exit) -> str:
+        spans = [span for spelling in self._known(to) if spelling in text for span in _places(spelling, text)]
+        if len(text) > 8:
+            spans += [(f.start, f.end, MASK) for f in shapes.find(text) if not self._is_spared(text, f, to)]
+        if not spans:
+            return text
+        pieces, done = [], 0
+        for start, end, mask in sorted(spans):
+            if start >= done:
+                pieces += [text[done:start], mask]
+            done = max(done, end)
+        return "".join([*pieces, text[done:]])
+
+    def _is_spared(self, text: str, found: shapes.Found, to: Exit) -> bool:
+        value = text[found.start : found.end]
+        if value in _COMMON and found.label != "password":
+            return True
+        if to == "file":
+            return False
+        is_needed = (to == "model" and value in self._told) or (
+            bool(_ISSUED.search(found.label)) and text[found.start - 1] in "\"'"
+        )
+        return is_needed and (value.startswith("eyJ") or not shapes.find(value))
+
+    def _known(self, to: Exit) -> list[str]:
+        if to not in self._spellings:
+            values = [*self._own] if to == "model" else [*self._own, *self._told]
+            self._spellings[to] = list({spelling for value in values for spelling in _spellings(value)})
+        return self._spellings[to]
 
 
-def without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment for a child process: no variable that is named like a secret, and no copy of one."""
-    keys = {value for name, value in environment.items() if is_secret_name(name) and len(value) >= SHORTEST}
-    return {name: value for name, value in environment.items() if not is_secret_name(name) and value not in keys}
+def _spellings(value: str) -> set[str]:
+    """A value as it is written plainly, in JSON and in a URL. Its long lines count too, as logs are masked by line."""
+    in_json = {json.dumps(value, ensure_ascii=is_escaped)[1:-1] for is_escaped in (True, False)}
+    in_url = {unquote(value), quote(value, safe="", errors="replace")}
+    return {value, *in_json, *in_url, *re.findall(r"(?m)^(\S{16,})\r?$", value)}
+
+
+def _places(secret: str, text: str) -> Iterator[tuple[int, int, str]]:
+    """Find where a text has this secret, and not merely its characters. Each place comes with its mask."""
+    is_ordinary = shapes.is_ordinary(secret)
+    is_number = secret.replace(".", "").isdigit() and len(secret) < 16
+    needs_label = is_number or len(secret) < (5 if is_ordinary else 4) or secret.lower() in _COMMON
+    for match in re.finditer(re.escape(secret), text):
+        start, end = match.span()
+        before = text[max(0, start - 20) : start]
+        if is_ordinary or len(secret) < 8:
+            is_inside_word = re.search(r"\w$", before) and not re.search(r"\\[nrt]$", before)
+            if is_inside_word or re.match(r'\w|\.\d|":', text[end : end + 2]):
+                continue
+        if not needs_label:
+            yield start, end, MASK
+        elif (label := _LABEL.search(before)) and (is_number or label[2] or "=" in label[0]):
+            is_json_value = label[1] and not label[2]
+            if is_number or not is_json_value:
+                yield start, end, f"{label[1]}{MASK}{label[1]}" if is_json_value else MASK

@@ -3,10 +3,12 @@
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from tui_console.secrets.masking import MASK
 from tui_console.tools.tool import Json, Result
 
 MAX_LOG_LINES = 10_000
@@ -112,6 +114,11 @@ class Call:
     """What the user answered to its server's forms."""
     started: float = field(default_factory=time.time)
     ms: float = 0.0
+    """How long it ran, without `waited_ms`."""
+    waited_ms: float = 0.0
+    """How long it waited for the user to answer its tool's questions."""
+    is_stored: bool = False
+    """It was read from a file, so `sent` has masks where its secrets were."""
     progress: Progress | None = None
     logs: Log[str] = field(default_factory=Log)
     frames: Log[Frame] = field(default_factory=Log)
@@ -125,6 +132,19 @@ class Call:
     @property
     def error(self) -> str | None:
         return self.result.failure.message if self.result and self.result.failure else None
+
+    @contextmanager
+    def waiting_for_user(self) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.waited_ms += (time.perf_counter() - start) * 1000
+
+    @property
+    def lacks_secrets(self) -> bool:
+        """Whether the user must give its secrets again before it can be rerun."""
+        return self.is_stored and MASK in str(self.sent)
 
     def to_json(self) -> Json:
         """The form that `--json` prints."""

@@ -39,7 +39,8 @@ class Consent:
         call.asked = True
         if not every_time and (call.approved or self.always_allows(call)):
             return True
-        answer = await self.user.confirm(question, call, can_remember=not every_time)
+        with call.waiting_for_user():
+            answer = await self.user.confirm(question, call, can_remember=not every_time)
         call.declined |= answer == "no"
         return answer != "no" if every_time else self._accept(answer, call)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call
 
 
@@ -63,9 +64,10 @@ class SourceLogged(Event):
 
 
 class Events:
-    """Listeners run at once, on the event loop's thread."""
+    """Listeners run at once, on the event loop's thread. They get notices and activities with secrets masked."""
 
-    def __init__(self) -> None:
+    def __init__(self, secrets: Secrets | None = None) -> None:
+        self._secrets = secrets or Secrets()
         self._listeners: tuple[Callable[[Event], object], ...] = ()
 
     def subscribe(self, listener: Callable[[Event], object]) -> Callable[[], None]:
@@ -78,5 +80,7 @@ class Events:
         return unsubscribe
 
     def emit(self, event: Event) -> None:
+        if isinstance(event, Notice | Activity):
+            event = self._secrets.mask(event)
         for listener in self._listeners:
             listener(event)

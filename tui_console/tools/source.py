@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+from tui_console.secrets.arguments import without_secret_defaults
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call, Frame, Log, Progress
 from tui_console.tools.events import CallUpdated, Events, SourceChanged, SourceLogged
@@ -68,9 +69,12 @@ class ToolSource(ABC):
         self._events.emit(SourceChanged(self.name))
 
     def set_ready(self, tools: Iterable[Tool], failure: Failure | None = None) -> None:
-        mask, mask_data = self._secrets.mask, self._secrets.mask_data
+        mask = self._secrets.mask
         before = {tool.name: tool for tool in self.tools}
-        self.tools = tuple(replace(t, description=mask(t.description), schema=mask_data(t.schema)) for t in tools)
+        self.tools = tuple(
+            replace(t, description=mask(t.description), schema=without_secret_defaults(t.schema, self._secrets))
+            for t in tools
+        )
         self.change = str(compare(before, {tool.name: tool for tool in self.tools})) if self._was_ready else ""
         self.state, self.status, self._was_ready = "ready", "", True
         self.failure = failure and masked_failure(failure, self._secrets)

@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tui_console.config.config import Config
+from tui_console.secrets.arguments import learn_and_mask
 from tui_console.secrets.masking import MASK
 from tui_console.tools import schema
 from tui_console.tools.call import Call, CallState
 from tui_console.tools.consent import Consent
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event, Events, SourceChanged
-from tui_console.tools.source import ToolSource, masked_failure
+from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Result, Tool
 
 LAUNCH_WAIT = 5.0
@@ -43,6 +44,7 @@ class Toolbox:
         self.sources: dict[str, ToolSource] = {}
         self.stand_in = canned
         """May give a canned result, in which case the tool does not run."""
+        self._running: set[Call] = set()
         self._born = time.monotonic()
 
     def add(self, source: ToolSource) -> None:
@@ -73,6 +75,9 @@ class Toolbox:
     @property
     def starting(self) -> list[str]:
         return [name for name, source in self.sources.items() if source.state == "starting"]
+
+    def running_in(self, source: str) -> list[Call]:
+        return [call for call in self._running if call.tool.startswith(f"{source}.")]
 
     async def until(self, condition: Callable[[], object], timeout: float | None = None) -> None:
         """Wait until `condition` holds, testing it whenever a source changes, or until `timeout` has passed."""
@@ -121,18 +126,20 @@ class Toolbox:
         return self.find(name)
 
     def learn_passwords(self, arguments: Json, root: Json) -> None:
-        """From now on, mask the passwords that the user has given."""
-        for password in schema.passwords(arguments, root):
-            self.config.secrets.add_named("password", password)
+        learn_and_mask(self.config.secrets, arguments, set(schema.passwords(arguments, root)))
+
+    def mask_arguments(self, name: str, arguments: Json, by_model: bool = False) -> Json:
+        """Give the copy of a call's arguments that may be shown or stored, and mask its secrets from now on."""
+        root = next((tool.schema for tool in self._matches(name)), {})
+        return learn_and_mask(self.config.secrets, arguments, set(schema.passwords(arguments, root)), by_model)
 
     def begin(
         self, name: str, arguments: Json, by_model: bool = False, is_guess: bool = False, is_unchecked: bool = False
     ) -> Call:
         """Announce a call, to be passed to `run` or `refuse`."""
-        if not by_model:
-            self.learn_passwords(arguments, next((tool.schema for tool in self._matches(name)), {}))
-        call = Call(name, self.config.secrets.mask_data(arguments), by_model, sent=arguments)
-        call.is_guess, call.is_unchecked = is_guess, is_unchecked
+        call = Call(name, self.mask_arguments(name, arguments, by_model), by_model, sent=arguments)
+        call.is_guess = is_guess
+        call.is_unchecked = is_unchecked
         self.events.emit(CallStarted(call))
         return call
 
@@ -168,16 +175,16 @@ class Toolbox:
             tool = await self.resolve(call.tool)
         except UnknownToolError as error:
             return "invalid", Result.failed(str(error))
-        call.tool, call.needed_approval = tool.id, tool.needs_approval
         source = self.sources[tool.source]
-        call.origin = str(
-            source.facts.get("target") or ("" if source.bundled or not source.location else source.location.path)
-        )
+        call.tool = tool.id
+        call.origin = source.origin
+        call.needed_approval = tool.needs_approval
+        verdict = schema.Verdict([])
         if not call.is_unchecked:
-            call.sent = schema.decode_strings(call.sent, tool.schema)
-            if invalid := _check(call, tool):
-                return "invalid", invalid
-        call.arguments = self.config.secrets.mask_data(call.sent)
+            call.sent, verdict = await asyncio.to_thread(schema.prepare, call.sent, tool.schema)
+        call.arguments = self.mask_arguments(tool.id, call.sent, call.by_model)
+        if problems := [*verdict.problems, *_masks_in(call)]:
+            return "invalid", Result.failed(f"Invalid arguments: {'; '.join(problems)}")
         is_unconfirmed = call.is_guess and not call.approved
         if not is_unconfirmed and (canned := self.stand_in(call)):
             return "failed" if canned.failure else "ok", canned
@@ -190,15 +197,22 @@ class Toolbox:
                 return "denied", Result.failed("The user did not allow this call.")
             call.approved = True
             if repr(arguments) != repr(call.sent):  # true is not 1
-                call.sent, call.arguments, call.edited = arguments, self.config.secrets.mask_data(arguments), True
+                call.sent = arguments
+                call.edited = True
             return await self._attempt(call)  # the arguments, or the tool, may have changed meanwhile
         call.started = time.time()
         self._move(call, "running")
         start = time.perf_counter()
+        self._running.add(call)
         try:
             result = await source.call(tool, call.sent, call)
         finally:
-            call.ms = (time.perf_counter() - start) * 1000
+            self._running.discard(call)
+            call.ms = max(0.0, (time.perf_counter() - start) * 1000 - call.waited_ms)
+        if verdict.unchecked:
+            result = replace(
+                result, flaws=(*result.flaws, f"The arguments were not fully checked: {verdict.unchecked}")
+            )
         return "failed" if result.failure else "ok", result
 
     def _move(self, call: Call, state: CallState) -> None:
@@ -207,9 +221,13 @@ class Toolbox:
 
     def _masked(self, result: Result) -> Result:
         secrets = self.config.secrets
-        data = secrets.mask_data(result.data) if schema.depth(result.data) <= schema.MAX_DEPTH else None
-        failure = result.failure and masked_failure(result.failure, secrets)
-        return replace(result, text=secrets.mask(result.text), data=data, failure=failure)
+        if schema.depth(result.data) > schema.MAX_DEPTH:
+            result = replace(result, data=None)
+        masked = secrets.mask(result)
+        if masked is result or result.failure:
+            return masked
+        for_model = result.text if result.model_text is None else result.model_text
+        return replace(masked, model_text=secrets.mask(for_model, "model"))
 
     def _end(self, call: Call, state: CallState, result: Result) -> Call:
         call.state, call.result = state, result
@@ -235,8 +253,7 @@ class Toolbox:
         return f"There is no tool named {name!r}." + "".join(f" {k}: {', '.join(v)}." for k, v in hints.items() if v)
 
 
-def _check(call: Call, tool: Tool) -> Result | None:
-    found = schema.problems(call.sent, tool.schema)
-    masked = [name for name, value in call.sent.items() if MASK in str(value)]
-    found += [f"{name}: {MASK} only stands for a secret that was left out, and would replace it" for name in masked]
-    return Result.failed(f"Invalid arguments: {'; '.join(found)}") if found else None
+def _masks_in(call: Call) -> list[str]:
+    """A model that has read a masked secret would write the mask back in its place."""
+    names = [name for name, value in call.sent.items() if call.by_model and not call.edited and MASK in str(value)]
+    return [f"{name}: {MASK} only stands for a secret that was left out, and would replace it" for name in names]

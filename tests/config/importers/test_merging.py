@@ -18,7 +18,7 @@ from tui_console.config.importers.merging import import_file
 from tui_console.config.literal_keys import extract_secrets
 from tui_console.config.options import Options
 from tui_console.config.variables import expand
-from tui_console.secrets.masking import is_secret_name
+from tui_console.secrets.names import is_secret_name
 
 MINE = '# my settings\n[console]\nprompt_text = "$ "  # short\n\n[servers.old]\ncommand = "old"\n'
 

@@ -15,7 +15,7 @@ from tui_console.config.variables import expand, read_environment
 from tui_console.models.providers.known import keyed_model
 from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
 from tui_console.process.child import Child, describe_exit
-from tui_console.secrets.masking import without_secrets
+from tui_console.secrets.settings import without_secrets
 
 QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true", "LITELLM_MODE": "PRODUCTION"}
 """Keeps litellm from fetching price lists and tokenizers, and from reading a .env of its own choosing."""

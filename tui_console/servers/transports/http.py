@@ -14,7 +14,7 @@ from mcp.shared.message import SessionMessage
 
 from tui_console.base import http
 from tui_console.base.errors import UserError
-from tui_console.secrets.masking import is_secret_name
+from tui_console.secrets.names import is_secret_name
 from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.wire import Send, Transport, Wire

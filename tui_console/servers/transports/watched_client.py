@@ -11,7 +11,7 @@ from mcp.client.oauth import OAuthError, UserAuth
 from mcp.client.streamable_http import MCP_SESSION_ID
 
 from tui_console.base import http
-from tui_console.secrets.masking import is_secret_name
+from tui_console.secrets.names import is_secret_name
 from tui_console.servers.client.catalog import (
     BusyError,
     ServerError,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tui_console.secrets.masking import is_password_name
+from tui_console.secrets.names import is_password_name
 from tui_console.tools.schema.reading import alternatives, choices, properties, strings
 from tui_console.tools.schema.validation import Verdict, check, drop_spare_nulls
 from tui_console.tools.tool import Json

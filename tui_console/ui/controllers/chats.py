@@ -60,8 +60,10 @@ class Chats(Part):
             raise UserError(f"{path.name} should end in .md or .json.")
         if path.exists() and not await self.agrees("Confirm", f"Replace {path}?"):
             raise UserError(f"{path.name} exists.")
-        text = await asyncio.to_thread(EXPORTS[path.suffix.lower()], list(self.console.chat.conversation.transcript))
-        write_atomic(path, self.console.config.secrets.mask(text))
+        text = await asyncio.to_thread(
+            EXPORTS[path.suffix.lower()], list(self.console.chat.conversation.transcript), self.console.config.secrets
+        )
+        write_atomic(path, text)
         self.desk.tell(f"Wrote {path}.")
 
     async def _choose(self, title: str) -> SavedChat | None:

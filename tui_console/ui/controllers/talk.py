@@ -13,7 +13,8 @@ from tui_console.base.text import count
 from tui_console.chat.events import Turn
 from tui_console.console.describe import summary
 from tui_console.models.protocol import Message
-from tui_console.secrets.masking import MASK, is_secret_name
+from tui_console.secrets.masking import MASK
+from tui_console.secrets.names import is_secret_name
 from tui_console.tools import schema, typed
 from tui_console.tools.tool import Json, Tool
 from tui_console.ui.controllers.part import Part

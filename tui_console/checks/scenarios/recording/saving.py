@@ -14,7 +14,7 @@ from tui_console.checks.scenarios.format.writing import to_toml
 from tui_console.checks.scenarios.running.options import relative, relocated
 from tui_console.config.config import Config
 from tui_console.console.console import Console
-from tui_console.secrets.masking import SHORTEST, is_secret_name
+from tui_console.secrets import shapes
 from tui_console.tools.tool import Json
 
 MAX_NAME = 100
@@ -60,12 +60,9 @@ def _set_up(console: Console, home: Path) -> Json:
 def _without_secrets(target: str, config: Config) -> str:
     """Replaces each secret with the variable that holds it."""
     for name, value in sorted(config.env.items(), key=lambda item: -len(item[1])):
-        if len(value) >= SHORTEST and is_secret_name(name):
+        if len(value) >= 8 and shapes.is_secret(name, value):
             target = target.replace(value, f"${{{name}}}")
-    plain = re.sub(r"\$\{\w+\}", "", target)
-    named = re.findall(r"""([\w-]+)(?:=|: ?|(?<=\w) +(?!-))(?=["']?(?:Bearer +)?([^\s&"']*))""", plain)
-    has_secret = any(is_secret_name(name) and len(value) >= SHORTEST for name, value in named)
-    if has_secret or config.secrets.mask(target) != target or re.search(r"://[^/:@\s]*:[^/@\s]+@", plain):
+    if config.secrets.mask(target, "file") != target or shapes.find(target, is_setting=True):
         raise UserError(
             "A server that was given with --mcp has a secret in its command or address, which would end up in the "
             "file. Put the secret in .env, or move the server to config.toml, and save again."
