@@ -85,6 +85,7 @@ class Chat:
     async def _wait_for_sources(self) -> None:
         await self._toolbox.settle_after_launch()
         await self._wait_for_reloads()
+        await self._toolbox.refresh()
         if late := self._toolbox.starting:
             self._events.emit(Notice(f"Still starting, so not offered: {', '.join(late)}.", "warning"))
 

@@ -62,6 +62,7 @@ async def headless_console(
     user: "User | None" = None,
     process: "ModelProcess | None" = None,
     interactive: bool = False,
+    watch: bool = False,
 ) -> AsyncIterator["Console"]:
     """A started Console whose notices go to stderr. Raises UserError for an untrusted folder or bad settings."""
     require_trust(options)
@@ -69,7 +70,7 @@ async def headless_console(
     from tui_console.console.logfile import log_to_file
     from tui_console.console.unattended import Unattended
 
-    console = Console(options, user or Unattended(args.yes), interactive, process)
+    console = Console(options, user or Unattended(args.yes), interactive, process, watch=watch)
     mask_with(console.config.secrets)
     try:
         if console.config.problems:

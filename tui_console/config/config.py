@@ -18,6 +18,7 @@ from tui_console.config.tables.model import ModelSettings, RoleSettings
 from tui_console.config.tables.plugin import PluginSettings
 from tui_console.config.tables.section import S, parse
 from tui_console.config.tables.server import ServerSettings
+from tui_console.config.tables.source import SourceSettings
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand, overridden_in, read_environment
 from tui_console.secrets.masking import Secrets
@@ -66,9 +67,14 @@ class Config:
 
     @property
     def withheld(self) -> list[str]:
-        """The variables of the environment that a plugin or a server gets only if its table passes them."""
+        """The variables, of the environment or .env, that a plugin or a server gets only if its table passes them."""
         copies = [name for name, value in os.environ.items() if value and value == self.model.api_key]
-        return sorted({*withheld(os.environ), *copies})
+        return sorted({*withheld(self.env), *copies})
+
+    def source_settings(self, kind: str, name: str) -> SourceSettings:
+        """Give a plugin's or a server's table, or the defaults where it has no valid one."""
+        entry = (self.plugins if kind == "plugin" else self.servers).get(name)
+        return entry.settings if entry and entry.settings else SourceSettings.model_construct()
 
     def reload(self) -> None:
         """Read the files again. If config.toml no longer parses, its last good content stays in force."""

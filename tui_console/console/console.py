@@ -221,10 +221,8 @@ class Console:
         self.events.emit(SettingsChanged())
 
     def _tool_lists(self, source: ToolSource) -> dict[str, list[str] | None]:
-        entry = (self.config.plugins if source.kind == "plugin" else self.config.servers).get(source.name)
-        return (
-            entry.settings.model_dump(include={"enabled_tools", "disabled_tools"}) if entry and entry.settings else {}
-        )
+        settings = self.config.source_settings(source.kind, source.name)
+        return settings.model_dump(include={"enabled_tools", "disabled_tools"})
 
     def _watch_settings(self) -> None:
         options = self.config.options

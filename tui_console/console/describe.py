@@ -46,5 +46,6 @@ def describe_source(source: ToolSource, tools: list[Tool], details: bool) -> str
     if source.failure:
         lines.append(f"  {source.failure}")
     if details:
+        lines += [f"  ! {reason}" for reason in source.facts.get("skipped", ())]
         lines += [f"  {signature(tool)}  {summary(tool)}".rstrip() for tool in tools]
     return "\n".join(lines)

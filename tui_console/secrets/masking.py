@@ -35,7 +35,19 @@ _COMMON = (
 """Stock passwords and placeholders, which ordinary text is full of."""
 _IDENTIFIER = "<identifier>"
 """Stands for the name of a text that a program reads, such as a key. A plain word there is never taken for a secret."""
-_IDENTIFYING = ("role", "id", "call_id", "source", "tool", "name", "schema", "output_schema", "kind", "direction")
+_IDENTIFYING = (
+    "role",
+    "id",
+    "call_id",
+    "source",
+    "tool",
+    "name",
+    "schema",
+    "output_schema",
+    "accepted_schema",
+    "kind",
+    "direction",
+)
 """The fields of our dataclasses that hold such texts."""
 _OPAQUE = ("images", "model_images", "icon", "extras")
 """The fields that hold bytes, or what a provider has signed."""

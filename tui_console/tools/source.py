@@ -18,6 +18,8 @@ SourceState = Literal["starting", "ready", "failed", "reconnecting", "off"]
 
 
 class ToolSource(ABC):
+    """Whatever it says is masked here, by `set_state`, `set_ready`, `log`, `record` and `report`."""
+
     kind: Literal["plugin", "server"]
 
     def __init__(self, name: str, events: Events, secrets: Secrets) -> None:
@@ -47,7 +49,8 @@ class ToolSource(ABC):
         """It is being started on purpose, and so may have new code."""
         self.logs: Log[str] = Log()
         self.frames: Log[Frame] = Log()
-        self._events, self._secrets = events, secrets
+        self._events = events
+        self._secrets = secrets
         self._was_ready = False
 
     @property
@@ -63,22 +66,22 @@ class ToolSource(ABC):
     async def restart(self) -> None:
         """Start afresh; returns once it is ready or has failed."""
 
+    async def refresh(self) -> None:
+        """Fetch its tools again, if they may be out of date."""
+        return
+
     def set_state(self, state: SourceState, failure: Failure | None = None, status: str = "") -> None:
-        self.state, self.status = state, self._secrets.mask(status)
-        self.failure = failure and masked_failure(failure, self._secrets)
+        self._publish(state, failure, status)
         self._events.emit(SourceChanged(self.name))
 
     def set_ready(self, tools: Iterable[Tool], failure: Failure | None = None) -> None:
-        mask = self._secrets.mask
         before = {tool.name: tool for tool in self.tools}
-        self.tools = tuple(
-            replace(t, description=mask(t.description), schema=without_secret_defaults(t.schema, self._secrets))
-            for t in tools
-        )
+        self.tools = tuple(map(self._masked_tool, tools))
         self.change = str(compare(before, {tool.name: tool for tool in self.tools})) if self._was_ready else ""
-        self.state, self.status, self._was_ready = "ready", "", True
-        self.failure = failure and masked_failure(failure, self._secrets)
-        renewed, self.is_renewing = self.is_renewing, False
+        self._was_ready = True
+        self._publish("ready", failure, "")
+        renewed = self.is_renewing
+        self.is_renewing = False
         self._events.emit(SourceChanged(self.name, loaded=True, renewed=renewed))
 
     def log(self, line: str, calls: Iterable[Call] = ()) -> None:
@@ -91,7 +94,7 @@ class ToolSource(ABC):
             self._events.emit(CallUpdated(call))
 
     def record(self, frame: Frame, call: Call | None = None) -> None:
-        frame = replace(frame, summary=self._secrets.mask(frame.summary), body=self._secrets.mask_data(frame.body))
+        frame = self._secrets.mask(frame)
         self.frames.append(frame)
         self._events.emit(SourceLogged(self.name))
         if call:
@@ -99,12 +102,25 @@ class ToolSource(ABC):
             self._events.emit(CallUpdated(call))
 
     def report(self, call: Call, progress: Progress) -> None:
-        call.progress = replace(progress, message=self._secrets.mask(progress.message))
+        call.progress = self._secrets.mask(progress)
         self._events.emit(CallUpdated(call))
 
+    def _publish(self, state: SourceState, failure: Failure | None, status: str) -> None:
+        """Take on a state, and mask all that the source has said of itself, since viewers are about to read it."""
+        mask = self._secrets.mask
+        self.state = state
+        self.status = mask(status)
+        self.failure = mask(failure)
+        self.title = mask(self.title)
+        self.description = mask(self.description)
+        self.instructions = mask(self.instructions)
+        self.facts = mask(self.facts)
+        self.misdeclared = mask(self.misdeclared)
 
-def masked_failure(failure: Failure, secrets: Secrets) -> Failure:
-    return replace(failure, message=secrets.mask(failure.message), detail=secrets.mask(failure.detail))
+    def _masked_tool(self, tool: Tool) -> Tool:
+        description, meta = self._secrets.mask((tool.description, tool.meta))
+        schema = without_secret_defaults(tool.schema, self._secrets)
+        return replace(tool, description=description, meta=meta, schema=schema)
 
 
 @dataclass(frozen=True)

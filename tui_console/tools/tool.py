@@ -40,6 +40,8 @@ class Tool:
     """An MCP tool's `_meta`."""
     is_for_models: bool = field(default=True, compare=False)
     """If not, it can only be called by hand."""
+    accepted_schema: Json | None = field(default=None, compare=False)
+    """What its arguments are checked against, where the tool takes more than `schema` tells a model."""
 
     @property
     def id(self) -> str:

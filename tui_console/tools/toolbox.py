@@ -17,6 +17,7 @@ from tui_console.tools.consent import Consent
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event, Events, SourceChanged
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Result, Tool
+from tui_console.tools.withheld import with_withheld
 
 LAUNCH_WAIT = 5.0
 """For how many seconds after launch it is worth waiting for a source that may not be needed."""
@@ -40,12 +41,15 @@ class Toolbox:
         consent: Consent,
         canned: Callable[[Call], Result | None] = lambda call: None,
     ) -> None:
-        self.config, self.events, self.consent = config, events, consent
+        self.config = config
+        self.events = events
+        self.consent = consent
         self.sources: dict[str, ToolSource] = {}
-        self.stand_in = canned
+        self._canned = canned
         """May give a canned result, in which case the tool does not run."""
         self._running: set[Call] = set()
         self._born = time.monotonic()
+        events.subscribe(self._explain_failure)
 
     def add(self, source: ToolSource) -> None:
         """Add a source under a name that is free."""
@@ -58,11 +62,7 @@ class Toolbox:
         self.events.emit(SourceChanged(name))
 
     def is_on(self, tool: Tool) -> bool:
-        return tool.name not in self.disabled(self.sources[tool.source])
-
-    def disabled(self, source: ToolSource) -> list[str]:
-        entry = (self.config.plugins if source.kind == "plugin" else self.config.servers).get(source.name)
-        return entry.settings.disabled_tools if entry and entry.settings else []
+        return self.config.source_settings(self.sources[tool.source].kind, tool.source).is_on(tool.name)
 
     @property
     def tools(self) -> list[Tool]:
@@ -70,7 +70,8 @@ class Toolbox:
         return [tool for name in sorted(self.sources) for tool in self.tools_of(self.sources[name])]
 
     def tools_of(self, source: ToolSource) -> list[Tool]:
-        return [tool for tool in source.tools if self.is_on(tool)] if source.state == "ready" else []
+        settings = self.config.source_settings(source.kind, source.name)
+        return [tool for tool in source.tools if settings.is_on(tool.name)] if source.state == "ready" else []
 
     @property
     def starting(self) -> list[str]:
@@ -123,7 +124,15 @@ class Toolbox:
         await self.until(is_decided)
         if not any(tool.id == name for tool in self._matches(name)):
             await self.settle_after_launch()  # another source may have the same bare name
+        if not self._matches(name):
+            await self.refresh()
         return self.find(name)
+
+    async def refresh(self) -> None:
+        """Have each source fetch its tools again, if they may be out of date."""
+        for source in list(self.sources.values()):
+            if source.state == "ready":
+                await source.refresh()
 
     def learn_passwords(self, arguments: Json, root: Json) -> None:
         learn_and_mask(self.config.secrets, arguments, set(schema.passwords(arguments, root)))
@@ -181,12 +190,12 @@ class Toolbox:
         call.needed_approval = tool.needs_approval
         verdict = schema.Verdict([])
         if not call.is_unchecked:
-            call.sent, verdict = await asyncio.to_thread(schema.prepare, call.sent, tool.schema)
+            call.sent, verdict = await asyncio.to_thread(schema.prepare, call.sent, tool.accepted_schema or tool.schema)
         call.arguments = self.mask_arguments(tool.id, call.sent, call.by_model)
         if problems := [*verdict.problems, *_masks_in(call)]:
             return "invalid", Result.failed(f"Invalid arguments: {'; '.join(problems)}")
         is_unconfirmed = call.is_guess and not call.approved
-        if not is_unconfirmed and (canned := self.stand_in(call)):
+        if not is_unconfirmed and (canned := self._canned(call)):
             return "failed" if canned.failure else "ok", canned
         if call.by_model and (tool.needs_approval or call.is_guess) and not call.approved:
             self._move(call, "asking")
@@ -209,11 +218,18 @@ class Toolbox:
         finally:
             self._running.discard(call)
             call.ms = max(0.0, (time.perf_counter() - start) * 1000 - call.waited_ms)
+        if result.failure:
+            result = replace(result, failure=with_withheld(result.failure, source, self.config))
         if verdict.unchecked:
             result = replace(
                 result, flaws=(*result.flaws, f"The arguments were not fully checked: {verdict.unchecked}")
             )
         return "failed" if result.failure else "ok", result
+
+    def _explain_failure(self, event: Event) -> None:
+        source = self.sources.get(event.name) if isinstance(event, SourceChanged) else None
+        if source and source.failure:
+            source.failure = with_withheld(source.failure, source, self.config)
 
     def _move(self, call: Call, state: CallState) -> None:
         call.state = state
@@ -237,7 +253,8 @@ class Toolbox:
     def _matches(self, name: str) -> list[Tool]:
         source = self.sources.get(name.partition(".")[0])
         exact = [tool for tool in self.tools_of(source) if tool.id == name] if source else []
-        return exact or [tool for tool in self.tools if name in (tool.name, tool.id)]
+        named = exact or [tool for tool in self.tools if name in (tool.name, tool.id)]
+        return [tool for tool in named if not self.sources[tool.source].bundled] or named  # the user's own tool wins
 
     def _explain_missing(self, name: str, tools: Sequence[Tool]) -> str:
         for source in self.sources.values():
@@ -246,6 +263,9 @@ class Toolbox:
                 return f"{source.name} is not available: {source.failure or source.state}"
             if had_it:
                 return f"{name} is switched off."
+            for reason in source.facts.get("skipped", ()):
+                if reason.startswith(f"{name.removeprefix(f'{source.name}.')}: "):
+                    return f"{source.name}.{reason}"
         ids = {key.lower(): tool.id for tool in tools for key in (tool.name, tool.id)}
         near = dict.fromkeys(ids[key] for key in difflib.get_close_matches(name.lower(), ids, n=4, cutoff=0.55))
         down = [source.name for source in self.sources.values() if source.failure and source.state != "ready"]
