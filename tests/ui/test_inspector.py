@@ -71,7 +71,7 @@ async def test_a_large_result_folds_and_an_image_is_drawn(sit):
     PIL.Image.new("RGB", (4, 4), "red").save(picture, "PNG")
     images = Image("image/png", base64.b64encode(picture.getvalue()).decode()), Image("image/png", "AAAA")
     async with sit() as seat:
-        seat.console.toolbox.stand_in = lambda call: Result("[]", {"rows": list(range(100_000))}, images)
+        seat.console.toolbox._canned = lambda call: Result("[]", {"rows": list(range(100_000))}, images)
         await seat.say("/echo text=x")
         await seat.sees("▸ rows: 100,000 items", "▀▀▀▀", "PNG 4×4", "cannot be shown")
         await seat.pilot.click(offset=seat.place_of("rows: 100,000"))
