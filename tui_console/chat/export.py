@@ -11,7 +11,7 @@ from tui_console.tools.call import Call
 
 def to_json(transcript: Sequence[Message | Call], secrets: Secrets) -> str:
     entries = [
-        {"role": "call", **item.to_json()}
+        {"role": "call", **{key: value for key, value in item.to_json().items() if key != "content"}}
         if isinstance(item, Call)
         else {"role": item.role, "text": item.text, "reasoning": item.reasoning, "model": item.model}
         for item in transcript

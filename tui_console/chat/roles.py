@@ -11,8 +11,12 @@ DEFAULT_ROLE = "default"
 DEFAULT_MESSAGE = "You are a helpful assistant. Use the tools when they help, and answer in Markdown."
 DATE_PREFIX = "Today's date is "
 
+MINE = RoleSettings.model_construct()
+"""The role that offers only the user's own sources, whatever their names are."""
+
 SHIPPED_ROLES = {
     DEFAULT_ROLE: RoleSettings.model_construct(),
+    "mine": MINE,
     "translator": RoleSettings.model_construct(
         tools=["translation", "files"],
         system_message="You translate texts and files with the tools, and save a translation when asked to.",
@@ -20,10 +24,17 @@ SHIPPED_ROLES = {
 }
 
 
-def offered(role: RoleSettings, toolbox: Toolbox) -> list[Tool]:
+def allowed(role: RoleSettings, toolbox: Toolbox) -> list[Tool]:
+    """Give the tools of a role, with those that can only be called by hand."""
+    if role is MINE:
+        return [tool for tool in toolbox.tools if not toolbox.sources[tool.source].bundled]
     names = role.tools
-    tools = [tool for tool in toolbox.tools if tool.is_for_models]
-    return [tool for tool in tools if names is None or {tool.source, tool.id, tool.name} & set(names)]
+    return [tool for tool in toolbox.tools if names is None or {tool.source, tool.id, tool.name} & set(names)]
+
+
+def offered(role: RoleSettings, toolbox: Toolbox) -> list[Tool]:
+    """Give the tools that a model gets in a role."""
+    return [tool for tool in allowed(role, toolbox) if tool.is_for_models]
 
 
 def unmatched(role: RoleSettings, toolbox: Toolbox) -> list[str]:

@@ -8,11 +8,12 @@ from tui_console.base import collector
 
 def main() -> None:
     collector.pause()  # whatever runs for long resumes it
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     from tui_console.base.errors import UserError
     from tui_console.cli.parser import parse, to_options
 
     args = parse(sys.argv[1:])
+    if args.command != "proxy":  # whose server gets the environment as it is
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     try:
         if args.command is None:
             from tui_console.cli.screen import open_screen

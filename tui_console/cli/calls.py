@@ -63,7 +63,7 @@ async def call_command(args: argparse.Namespace, options: Options) -> int:
         call = await _call(console, args, pairs, given)
         assert call.result
         unavailable = call.state == "invalid" and not report_failures(console)
-    for line in call.logs:
+    for line in (*call.logs, *(f"{call.tool}: {flaw}" for flaw in call.result.flaws)):
         warn(line)
     if args.json:
         show_json(call.to_json())
@@ -85,10 +85,10 @@ async def _call(console: "Console", args: argparse.Namespace, pairs: dict[str, s
         if tool.id != args.tool:  # however slowly another source starts, it may have the same bare name
             await toolbox.settle()
             tool = toolbox.find(args.tool)
-        arguments = given | typed.to_arguments(pairs, tool.schema)
+        arguments = given | typed.to_arguments(pairs, tool.schema, args.unchecked)
     except (UnknownToolError, UserError) as error:
         return toolbox.refuse(toolbox.begin(args.tool, given | pairs), str(error))
-    return await toolbox.call(tool.id, arguments)
+    return await toolbox.call(tool.id, arguments, args.unchecked)
 
 
 def _json_arguments(text: str | None) -> Json:

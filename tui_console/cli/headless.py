@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import inspect
+import json
 import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable
@@ -17,7 +18,7 @@ from tui_console.cli.output import mask_with, take_over_streams, warn
 from tui_console.cli.parser import COMMANDS
 from tui_console.config import trust
 from tui_console.config.options import Options
-from tui_console.tools.events import Activity, Event, Notice
+from tui_console.tools.events import Activity, Event, Notice, SourceLogged
 
 if TYPE_CHECKING:
     from tui_console.console.console import Console
@@ -81,6 +82,8 @@ async def headless_console(
         for reason in console.config.skipped:
             warn(reason)
         console.events.subscribe(_tell)
+        if getattr(args, "wire", False):
+            console.events.subscribe(_show_frame)
         console.start(wanted)
         yield console
     finally:
@@ -111,3 +114,11 @@ def _tell(event: Event) -> None:
         warn(event.text)
     elif isinstance(event, Activity) and sys.stderr.isatty():
         print(f"\r\x1b[K{printable(event.text)}", end="", file=sys.stderr, flush=True)
+
+
+def _show_frame(event: Event) -> None:
+    if isinstance(event, SourceLogged) and (frame := event.frame):
+        arrow = {"sent": "→", "received": "←", "note": "·"}[frame.direction]
+        body = "" if frame.body is None else json.dumps(frame.body, ensure_ascii=False, default=str)
+        summary = frame.summary if frame.direction == "note" or not body else ""
+        warn(" ".join(filter(None, [event.name, arrow, summary, body])))

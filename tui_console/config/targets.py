@@ -1,5 +1,6 @@
 """A server as one line of text: a command line or a URL."""
 
+import json
 import re
 import shlex
 import sys
@@ -15,8 +16,16 @@ _SAYS_NOTHING = {"", ".", "..", "run", "exec", "dlx", "index", "main", "__main__
 
 
 def parse_target(text: str) -> dict[str, Any]:
-    """The keys of a `[servers.NAME]` table that `text` stands for."""
+    """The keys of a `[servers.NAME]` table that `text` stands for. It may begin with what `with_option` adds."""
     text = text.strip()
+    if option := re.match(r'--(header|protocol) ("(?:[^"\\]|\\.)*") ', text):
+        table, value = parse_target(text[option.end() :]), json.loads(option[2])
+        if option[1] == "protocol":
+            return table | {"protocol": value}
+        name, colon, content = value.partition(":")
+        if not colon:
+            raise UserError("--header is written as 'Name: value'.")
+        return table | {"headers": table.get("headers", {}) | {name.strip(): content.strip()}}
     if re.match(r"[A-Za-z]{2,}://", text):
         return {"url": text}
     if re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1]):\d+(/\S*)?", text):
@@ -28,6 +37,11 @@ def parse_target(text: str) -> dict[str, Any]:
     if not words:
         raise UserError("A server needs a command line or a URL.")
     return {key: value for key, value in {"command": words[0], "args": words[1:], "env": env}.items() if value}
+
+
+def with_option(text: str, option: str, value: str) -> str:
+    """Put a `header` or a `protocol` into a server's line, so that it goes wherever the line goes."""
+    return f"--{option} {json.dumps(value)} {text}"
 
 
 def split_command(text: str) -> list[str]:

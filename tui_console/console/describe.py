@@ -29,6 +29,12 @@ def summary(tool: Tool) -> str:
     return one_line(tool.description.strip().partition("\n")[0])
 
 
+def _marks(tool: Tool) -> str:
+    ui = tool.meta.get("ui")
+    marks = {"MCP App": isinstance(ui, dict) and "resourceUri" in ui, "by hand only": not tool.is_for_models}
+    return " ".join(f"[{mark}]" for mark, holds in marks.items() if holds)
+
+
 def describe_tool(tool: Tool) -> str:
     lines = [signature(tool), tool.description.strip() or "No description."]
     for name, field in schema.properties(tool.schema, tool.schema).items():
@@ -47,5 +53,6 @@ def describe_source(source: ToolSource, tools: list[Tool], details: bool) -> str
         lines.append(f"  {source.failure}")
     if details:
         lines += [f"  ! {reason}" for reason in source.facts.get("skipped", ())]
-        lines += [f"  {signature(tool)}  {summary(tool)}".rstrip() for tool in tools]
+        lines += [f"  ! {name}: {flaw}" for name, flaw in source.misdeclared.items()]
+        lines += ["  " + "  ".join(filter(None, [signature(tool), _marks(tool), summary(tool)])) for tool in tools]
     return "\n".join(lines)

@@ -148,13 +148,20 @@ class Call:
 
     def to_json(self) -> Json:
         """The form that `--json` prints."""
+        result = self.result or Result()
+        optional = {
+            "images": [image.mime for image in result.images],
+            "content": list(result.blocks),
+            "flaws": list(result.flaws),
+            "held": self.state == "held",
+        }
         return {
             "tool": self.tool,
             "arguments": self.arguments,
             "ok": self.ok,
-            "result": self.result.text if self.result and self.ok else None,
+            "result": result.text if self.ok else None,
             "error": self.error,
             "ms": round(self.ms, 1),
-            **({"images": [image.mime for image in self.result.images]} if self.result and self.result.images else {}),
-            **({"data": self.result.data} if self.result and self.result.has_two_parts else {}),
+            **{key: value for key, value in optional.items() if value},
+            **({"data": result.data} if result.has_two_parts else {}),
         }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tui_console.secrets.masking import Secrets
-from tui_console.tools.call import Call
+from tui_console.tools.call import Call, Frame
 
 
 class Event:
@@ -61,6 +61,8 @@ class SourceLogged(Event):
     """A source's log or frames grew."""
 
     name: str
+    frame: Frame | None = None
+    """The new frame, where it is one."""
 
 
 class Events:

@@ -96,7 +96,7 @@ class ToolSource(ABC):
     def record(self, frame: Frame, call: Call | None = None) -> None:
         frame = self._secrets.mask(frame)
         self.frames.append(frame)
-        self._events.emit(SourceLogged(self.name))
+        self._events.emit(SourceLogged(self.name, frame))
         if call:
             call.frames.append(frame)
             self._events.emit(CallUpdated(call))

@@ -68,9 +68,9 @@ def split_words(words: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def to_arguments(pairs: Mapping[str, str], root: Json) -> Json:
+def to_arguments(pairs: Mapping[str, str], root: Json, is_unchecked: bool = False) -> Json:
     """Each value as the type that the schema wants. A mistyped key is an error, since many tools would ignore it."""
-    if problem := unknown_key(pairs, root):
+    if not is_unchecked and (problem := unknown_key(pairs, root)):
         raise UserError(problem)
     fields = schema.properties(root, root)
     return {
