@@ -11,10 +11,10 @@ from tui_console.base.text import letters
 from tui_console.models.llm.client import Completion
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.llm.prompted import prompt
-from tui_console.models.llm.prompted.finding import find_call
-from tui_console.models.llm.prompted.prose import Prose
-from tui_console.models.llm.prompted.reading import Written
-from tui_console.models.llm.prompted.syntax import UnreadableCallError
+from tui_console.models.llm.written.finding import find_call
+from tui_console.models.llm.written.prose import Prose
+from tui_console.models.llm.written.reading import Written
+from tui_console.models.llm.written.syntax import UnreadableCallError
 from tui_console.models.protocol import Message, ModelError, Note, Reply, ToolRequest, Usage
 from tui_console.models.providers.rules import estimate_tokens
 from tui_console.models.request.history import as_text, result_text, write_call

@@ -12,9 +12,9 @@ import litellm
 import openai
 from litellm.integrations.custom_logger import CustomLogger
 
-from tui_console.models.llm.worker.backlog import join_backlog
+from tui_console.models.llm.worker.assembly import Assembly
 from tui_console.models.llm.worker.failures import describe_failure
-from tui_console.models.llm.worker.stream import Assembly
+from tui_console.models.llm.worker.stream_wrapper import join_backlog
 from tui_console.process.channel import Emit
 from tui_console.tools.tool import Json
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tui_console.models.llm.prompted.finding import IsTool, starts
+from tui_console.models.llm.written.finding import IsTool, starts
 from tui_console.models.protocol import Delta, Text
 
 _UNDECIDED = re.compile(r"(?:(?<![^\n])(?:Action:(?s:.{0,100})|[ \t`\[]{0,8}[\w.-]{0,201})|[<\[`{](?s:.{0,100}))?\Z")

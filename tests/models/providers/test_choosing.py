@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.endpoints import AnthropicEndpoint, Failure, GeminiEndpoint, MistralEndpoint, OllamaEndpoint, OpenAIEndpoint
-from tests.models.language.bench import shared_loop
+from tests.models.bench import shared_loop
 from tests.support import write
 from tui_console.base.errors import UserError
 from tui_console.models.providers.known import KEY_VARIABLES, KEYED

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.endpoints import Answer, Failure, OllamaEndpoint, OpenAIEndpoint
-from tests.models.language.bench import TIME, make_tool, shared_loop
+from tests.models.bench import TIME, make_tool, shared_loop
 
 pytestmark = shared_loop
 CALL = Answer(calls=[("get_time", {})])

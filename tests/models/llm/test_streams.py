@@ -10,7 +10,7 @@ import pytest
 from tests.endpoints import Answer, AnthropicEndpoint, Failure, GeminiEndpoint, OllamaEndpoint, OpenAIEndpoint, Raw
 from tests.endpoints.endpoint import Whole
 from tests.endpoints.openai import LlamaCppEndpoint, call_chunk, chunk
-from tests.models.language.bench import Bench, make_tool, shared_loop
+from tests.models.bench import Bench, make_tool, shared_loop
 from tests.support import until
 from tui_console.chat.events import Streamed
 from tui_console.models.llm.launch import ModelProcess

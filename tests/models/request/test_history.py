@@ -17,7 +17,7 @@ from tests.endpoints import (
     OllamaEndpoint,
     OpenAIEndpoint,
 )
-from tests.models.language.bench import TIME, WEATHER, make_tool, shared_loop
+from tests.models.bench import TIME, WEATHER, make_tool, shared_loop
 
 pytestmark = shared_loop
 SLOW, CLEAR, WIPE = make_tool("lab.slow"), make_tool("lab.clear"), make_tool("lab.wipe", needs_approval=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.models.language.bench import Bench
+from tests.models.bench import Bench
 from tui_console.models.llm.launch import ModelProcess
 
 

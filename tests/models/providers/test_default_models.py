@@ -3,7 +3,7 @@
 import pytest
 
 from tests.endpoints import AnthropicEndpoint, OpenAIEndpoint
-from tests.models.language.bench import shared_loop
+from tests.models.bench import shared_loop
 from tui_console.models.providers.known import KEYED
 
 pytestmark = shared_loop

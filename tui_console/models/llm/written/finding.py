@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tui_console.models.llm.prompted import reading
-from tui_console.models.llm.prompted.reading import ARGUMENT_KEYS, NAME, NAME_KEYS, REMARK_KEYS, Written
-from tui_console.models.llm.prompted.syntax import closing, enclosed, load, value
+from tui_console.models.llm.written import reading
+from tui_console.models.llm.written.reading import ARGUMENT_KEYS, NAME, NAME_KEYS, REMARK_KEYS, Written
+from tui_console.models.llm.written.syntax import closing, enclosed, load, value
 
 IsTool = Callable[[str], bool]
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui_console.models.llm.prompted.finding import find_call
-from tui_console.models.llm.prompted.prose import Prose
-from tui_console.models.llm.prompted.reading import Written
-from tui_console.models.llm.prompted.syntax import UnreadableCallError
+from tui_console.models.llm.written.finding import find_call
+from tui_console.models.llm.written.prose import Prose
+from tui_console.models.llm.written.reading import Written
+from tui_console.models.llm.written.syntax import UnreadableCallError
 from tui_console.models.protocol import Text
 
 CALL = '{"name": "save", "arguments": {"text": "hi", "n": 2}}'

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from tui_console.models.llm.prompted.syntax import UnreadableCallError, enclosed, load, split, value
+from tui_console.models.llm.written.syntax import UnreadableCallError, enclosed, load, split, value
 from tui_console.tools.tool import Json
 
 NAME = r"[^\W\d][\w.-]{0,200}"

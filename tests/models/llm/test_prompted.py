@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.endpoints import Answer, Failure, LlamaCppEndpoint, OllamaEndpoint, OpenAIEndpoint
-from tests.models.language.bench import TIME, WEATHER, make_tool, shared_loop
+from tests.models.bench import TIME, WEATHER, make_tool, shared_loop
 from tests.support import until
 
 pytestmark = shared_loop

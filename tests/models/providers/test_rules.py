@@ -14,7 +14,7 @@ from tests.endpoints import (
     OpenAIEndpoint,
     ResponsesEndpoint,
 )
-from tests.models.language.bench import TIME, WEATHER, make_tool, shared_loop
+from tests.models.bench import TIME, WEATHER, make_tool, shared_loop
 from tui_console.chat import records
 from tui_console.models.protocol import Reasoning
 from tui_console.tools.tool import Image, Result

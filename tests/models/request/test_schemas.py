@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from tests.endpoints import OpenAIEndpoint
 from tests.endpoints.endpoint import subschemas
-from tests.models.language.bench import make_tool
+from tests.models.bench import make_tool
 from tui_console.models.providers import rules
 from tui_console.models.request.names import ToolNames, call_ids
 from tui_console.models.request.schemas import Adapted

@@ -1,0 +1,1 @@
+"""Reads the tool calls that a model writes in its text."""
