@@ -14,14 +14,16 @@ from tests.endpoints.anthropic import AnthropicEndpoint
 from tests.endpoints.endpoint import Answer, Failure, Raw
 from tests.endpoints.gemini import GeminiEndpoint
 from tests.endpoints.ollama import OllamaEndpoint
-from tests.endpoints.openai import LlamaCppEndpoint, MistralEndpoint, OpenAIEndpoint
+from tests.endpoints.openai import CerebrasEndpoint, GroqEndpoint, LlamaCppEndpoint, MistralEndpoint, OpenAIEndpoint
 from tests.endpoints.responses import ResponsesEndpoint
 
 __all__ = [
     "Answer",
     "AnthropicEndpoint",
+    "CerebrasEndpoint",
     "Failure",
     "GeminiEndpoint",
+    "GroqEndpoint",
     "LlamaCppEndpoint",
     "MistralEndpoint",
     "OllamaEndpoint",

@@ -1,4 +1,4 @@
-"""Anthropic's messages. A thinking block is bound to the system message, tools and messages before it."""
+"""Anthropic's messages. A thinking block is bound to the system message, tools and blocks before it."""
 
 import hashlib
 import json
@@ -7,9 +7,12 @@ import re
 from tests.endpoints.endpoint import Endpoint, pieces, require, subschemas
 
 
-def signature(body, count, thought):
-    bound = [body.get("system"), body.get("tools"), body["messages"][:count], thought]
-    return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+def signature(body, count, earlier, thought):
+    """`earlier` are the blocks before it in its own message. Marks for the cache may move."""
+    order = [block["type"] for block in earlier]
+    bound = json.dumps([body.get("system"), body.get("tools"), body["messages"][:count], order, thought])
+    unmarked = json.loads(bound, object_hook=lambda table: {k: v for k, v in table.items() if k != "cache_control"})
+    return hashlib.sha256(json.dumps(unmarked, sort_keys=True).encode()).hexdigest()
 
 
 def blocks(message):
@@ -45,10 +48,12 @@ class AnthropicEndpoint(Endpoint):
             waiting = [block["id"] for block in blocks(message) if block["type"] == "tool_use"]
             require(not seen & set(waiting), "tool_use ids must be unique")
             seen.update(waiting)
-            for block in blocks(message):
-                self.check_block(block, body, number)
+            for place, block in enumerate(blocks(message)):
+                self.check_block(block, body, number, blocks(message)[:place])
+        require(json.dumps(body).count('"cache_control"') <= 4, "A maximum of 4 blocks with cache_control")
+        require(body.get("thinking", {}).get("type") != "adaptive" or "haiku-4" not in body["model"], "not adaptive")
 
-    def check_block(self, block, body, number):
+    def check_block(self, block, body, number, earlier):
         if block["type"] == "text":
             require(block["text"].strip(), "text content blocks must contain non-whitespace text")
         elif block["type"] == "tool_use":
@@ -57,7 +62,7 @@ class AnthropicEndpoint(Endpoint):
             require(isinstance(block["input"], dict), "input must be an object")
             require(body.get("tools"), "tool_use blocks need tools to be defined, as on Bedrock")
         elif block["type"] == "thinking":
-            valid = block["signature"] == signature(body, number, block["thinking"])
+            valid = block["signature"] == signature(body, number, earlier, block["thinking"])
             require(valid, "Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
 
     def error(self, failure):
@@ -70,7 +75,9 @@ class AnthropicEndpoint(Endpoint):
         usage = {"input_tokens": 100, "output_tokens": 1}
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"], "content": []}
         yield {"type": "message_start", "message": message | {"usage": usage}}
-        for index, (block, deltas) in enumerate(self.content(answer, body)):
+        written = []
+        for index, (block, deltas) in enumerate(self.content(answer, body, written)):
+            written.append(block)
             yield {"type": "content_block_start", "index": index, "content_block": block}
             yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
             yield {"type": "content_block_stop", "index": index}
@@ -78,10 +85,11 @@ class AnthropicEndpoint(Endpoint):
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 10}}
         yield {"type": "message_stop"}
 
-    def content(self, answer, body):
+    def content(self, answer, body, written):
         if answer.reasoning:
-            deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(answer.reasoning)]
-            signed = {"type": "signature_delta", "signature": signature(body, len(body["messages"]), answer.reasoning)}
+            thought = answer.reasoning if body.get("thinking", {}).get("display") == "summarized" else ""
+            deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(thought)]
+            signed = {"type": "signature_delta", "signature": signature(body, len(body["messages"]), written, thought)}
             yield {"type": "thinking", "thinking": ""}, [*deltas, signed]
         if answer.text:
             yield {"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces(answer.text)]
@@ -89,3 +97,5 @@ class AnthropicEndpoint(Endpoint):
             text = arguments if isinstance(arguments, str) else json.dumps(arguments) if arguments else ""
             deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in ["", *pieces(text)]]
             yield {"type": "tool_use", "id": f"toolu_{next(self.numbers):024}", "name": name, "input": {}}, deltas
+        if answer.then:
+            yield from self.content(answer.then, body, written)

@@ -17,6 +17,8 @@ class Answer:
     """Pairs of a tool's name and its arguments."""
     reasoning: str = ""
     finish: str | None = None
+    then: "Answer | None" = None
+    """More of the same message, for a provider that can think or talk after a call."""
     pause_after: int | None = None
     """Stop after this many events, until the endpoint's `resume` is set."""
     cut_after: int | None = None
@@ -28,6 +30,8 @@ class Failure:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    details: dict = field(default_factory=dict)
+    """More keys of the error object."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Endpoint:
 
     base_path = ""
 
-    def __init__(self, *script, default="OK."):
+    def __init__(self, *script, default="OK.", tls=None):
         self.script, self.default = deque(script), default
         self.requests, self.refusals = [], []
         """The bodies of chat requests, and why any were refused."""
@@ -81,9 +85,11 @@ class Endpoint:
         """Of every request, with its path under "path"."""
         self.paused, self.resume, self.hung_up = threading.Event(), threading.Event(), threading.Event()
         self.numbers = itertools.count(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self._server.endpoint = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}{self.base_path}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}{self.base_path}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -102,7 +108,8 @@ class Endpoint:
         """The answer to any request that is not a chat, or None."""
 
     def error(self, failure):
-        return {"error": {"message": failure.message, "type": "invalid_request_error", "code": failure.status}}
+        error = {"message": failure.message, "type": "invalid_request_error", "code": failure.status}
+        return {"error": error | failure.details}
 
     def frame(self, event):
         return f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
@@ -117,10 +124,12 @@ class Endpoint:
         step = self.script.popleft() if self.script else self.default
         step = step(body) if callable(step) else step
         step = Answer(step) if isinstance(step, str) else step
-        if isinstance(step, Answer):
-            offered = self.offered(body)
-            return replace(step, calls=[(_as_offered(name, offered), arguments) for name, arguments in step.calls])
-        return step
+        return _with_offered_names(step, self.offered(body)) if isinstance(step, Answer) else step
+
+
+def _with_offered_names(answer, offered):
+    calls = [(_as_offered(name, offered), arguments) for name, arguments in answer.calls]
+    return replace(answer, calls=calls, then=answer.then and _with_offered_names(answer.then, offered))
 
 
 def _as_offered(name, offered):
@@ -128,6 +137,10 @@ def _as_offered(name, offered):
         return "_" + re.sub(r"[\W_]+", "_", text)
 
     return name if name in offered else next((each for each in offered if plain(each).endswith(plain(name))), name)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -66,7 +66,8 @@ class GeminiEndpoint(Endpoint):
             require(re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_]{0,63}", key), f"invalid parameter name {key}")
 
     def error(self, failure):
-        return {"error": {"code": failure.status, "message": failure.message, "status": "INVALID_ARGUMENT"}}
+        error = {"code": failure.status, "message": failure.message, "status": "INVALID_ARGUMENT"}
+        return {"error": error | failure.details}
 
     def events(self, answer, body):
         def event(parts, **more):

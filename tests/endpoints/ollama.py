@@ -9,23 +9,36 @@ class OllamaEndpoint(Endpoint):
     model = "ollama/llama3.2:latest"
     chat_path = "/api/chat"
 
-    def __init__(self, *script, tools=True, **options):
+    def __init__(self, *script, tools=True, window=4096, **options):
+        """`window` is the one that the server gives a model by default."""
         super().__init__(*script, **options)
-        self.tools = tools
+        self.tools, self.window, self.loaded = tools, window, {}
+        self.models = {
+            "all-minilm:latest": ["embedding"],
+            "llama3.2:latest": None,
+            "gemma3:1b": ["completion"],
+        }
+        """The capabilities of each, newest first. With None, `tools` decides."""
 
     def page(self, path, body):
         if path == "/api/show":
-            capabilities = ["completion", *(["tools"] if self.tools else [])]
-            return {"capabilities": capabilities, "model_info": {"llama.context_length": 131072}, "template": ""}
-        families = {"all-minilm:latest": "bert", "llama3.2:latest": "llama", "gemma3:1b": "gemma3"}
-        models = [{"name": name, "details": {"family": family}} for name, family in families.items()]
-        return {"models": models} if path == "/api/tags" else None
+            capabilities = self.models.get(body["model"]) or ["completion", *(["tools"] if self.tools else [])]
+            remote = {"remote_host": "https://cloud.invalid"} if body["model"].endswith("cloud") else {}
+            return {"capabilities": capabilities, "model_info": {"llama.context_length": 262144}} | remote
+        if path == "/api/generate":
+            assert "prompt" not in body
+            self.loaded[body["model"]] = self.window
+            return {"done": True, "done_reason": "load"}
+        if path == "/api/ps":
+            return {"models": [{"name": name, "context_length": size} for name, size in self.loaded.items()]}
+        return {"models": [{"name": name} for name in self.models]} if path == "/api/tags" else None
 
     def offered(self, body):
         return [tool["function"]["name"] for tool in body.get("tools", [])]
 
     def check(self, body):
         require(self.tools or not body.get("tools"), f"{body['model']} does not support tools")
+        self.loaded[body["model"]] = body["options"].get("num_ctx", self.window)
         for tool in body.get("tools", []):
             for schema in subschemas(tool["function"]["parameters"]):
                 unread = schema.keys() - {"type", "description", "properties", "required", "items", "enum", "anyOf"}

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, and two servers that speak them with rules of their own."""
+"""OpenAI's chat completions, and the servers that speak them with rules of their own."""
 
 import json
 import re
@@ -22,6 +22,7 @@ class OpenAIEndpoint(Endpoint):
     chat_path = "/chat/completions"
     call_id = r".{1,40}"
     max_description = 1024  # as on Azure
+    reasoning_field = "reasoning_content"
     models = ("scripted", "text-embedding-small", "other")
 
     def page(self, path, body):
@@ -75,7 +76,7 @@ class OpenAIEndpoint(Endpoint):
 
     def events(self, answer, body):
         yield chunk({"role": "assistant", "content": ""})
-        yield from (chunk({"reasoning_content": piece}) for piece in pieces(answer.reasoning))
+        yield from (chunk({self.reasoning_field: piece}) for piece in pieces(answer.reasoning))
         yield from (chunk({"content": piece}) for piece in pieces(answer.text))
         for index, (name, arguments) in enumerate(answer.calls):
             yield call_chunk(index, self.new_call_id(), name)
@@ -101,6 +102,23 @@ class MistralEndpoint(OpenAIEndpoint):
         return f"m{next(self.numbers):08}"
 
 
+class CerebrasEndpoint(OpenAIEndpoint):
+    """It refuses any key of a message that it does not know."""
+
+    model = "cerebras/gpt-oss-120b"
+    reasoning_field = "reasoning"
+
+    def check(self, body):
+        super().check(body)
+        for message in body["messages"]:
+            unknown = message.keys() - {"role", "content", "tool_calls", "tool_call_id", "name", "reasoning"}
+            require(not unknown, f"messages.assistant: property '{', '.join(unknown)}' is unsupported")
+
+
+class GroqEndpoint(CerebrasEndpoint):
+    model = "groq/openai/gpt-oss-120b"
+
+
 class LlamaCppEndpoint(OpenAIEndpoint):
     """Its chat template wants the roles to alternate, and may have no place for tools."""
 
@@ -124,3 +142,6 @@ class LlamaCppEndpoint(OpenAIEndpoint):
         super().check_function(function)
         for each in subschemas(function["parameters"]):
             require(re.fullmatch(r"\^.*\$", each.get("pattern", "^$")), "Pattern must start with '^' and end with '$'")
+            repeats = [each.get(key, 0) for key in ("minLength", "maxLength", "minItems", "maxItems")]
+            require(max(repeats) < 2000, "error parsing grammar: number of repetitions exceeds sane defaults")
+            require("\\d" not in each.get("pattern", ""), "error parsing grammar: unknown escape")

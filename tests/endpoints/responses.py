@@ -16,6 +16,7 @@ class ResponsesEndpoint(OpenAIEndpoint):
     def check(self, body):
         for tool in body.get("tools", []):
             self.check_function(tool)
+            require(tool.get("strict") is False, "the real API would make optional arguments required")
         calls, results = (
             [item["call_id"] for item in body["input"] if item.get("type") == kind]
             for kind in ("function_call", "function_call_output")

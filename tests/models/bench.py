@@ -85,7 +85,7 @@ class Bench:
     async def ask(self, text="go"):
         """A turn that has to succeed."""
         turn = await self.say(text)
-        assert turn.error is None
+        assert turn.error is None, turn.error
         return turn
 
     async def interrupt(self, text, when):
@@ -109,4 +109,10 @@ class Bench:
         return [event.text for event in self.seen if isinstance(event, Notice)]
 
     def streamed(self, kind=Text):
-        return "".join(e.delta.text for e in self.seen if isinstance(e, Streamed) and isinstance(e.delta, kind))
+        """What a viewer shows of all exchanges."""
+        shown = {}
+        for event in self.seen:
+            if isinstance(event, Streamed) and isinstance(event.delta, kind):
+                before = "" if event.delta.replaces else shown.get(event.exchange, "")
+                shown[event.exchange] = before + event.delta.text
+        return "".join(shown.values())

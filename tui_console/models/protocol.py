@@ -75,11 +75,14 @@ class Reply:
 @dataclass(frozen=True)
 class Text:
     text: str
+    replaces: bool = False
+    """It takes the place of all the text that has streamed, some of which has turned out to be something else."""
 
 
 @dataclass(frozen=True)
 class Reasoning:
     text: str
+    replaces: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.config.config import Config
 from tui_console.config.tables.model import check_address, check_key
 from tui_console.models.builtin.model import BuiltinModel
-from tui_console.models.llm.client import LlmClient
+from tui_console.models.llm.client import LlmClient, ask
 from tui_console.models.llm.language_model import LanguageModel
-from tui_console.models.llm.launch import ModelProcess, ProcessError
+from tui_console.models.llm.launch import ModelProcess
 from tui_console.models.protocol import Model, ModelError
-from tui_console.models.providers import discovery
+from tui_console.models.providers.discovery import Listed, Server
 from tui_console.models.providers.known import COMPATIBLE, KEYED, OLLAMA, PROVIDERS, keyed_model, ollama_address
 from tui_console.models.providers.routing import DIRECT, configured, prefix
 from tui_console.ranking.embeddings import Embedder
@@ -55,7 +56,7 @@ class ModelSelector:
             self._models.clear()
 
     async def choices(self) -> list[Choice]:
-        groups = await asyncio.gather(self._endpoint_models(), self._ollama_models(), self._keyed_models())
+        groups = await asyncio.gather(self._endpoint_choices(), self._ollama_choices(), self._keyed_choices())
         found = [Choice("builtin", "matches sentences to tools; not a language model")]
         return list({choice.name: choice for group in (found, *groups) for choice in group}.values())
 
@@ -70,8 +71,11 @@ class ModelSelector:
     async def try_out(self, provider: str, key: str, name: str = "", api_base: str = "") -> None:
         """Before `set_up`: a server that is to name the model itself has to list one. Raises UserError."""
         needs_listing = provider == COMPATIBLE and api_base.strip().startswith("http") and not name.strip()
-        if needs_listing and not await discovery.compatible_models(api_base.strip(), key.strip()):
-            raise UserError(f"{api_base} lists no models. Check the address and the key, or give the model's name.")
+        if needs_listing:
+            try:
+                await _listing(Server(api_base.strip(), key.strip(), self._config.env), "openai")
+            except ModelError as error:
+                raise UserError(f"{error} Check the address and the key, or give the model's name.") from error
 
     def set_up(self, provider: str, key: str, name: str = "", api_base: str = "") -> str:
         """Save a provider's key in .env, and return the name of the model to switch to. Raises UserError."""
@@ -119,15 +123,16 @@ class ModelSelector:
             raise HostError(str(error)) from error
 
     async def _choose(self) -> str:
-        if base := configured(self._config).base:
-            if served := await self._endpoint_models():
-                return served[0].name
-            raise ModelError(f"{base} lists no models. Check the server and api_key, or name a model with --model.")
+        if configured(self._config).base:
+            try:
+                return (await self._endpoint_models())[0].name
+            except ModelError as error:
+                raise ModelError(f"{error} Check the server and api_key, or name a model with --model.") from error
         if self._config.model.api_key:
             raise ModelError("[model] has an api_key, but not whose it is. Set name or api_base beside it.")
         if name := keyed_model(self._config.env):
             return name
-        return next((choice.name for choice in await self._ollama_models()), "builtin")
+        return next((f"{OLLAMA}/{model.name}" for model in await self._ollama_models() if model.is_local), "builtin")
 
     def _endpoint_provider(self) -> str:
         first = prefix(configured(self._config).model)
@@ -138,26 +143,32 @@ class ModelSelector:
 
     async def _endpoint_models(self) -> list[Choice]:
         endpoint, provider = configured(self._config), self._endpoint_provider()
-        if not endpoint.base:
-            return []
         if prefix(endpoint.model) not in ("", provider):  # only litellm knows whether that is a provider
             provider = (await LlmClient(endpoint.model, self._config, self.process).route()).provider
-        listing = discovery.ollama_models if provider == OLLAMA else discovery.compatible_models
-        where = self._config.secrets.mask(endpoint.base)
-        return [Choice(f"{provider}/{name}", where) for name in await listing(endpoint.base, endpoint.key)]
+        served = await _listing(Server(endpoint.base or "", endpoint.key, self._config.env), provider)
+        return [Choice(f"{provider}/{model.name}", self._config.secrets.mask(endpoint.base or "")) for model in served]
 
-    async def _ollama_models(self) -> list[Choice]:
+    async def _endpoint_choices(self) -> list[Choice]:
+        with suppress(ModelError):
+            return await self._endpoint_models() if configured(self._config).base else []
+        return []
+
+    async def _ollama_models(self) -> list[Listed]:
         env = self._config.env
-        names = await discovery.ollama_models(ollama_address(env), env.get("OLLAMA_API_KEY"))
-        return [Choice(self._direct(f"{OLLAMA}/{name}"), "Ollama") for name in names]
+        with suppress(ModelError):
+            return await _listing(Server(ollama_address(env), env.get("OLLAMA_API_KEY"), env), OLLAMA)
+        return []
 
-    async def _keyed_models(self) -> list[Choice]:
+    async def _ollama_choices(self) -> list[Choice]:
+        return [
+            Choice(self._direct(f"{OLLAMA}/{model.name}"), "Ollama" if model.is_local else "Ollama's cloud")
+            for model in await self._ollama_models()
+        ]
+
+    async def _keyed_choices(self) -> list[Choice]:
         defaults = {name: model for name, provider in KEYED.items() if (model := provider.model(self._config.env))}
         listed = [name for name in defaults if not KEYED[name].address_variables]
-        try:
-            details = await self.process.request("catalog", listed) if listed else {}
-        except ProcessError as error:
-            raise ModelError(str(error)) from error
+        details = await ask(self.process.catalog(listed)) if listed else {}
         details = {model: name for name, model in defaults.items()} | details
         return [Choice(self._direct(name), detail) for name, detail in details.items()]
 
@@ -173,3 +184,14 @@ class ModelSelector:
         reference = self._config.save_secret("TUICONSOLE_API_KEY", key) if key else None
         self._config.save({("model", "name"): name, ("model", "api_base"): api_base, ("model", "api_key"): reference})
         return name
+
+
+async def _listing(server: Server, provider: str) -> list[Listed]:
+    """At least one model. Raises ModelError."""
+    try:
+        models = await asyncio.to_thread(server.ollama_models if provider == OLLAMA else server.compatible_models)
+    except ModelError as error:
+        raise ModelError(f"{server.base} lists no models: {error}.") from error
+    if not models:
+        raise ModelError(f"{server.base} lists no models.")
+    return models

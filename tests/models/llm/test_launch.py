@@ -38,8 +38,8 @@ def test_the_consoles_own_process_imports_nothing_heavy():
         code = f"import sys, tui_console.models.{module}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imports("launch") & {"pydantic", "litellm", "textual"}
-    assert not imports("models") & {"litellm", "openai", "httpx", "numpy", "jsonschema"}
+    assert not imports("llm.launch") & {"pydantic", "litellm", "textual"}
+    assert not imports("selector") & {"litellm", "openai", "httpx", "httpx2", "numpy", "jsonschema"}
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,11 @@ def test_the_consoles_own_process_imports_nothing_heavy():
         ("0.0.0.0", "http://127.0.0.1:11434"),
         (":8000", "http://127.0.0.1:8000"),
         ("[::1]", "http://[::1]:11434"),
+        ("::1", "http://[::1]:11434"),
+        ("[::]:8000", "http://[::1]:8000"),
+        ("gpu.test", "http://gpu.test:11434"),
+        ("ollama.com", "https://ollama.com"),
+        ("http://0.0.0.0:8000/llm", "http://127.0.0.1:8000/llm"),
         ("https://ollama.test/", "https://ollama.test"),
     ],
 )

@@ -34,11 +34,9 @@ async def test_a_server_that_says_it_has_no_tools_is_prompted_with_no_probe(benc
 async def test_ollama_is_recognised_behind_its_openai_address(bench):
     class Compatible(OpenAIEndpoint):
         def page(self, path, body):
-            return {"version": "0.12.0"} if path == "/api/version" else OllamaEndpoint.page(self, path, body)
+            return {"version": "0.12.0"} if path == "/api/version" else ollama.page(path, body)
 
-        tools = False
-
-    with Compatible(OSLO) as endpoint:
+    with OllamaEndpoint(tools=False) as ollama, Compatible(OSLO) as endpoint:
         chat = bench(endpoint)
         await chat.ask("word " * 4000)
     assert chat.ran == RAN and "tools" not in endpoint.requests[0]
@@ -101,6 +99,13 @@ async def test_null_stands_for_an_optional_argument_that_is_left_out(bench):
         chat = bench(endpoint, [make_tool("ps.top", schema={"properties": {"limit": {"type": "integer"}}})])
         await chat.ask()
     assert chat.ran == [("ps.top", {})]
+
+
+async def test_a_call_in_reasoning_with_no_opening_tag_is_not_run(bench):
+    with LlamaCppEndpoint(f"I must not\nget_time()\nhere.\n</think>\n{OSLO}", "It rains.") as endpoint:
+        chat = bench(endpoint)
+        await chat.ask()
+    assert (chat.ran, chat.streamed()) == (RAN, "It rains.")
 
 
 async def test_a_call_that_was_cut_off_is_not_run(bench):

@@ -7,7 +7,16 @@ import json
 import psutil
 import pytest
 
-from tests.endpoints import Answer, AnthropicEndpoint, Failure, GeminiEndpoint, OllamaEndpoint, OpenAIEndpoint, Raw
+from tests.endpoints import (
+    Answer,
+    AnthropicEndpoint,
+    Failure,
+    GeminiEndpoint,
+    GroqEndpoint,
+    OllamaEndpoint,
+    OpenAIEndpoint,
+    Raw,
+)
 from tests.endpoints.endpoint import Whole
 from tests.endpoints.openai import LlamaCppEndpoint, call_chunk, chunk
 from tests.models.bench import Bench, make_tool, shared_loop
@@ -20,6 +29,7 @@ pytestmark = shared_loop
 each_provider = pytest.mark.parametrize("provider", [OpenAIEndpoint, AnthropicEndpoint, GeminiEndpoint, OllamaEndpoint])
 NAME = "weather__get_weather"
 AT_ONCE = {"Retry-After": "0"}
+MISCALLED = {"code": "tool_use_failed", "failed_generation": "<function=get_time"}
 
 
 @pytest.mark.parametrize("ids", [("a", "b"), (None, None)])
@@ -153,6 +163,36 @@ async def test_a_busy_provider_is_retried_twice_and_no_more(bench, provider):
         assert (await chat.say("again")).error.endswith("(HTTP 500): Sorry, we broke.")
     assert len(endpoint.requests) == 6
     assert "Slow down. Trying again in 0 s." in chat.notes
+
+
+@pytest.mark.parametrize(
+    ("provider", "failure", "note"),
+    [
+        (GeminiEndpoint, Failure(429, "Quota.", details={"details": [{"retryDelay": "0.01s"}]}), "again in 0.01 s"),
+        (GeminiEndpoint, Answer(finish="MALFORMED_FUNCTION_CALL"), "a call that its provider could not read"),
+        (OpenAIEndpoint, Failure(429, "Slow.", {"retry-after-ms": "20"}), "again in 0.02 s"),
+        (OpenAIEndpoint, Failure(503, "Busy.", {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}), "again in 0 s"),
+        (GroqEndpoint, Failure(429, "Limit reached. Please try again in 30ms."), "again in 0.03 s"),
+        (GroqEndpoint, Failure(400, "Failed.", AT_ONCE, MISCALLED), "Failed. The model wrote: <function=get_time"),
+        (GroqEndpoint, Raw([{"error": MISCALLED | {"message": "Failed."}}]), "The model wrote: <function=get_time"),
+        (OpenAIEndpoint, Raw([{"error": {"code": 429, "message": "Retry in 1ms."}}]), "(HTTP 429): Retry in 1ms."),
+    ],
+)
+async def test_what_an_errors_body_says_is_waited_for_retried_and_shown(bench, provider, failure, note):
+    with provider(failure, "There.") as endpoint:
+        chat = bench(endpoint)
+        assert (await chat.ask()).answer == "There."
+    assert note in chat.notes
+
+
+@pytest.mark.parametrize(
+    "error", [{"message": "Out of credit.", "code": 402}, {"message": "Out of credit."}, "Out of credit."]
+)
+async def test_an_error_that_comes_with_http_200_is_shown(bench, error):
+    with OpenAIEndpoint(default=Whole(json.dumps({"error": error}))) as endpoint:
+        assert "Out of credit." in (await bench(endpoint, retries=0).say("hello")).error
+        without_v1 = bench(endpoint, api_base=endpoint.url.removesuffix("/v1"))
+        assert ("with its /v1?" in (await without_v1.say("hello")).error) == ("code" not in error)
 
 
 async def test_a_long_retry_after_is_not_waited_for(bench):

@@ -1,17 +1,29 @@
 """Which model answers, and where keys go."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from tests.endpoints import AnthropicEndpoint, Failure, GeminiEndpoint, MistralEndpoint, OllamaEndpoint, OpenAIEndpoint
+from tests.base.tls import private_certificate
+from tests.endpoints import (
+    AnthropicEndpoint,
+    Failure,
+    GeminiEndpoint,
+    GroqEndpoint,
+    MistralEndpoint,
+    OllamaEndpoint,
+    OpenAIEndpoint,
+    ResponsesEndpoint,
+)
 from tests.models.bench import shared_loop
 from tests.support import write
 from tui_console.base.errors import UserError
 from tui_console.models.providers.known import KEY_VARIABLES, KEYED
 
 pytestmark = shared_loop
+PROVIDERS = [OpenAIEndpoint, AnthropicEndpoint, GeminiEndpoint, OllamaEndpoint, MistralEndpoint]
 AZURE = {
     "AZURE_OPENAI_API_KEY": "made-up-azure-key",
     "AZURE_OPENAI_ENDPOINT": "http://127.0.0.1:1",
@@ -48,6 +60,17 @@ async def test_auto_takes_ollamas_newest_chat_model_when_no_key_is_set(bench, mo
     assert (ollama.requests[0]["model"], ollama.requests[0]["options"]["top_k"]) == ("llama3.2:latest", 5)
 
 
+async def test_auto_takes_a_local_model_that_can_call_tools(bench, monkeypatch):
+    with OllamaEndpoint() as ollama:
+        monkeypatch.setenv("OLLAMA_HOST", ollama.url)
+        others = {"flux:latest": ["image"], "glm:cloud": ["completion", "tools"]}
+        names = []
+        for local in ({"gemma3:1b": ["completion"], "qwen3:8b": None}, {"gemma3:1b": ["completion"]}, {}):
+            ollama.models = others | local
+            names.append((await bench().models.get()).name)
+    assert names == ["ollama_chat/qwen3:8b", "ollama_chat/gemma3:1b", "builtin"]
+
+
 async def test_auto_takes_the_first_model_of_an_api_base_or_says_that_there_is_none(bench, closed_port):
     dotenv(OPENAI_API_KEY="made-up-openai-key")
     with OpenAIEndpoint() as endpoint:
@@ -62,6 +85,40 @@ async def test_azures_variables_reach_its_deployment(bench):
         await bench().ask()
     assert endpoint.headers[-1]["path"].startswith("/openai/deployments/my-deployment/chat/completions")
     assert endpoint.headers[-1]["api-key"] == "made-up-azure-key"
+
+
+async def test_an_azure_deployment_of_another_name_names_the_setting_that_tells_its_model(bench):
+    with OpenAIEndpoint() as endpoint:
+        dotenv(**AZURE | {"AZURE_OPENAI_ENDPOINT": endpoint.url, "AZURE_OPENAI_API_VERSION": "2025-04-01-preview"})
+        unknown = bench(reasoning_effort="low")
+        await unknown.ask()
+        told = bench(reasoning_effort="low", max_tokens=50, options={"base_model": "azure/gpt-5"})
+        await told.ask()
+    assert "base_model" in unknown.notes and "base_model" not in told.notes
+    assert endpoint.requests[-1].items() >= {"reasoning_effort": "low", "max_completion_tokens": 50}.items()
+    assert endpoint.headers[-1]["path"].endswith("api-version=2025-04-01-preview")
+
+
+async def test_mistrals_address_variable_is_followed(bench):
+    with MistralEndpoint("Bonjour.") as endpoint:
+        dotenv(MISTRAL_API_KEY="made-up-key", MISTRAL_API_BASE=endpoint.url)
+        assert (await bench(name="mistral/mistral-small-latest").ask()).answer == "Bonjour."
+
+
+async def test_a_private_authority_is_named_until_dotenv_trusts_it(bench, folder, monkeypatch):
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(variable, raising=False)
+    tls = private_certificate(folder)
+    with ExitStack() as stack:
+        endpoints = [
+            stack.enter_context(provider(tls=tls)) for provider in (*PROVIDERS, GroqEndpoint, ResponsesEndpoint)
+        ]
+        ways = [(endpoints[0], "auto"), *((endpoint, endpoint.model) for endpoint in endpoints)]
+        for endpoint, name in ways:
+            assert "certificate is not trusted" in (await bench(endpoint, name=name, retries=0).say("hi")).error
+        dotenv(SSL_CERT_DIR="certs")
+        for endpoint, name in ways:
+            await bench(endpoint, name=name).ask()
 
 
 @pytest.mark.parametrize("name", ["smollm2", "Qwen/Qwen3-8B", "claude-sonnet-5"])
@@ -86,9 +143,7 @@ async def test_a_model_that_cannot_be_reached_names_the_cause(bench, settings, c
     assert cause in (await bench(**settings).say("hi")).error
 
 
-@pytest.mark.parametrize(
-    "provider", [OpenAIEndpoint, AnthropicEndpoint, GeminiEndpoint, OllamaEndpoint, MistralEndpoint]
-)
+@pytest.mark.parametrize("provider", PROVIDERS)
 async def test_no_key_from_the_environment_goes_to_a_custom_api_base(bench, provider):
     planted = dict.fromkeys([*KEY_VARIABLES, "OLLAMA_API_KEY", "ANTHROPIC_AUTH_TOKEN"], "made-up-planted-key")
     with OpenAIEndpoint() as real, provider(Failure(401, "Who are you?")) as custom:

@@ -7,7 +7,10 @@ import pytest
 from tests.endpoints import (
     Answer,
     AnthropicEndpoint,
+    CerebrasEndpoint,
+    Failure,
     GeminiEndpoint,
+    GroqEndpoint,
     LlamaCppEndpoint,
     MistralEndpoint,
     OllamaEndpoint,
@@ -35,6 +38,7 @@ AWKWARD = [
         kind={"const": 3},
         size={"type": "integer", "exclusiveMinimum": 0, "maximum": 9},
         code={"type": "string", "pattern": "[A-Z]+", "format": "uri"},
+        notes={"type": "array", "items": {"type": "string", "maxLength": 50000, "pattern": "^\\d+$"}},
         tags={"type": "object", "additionalProperties": {"type": "string"}},
     ),
     make_tool(f"{'s' * 35}.{'t' * 35}"),
@@ -154,6 +158,7 @@ async def reopen(chat):
     ("provider", "kept"),
     [
         (OpenAIEndpoint, lambda _: '"reasoning_content": "Let me check."'),
+        (CerebrasEndpoint, lambda _: '"reasoning": "Let me check."'),
         (OllamaEndpoint, lambda _: '"thinking": "Let me check."'),
         (AnthropicEndpoint, lambda _: '"thinking": "Let me check."'),
         (ResponsesEndpoint, lambda _: '"encrypted_content": "sealed-thought"'),
@@ -167,6 +172,58 @@ async def test_reasoning_is_replayed_unchanged_also_after_save_and_load(bench, p
         await reopen(chat)
         await chat.ask("and now?")
     assert [kept(endpoint) in json.dumps(request) for request in endpoint.requests] == [False, True, True]
+
+
+async def test_groq_is_not_sent_its_reasoning(bench):
+    with GroqEndpoint(Answer(calls=[OSLO], reasoning="Let me check.")) as endpoint:
+        chat = bench(endpoint)
+        await chat.ask()
+    assert chat.streamed(Reasoning) == "Let me check." and "Let me check." not in json.dumps(endpoint.requests)
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [
+        ("reasoning_content", "messages.2.assistant.reasoning_content: property 'reasoning_content' is unsupported"),
+        ("reasoning_content", "Extra inputs are not permitted, field: 'messages[2].reasoning_content'"),
+        ("stream_options", "Unrecognized request argument supplied: stream_options"),
+        ("temperature", "Unsupported value: 'temperature' does not support 0.2 with this model."),
+        ("max_tokens", "Unsupported parameter: 'max_tokens' is not supported with this model."),
+    ],
+)
+async def test_a_field_that_an_unknown_server_refuses_is_not_sent_again(bench, field, message):
+    def answer(body):
+        return Failure(400, message) if f'"{field}"' in json.dumps(body) else Answer("Yes.", reasoning="Hm.")
+
+    with OpenAIEndpoint(default=answer) as endpoint:
+        chat = bench(endpoint, temperature=0.2, max_tokens=50)
+        for _ in range(3):
+            await chat.ask()
+    assert len(endpoint.requests) == 4 and f"does not take {field}" in chat.notes
+    assert 50 in endpoint.requests[-1].values()
+
+
+async def test_claudes_thinking_between_calls_goes_back_in_its_order(bench):
+    last = Answer("That is all.", reasoning="Third.")
+    answer = Answer(
+        "First this.", [OSLO], "First.", then=Answer(calls=[("get_time", {})], reasoning="Next.", then=last)
+    )
+    with AnthropicEndpoint(answer) as claude:
+        chat = bench(claude)
+        await chat.ask()
+        await reopen(chat)
+        await chat.ask("and now?")
+    order = [block["type"] for block in claude.requests[-1]["messages"][1]["content"]]
+    assert order == ["thinking", "text", "tool_use", "thinking", "tool_use", "thinking", "text"]
+
+
+@pytest.mark.parametrize(("model", "is_shown"), [("claude-sonnet-latest", True), ("claude-haiku-4-5", False)])
+async def test_claude_caches_its_prompt_and_shows_the_thinking_that_it_does_anyway(bench, model, is_shown):
+    with AnthropicEndpoint() as claude:
+        await bench(claude, name=f"anthropic/{model}").ask()
+    body = claude.requests[0]
+    assert "cache_control" in body["system"][-1] and "cache_control" in body["messages"][-1]["content"][-1]
+    assert body.get("thinking") == ({"type": "adaptive", "display": "summarized"} if is_shown else None)
 
 
 async def test_the_chat_goes_on_when_tools_or_the_system_message_change_after_thinking(bench):
@@ -198,8 +255,8 @@ async def test_a_chat_passes_from_each_provider_to_the_next(bench):
 async def test_an_invented_tool_gets_near_names_and_a_legal_replay(bench, provider):
     with provider(Answer(calls=[("Weather.get weathr", {})])) as endpoint:
         turn = await bench(endpoint).ask()
-    assert "Near names: weather.get_weather" in turn.calls[0].error
-    assert "Near names" in json.dumps(endpoint.requests[-1])
+    assert "The nearest are: weather__get_weather, system__get_time." in turn.calls[0].error
+    assert "The nearest are" in json.dumps(endpoint.requests[-1])
 
 
 @each_provider

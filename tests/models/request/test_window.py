@@ -86,7 +86,7 @@ async def test_ollama_is_asked_for_room_when_the_prompt_overflows_its_default(be
         chat.offer(WORDY)
         await chat.ask()
         await chat.ask()
-    assert [request["options"].get("num_ctx") for request in ollama.requests] == [None, 16384, 16384]
+    assert [request["options"].get("num_ctx") for request in ollama.requests] == [4096, 16384, 16384]
     assert len(chat.told) == 1 and "overflows Ollama's default window of 4,096" in chat.told[0]
 
 
@@ -99,13 +99,45 @@ async def test_num_ctx_is_passed_to_ollama_and_an_overflow_is_named(bench):
 
 
 async def test_an_ollama_cloud_model_has_its_whole_window(bench):
-    class Cloud(OllamaEndpoint):
-        def page(self, path, body):
-            return super().page(path, body) | {"remote_host": "https://cloud.invalid"}
-
-    with Cloud() as ollama:
-        chat = bench(ollama)
+    with OllamaEndpoint() as ollama:
+        chat = bench(ollama, name="ollama/glm:cloud")
         await chat.ask(f"first {PAGE * 80}")
         await chat.ask("second")
     assert said(ollama.requests[-1]) == ["first", "second"]
     assert "num_ctx" not in ollama.requests[-1]["options"] and not chat.told
+
+
+@pytest.mark.parametrize(("default", "loaded"), [(262144, {}), (4096, {"llama3.2:latest": 262144})])
+async def test_ollama_keeps_the_window_that_it_has(bench, default, loaded):
+    with OllamaEndpoint(window=default) as ollama:
+        ollama.loaded = dict(loaded)
+        chat = bench(ollama, WORDY)
+        await chat.ask(f"first {PAGE * 80}")
+        await chat.ask("second")
+    assert said(ollama.requests[-1]) == ["first", "second"]
+    assert ollama.loaded == {"llama3.2:latest": 262144} and not chat.told
+
+
+@pytest.mark.parametrize(
+    ("failure", "is_trimmed"),
+    [
+        (Failure(413, "Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested 9000"), True),
+        (Failure(413, "Payload Too Large"), True),
+        (Failure(429, "Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 34000."), True),
+        (
+            Failure(
+                400,
+                "Invalid 'tools[0].function.description': string too long. Expected a string with maximum "
+                "length 1024, but got a string with length 1100 instead.",
+            ),
+            False,
+        ),
+    ],
+)
+async def test_only_a_refusal_of_the_whole_size_shortens_the_history(bench, failure, is_trimmed):
+    with OpenAIEndpoint("OK.", failure) as endpoint:
+        chat = bench(endpoint, name="groq/scripted" if failure.status == 413 else "openai/scripted")
+        await chat.ask(f"first {PAGE}")
+        turn = await chat.say("second")
+    assert said(endpoint.requests[-1]) == (["second"] if is_trimmed else ["first", "second"])
+    assert (turn.error is None) == is_trimmed

@@ -52,10 +52,16 @@ class ModelSettings(Section):
 
     num_ctx: PositiveInt | None = None
     """The context window in tokens. Ollama is asked for it; for any provider, the history is trimmed to fit it."""
+    vision: bool | None = None
+    """Whether the model is sent images. By default, it is if its server or litellm says that it sees."""
     max_turns: PositiveInt | None = None
     max_result_chars: PositiveInt = 50_000
     timeout: PositiveFloat = 600
     retries: NonNegativeInt = 2
+
+    @property
+    def asked_window(self) -> int | None:
+        return self.num_ctx or self.options.get("num_ctx")
 
 
 class RoleSettings(Section):

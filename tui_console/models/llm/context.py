@@ -12,7 +12,7 @@ from tui_console.tools.tool import Json
 
 @dataclass
 class ReplyContext:
-    connection: LlmClient
+    client: LlmClient
     window: Window
     request: Request
     offer: Offer

@@ -1,5 +1,6 @@
 """A model behind litellm, which calls tools natively where it can and through its prompt where it cannot."""
 
+import asyncio
 from collections.abc import Callable
 
 from tui_console.config.config import Config
@@ -15,43 +16,49 @@ from tui_console.ranking.ranker import Ranker
 
 
 class LanguageModel:
-    def __init__(self, connection: LlmClient, config: Config, ranker: Ranker) -> None:
-        self._connection, self._config, self._ranker = connection, config, ranker
+    def __init__(self, client: LlmClient, config: Config, ranker: Ranker) -> None:
+        self._client = client
+        self._config = config
+        self._ranker = ranker
         self._window: Window | None = None
+        self._asking_abilities = asyncio.Lock()
         self._prompted = config.model.tool_calling == "prompt"
 
     @property
     def name(self) -> str:
-        return self._connection.name
+        return self._client.name
 
     async def reply(self, request: Request, emit: Callable[[Delta], None]) -> Reply:
-        route, window = await self._connection.route(), await self._meet(emit)
+        route, window = await self._client.route(), await self._learn_abilities(emit)
         rules = rules_for(route.provider, route.model, route.compatible)
         tools = await shortlist(request, self._config.model.max_tools, rules, self._ranker, emit)
         while True:
             by_prompt = self._prompted and bool(tools)
             offer = Offer(tools, ToolNames(request.tools, short=by_prompt), rules)
-            exchange = ReplyContext(self._connection, window, request, offer, emit)
+            context = ReplyContext(self._client, window, request, offer, emit)
             try:
-                return await (prompted.reply(exchange) if by_prompt else native.reply(exchange))
+                return await (prompted.reply(context) if by_prompt else native.reply(context))
             except RefusalError as refusal:
-                if refusal.kind == "too_long" and await window.shrink(request.messages, exchange.history_tokens):
+                if refusal.kind == "too_long" and await window.shrink(request.messages, context.history_tokens):
                     continue
-                if not (refusal.kind == "no_tools" and tools and self._turn_to_prompt(emit)):
-                    raise
+                if refusal.kind == "no_tools" and tools and not by_prompt:
+                    self._turn_to_prompt(emit)
+                    if self._prompted:
+                        continue
+                raise
 
-    async def _meet(self, emit: Callable[[Delta], None]) -> Window:
-        if self._window is None or self._connection.was_down:
-            abilities = await self._connection.abilities()
-            if self._window is None or abilities.context:
-                self._window = Window(self._config.model, abilities)
-            if abilities.tools is False:
-                self._turn_to_prompt(emit)
-        return self._window
+    async def _learn_abilities(self, emit: Callable[[Delta], None]) -> Window:
+        """Ask what the model can do: at first, and again after its server was down."""
+        async with self._asking_abilities:
+            if self._window is None or self._client.was_down:
+                abilities = await self._client.abilities()
+                if self._window is None or abilities.context:
+                    self._window = Window(self._config.model, abilities)
+                if abilities.tools is False:
+                    self._turn_to_prompt(emit)
+            return self._window
 
-    def _turn_to_prompt(self, emit: Callable[[Delta], None]) -> bool:
-        if self._prompted or self._config.model.tool_calling != "auto":
-            return False
-        self._prompted = True
-        emit(Note(f"{self.name} has no native tool calling, so the tools are described in its prompt.", tell=True))
-        return True
+    def _turn_to_prompt(self, emit: Callable[[Delta], None]) -> None:
+        if not self._prompted and self._config.model.tool_calling == "auto":
+            self._prompted = True
+            emit(Note(f"{self.name} has no native tool calling, so the tools are described in its prompt.", tell=True))

@@ -1,72 +1,50 @@
 """The process that litellm runs in. Quick to import, so that it can start before anything else does."""
 
-import asyncio
 import os
-import sys
-from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import cast
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.config import trust
 from tui_console.config.options import Options
 from tui_console.config.variables import expand, read_environment
+from tui_console.models.llm.messages import ChatAnswer, Event, Failed, LitellmRequest, ModelQuery, Names
 from tui_console.models.providers.known import keyed_model
-from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
-from tui_console.process.child import Child, describe_exit
+from tui_console.process.on_demand import OnDemandProcess
+from tui_console.process.on_demand import ProcessError as ProcessError
 from tui_console.secrets.settings import without_secrets
+from tui_console.tools.tool import Json
 
 QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true", "LITELLM_MODE": "PRODUCTION"}
 """Keeps litellm from fetching price lists and tokenizers, and from reading a .env of its own choosing."""
 
 
-class ProcessError(Exception):
-    """The process ended, or could not do what it was asked."""
-
-
-class ModelProcess:
-    """Starts when it is needed, and again after it has died. It ends when our end of its pipe closes."""
+class ModelProcess(OnDemandProcess):
+    """Each method is answered by the function of its name in worker/service.py, or raises ProcessError."""
 
     def __init__(self) -> None:
-        self.child: Child | None = None
-        self._channel: Channel | None = None
-        self._last_words: deque[str] = deque(maxlen=3)
-        self._silence: asyncio.Future[None]
+        super().__init__("The model's process", "tui_console.models.llm.worker", _environment)
 
-    def launch(self) -> Child:
-        if self.child is None or (self._channel and self._channel.closed.done()):
-            self.kill()
-            # -P, or a litellm.py in the working folder would run, trusted or not.
-            command = [sys.executable, "-P", "-m", "tui_console.models.llm.worker"]
-            self.child = Child(command, without_secrets(os.environ) | QUIET | {"PYDANTIC_DISABLE_PLUGINS": "1"})
-        return self.child
+    async def providers(self, names: list[str]) -> Names:
+        return cast(Names, await self.request("providers", names))
 
-    async def request(self, method: str, params: Any = None, on_event: Emit | None = None) -> Any:
-        child = self.launch()
-        if self._channel is None:
-            self._channel = Channel(child.stdout, child.stdin)
-            self._last_words.clear()
-            self._silence = child.follow_stderr(self._last_words.append)
-        silence = self._silence
-        try:
-            return await self._channel.request(method, params, on_event)
-        except (RemoteError, ValueError) as error:
-            raise ProcessError(str(error)) from error
-        except ChannelClosedError as error:
-            status = await child.wait()
-            await asyncio.wait([silence], timeout=1)
-            words = list(self._last_words) if status > 0 else []
-            cause = f"The model's process {describe_exit(status)}. It starts again with the next message."
-            raise ProcessError("\n".join([cause, *words])) from error
+    async def describe(self, query: ModelQuery) -> Json:
+        return cast(Json, await self.request("describe", query))
 
-    def kill(self) -> None:
-        if self.child:
-            self.child.kill()
-            if self._channel is None:
-                for pipe in (self.child.stdin, self.child.stdout, self.child.stderr):
-                    pipe.close()
-        self.child = self._channel = None
+    async def catalog(self, providers: list[str]) -> dict[str, str]:
+        return cast(dict[str, str], await self.request("catalog", providers))
+
+    async def chat(self, request: LitellmRequest, on_event: Callable[[Event], None]) -> ChatAnswer | Failed:
+        return cast(ChatAnswer | Failed, await self.request("chat", request, on_event))
+
+    async def embed(self, request: LitellmRequest) -> list[list[float]] | Failed:
+        return cast(list[list[float]] | Failed, await self.request("embed", request))
+
+
+def _environment() -> dict[str, str]:
+    return without_secrets(os.environ) | QUIET | {"PYDANTIC_DISABLE_PLUGINS": "1"}
 
 
 def prelaunch(options: Options) -> ModelProcess:

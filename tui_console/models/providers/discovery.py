@@ -1,110 +1,179 @@
-"""What a model server says about itself. Nothing here sends a chat request."""
+"""What a model server says about itself. Nothing here sends a chat request. Each method blocks."""
 
-import asyncio
 import json
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import quote
 
+from tui_console.base import http
+from tui_console.base.errors import UserError
+from tui_console.models.protocol import ModelError
 from tui_console.tools.tool import Json
 
 TIMEOUT = 5.0
 MAX_ANSWER = 16 * 1024 * 1024
 SMALLEST_DEFAULT = 4096
-"""Ollama's default window grows with the video memory, and /api/show does not tell it."""
+"""Ollama's window on a machine with little video memory. It is assumed only where the server tells none."""
+WINDOW_KEYS = ("max_model_len", "context_window", "context_length", "max_context_length", "max_input_tokens")
+"""Where a list of models gives the window: vLLM and SGLang, Groq, OpenRouter and Together, Mistral, LiteLLM."""
 
 
 @dataclass(frozen=True)
 class Abilities:
-    """None where nobody has said."""
+    """What a model can do. Each is None where nobody has said."""
 
     tools: bool | None = None
     vision: bool | None = None
     context: int | None = None
     default_context: int | None = None
     """For Ollama, the window that a request gets unless it asks for more."""
+    is_loaded: bool = False
+    """Ollama has the model in memory with that window, which another client may have asked for."""
+
+    def over(self, other: "Abilities") -> "Abilities":
+        """These, with the gaps filled from `other`."""
+        return replace(other, **{key: value for key, value in vars(self).items() if value is not None})
 
 
-async def compatible_models(base: str, key: str | None) -> list[str]:
-    return _chat_models((await _fetch(f"{base.rstrip('/')}/models", key)).get("data"), "id")
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    is_local: bool = True
 
 
-async def ollama_models(base: str, key: str | None) -> list[str]:
-    """The newest first."""
-    return _chat_models((await _fetch(f"{_root(base)}/api/tags", key)).get("models"), "name")
+@dataclass(frozen=True)
+class Server:
+    base: str
+    key: str | None = field(repr=False)
+    env: Mapping[str, str] = field(repr=False)
 
+    def compatible_models(self) -> list[Listed]:
+        """The chat models of an OpenAI-compatible server, those that are loaded first. Raises ModelError."""
+        entries = _chat_models(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id")
+        entries.sort(key=lambda entry: _table(entry, "status").get("value") != "loaded")
+        return [Listed(str(entry["id"])) for entry in entries]
 
-async def ollama_abilities(base: str, key: str | None, model: str) -> Abilities:
-    shown = await _fetch(f"{_root(base)}/api/show", key, {"model": model})
-    can = shown.get("capabilities")
-    lengths = [value for name, value in _table(shown, "model_info").items() if name.endswith(".context_length")]
-    own = re.search(r"(?m)^num_ctx\s+(\d+)", str(shown.get("parameters")))
-    tools, vision = ("tools" in can, "vision" in can) if isinstance(can, list) else (None, None)
-    context = _count(lengths[0]) if lengths else None
-    if shown.get("remote_host"):  # a cloud model always has its whole window
-        return Abilities(tools, vision, context, context)
-    return Abilities(tools, vision, context, int(own[1]) if own else SMALLEST_DEFAULT)
+    def ollama_models(self) -> list[Listed]:
+        """Ollama's chat models: local ones first, of those the ones with tools, then the newest. Raises ModelError."""
+        ranked = []
+        for entry in _chat_models(self._fetch(f"{self._root}/api/tags"), "models", "name"):
+            if "capabilities" not in entry:
+                entry |= self._page("api/show", {"model": entry["name"]})
+            can = _list(entry, "capabilities") or ["completion"]
+            is_local = not (entry.get("remote_host") or re.search(r"[:-]cloud$", str(entry["name"])))
+            if "completion" in can:
+                ranked.append(((not is_local, "tools" not in can), Listed(str(entry["name"]), is_local)))
+        return [model for _, model in sorted(ranked, key=lambda pair: pair[0])]
 
+    def ollama_abilities(self, model: str, load_timeout: float | None, reloads: bool = False) -> Abilities:
+        """Only a loaded model tells its window. With `reloads`, it first gets the window that it has by default."""
+        shown = self._page("api/show", {"model": model})
+        can = shown.get("capabilities")
+        tools, vision = ("tools" in can, "vision" in can) if isinstance(can, list) else (None, None)
+        lengths = (value for name, value in _table(shown, "model_info").items() if name.endswith(".context_length"))
+        context = _count(next(lengths, None))
+        if shown.get("remote_host"):  # a cloud model always has its whole window
+            return Abilities(tools, vision, context, context)
+        window = None if reloads else self._ollama_window(model)
+        if shown and load_timeout and not window:
+            self._page("api/generate", {"model": model, "stream": False}, load_timeout)  # with no prompt, it only loads
+            window = self._ollama_window(model)
+        own = re.search(r"(?m)^num_ctx\s+(\d+)", str(shown.get("parameters")))
+        return Abilities(tools, vision, context, window or (int(own[1]) if own else SMALLEST_DEFAULT), bool(window))
 
-async def compatible_abilities(base: str, key: str | None, model: str) -> Abilities:
-    """llama.cpp and Ollama have pages of their own for this; any other server says nothing."""
-    props, ollama = await asyncio.gather(*(_fetch(f"{_root(base)}/{page}", key) for page in ("props", "api/version")))
-    if "version" in ollama and not props and (said := await ollama_abilities(base, key, model)).context:
-        return replace(said, context=said.default_context)  # its OpenAI format has no way to ask for more
-    return Abilities(
-        tools=_table(props, "chat_template_caps").get("supports_tools"),
-        vision=_table(props, "modalities").get("vision"),
-        context=_count(_table(props, "default_generation_settings").get("n_ctx")),
-    )
+    def compatible_abilities(self, model: str, load_timeout: float | None) -> Abilities:
+        """llama.cpp, Ollama and LM Studio have pages of their own for this. Others tell it in their list of models."""
+        if props := self._page("props"):
+            if props.get("role") == "router":  # it loads the model before it answers
+                props = self._page(f"props?model={quote(model, safe='')}", timeout=load_timeout or TIMEOUT)
+            tools = _table(props, "chat_template_caps").get("supports_tools")
+            window = _count(_table(props, "default_generation_settings").get("n_ctx"))
+            return Abilities(tools, _table(props, "modalities").get("vision"), window)
+        if "version" in self._page("api/version"):
+            said = self.ollama_abilities(model, load_timeout, reloads=True)
+            if said.context:  # its OpenAI format has no way to ask for a window
+                return replace(said, context=said.default_context, is_loaded=False)
+        for entry in _entries(self._page("api/v1/models"), "models", "key"):
+            if loaded := [each for each in _entries(entry, "loaded_instances", "id") if each["id"] == model]:
+                window = _count(_table(loaded[0], "config").get("context_length"))
+                return Abilities(None, _table(entry, "capabilities").get("vision"), window)
+            if entry["key"] == model:
+                return Abilities(None, _table(entry, "capabilities").get("vision"))
+        with suppress(ModelError):
+            for entry in _entries(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id"):
+                if entry["id"] == model:
+                    inputs = _list(_table(entry, "architecture"), "input_modalities")
+                    vision = "image" in inputs if inputs else _table(entry, "capabilities").get("vision")
+                    return Abilities(
+                        None, vision, next(filter(None, (_count(entry.get(k)) for k in WINDOW_KEYS)), None)
+                    )
+        return Abilities()
 
+    def _ollama_window(self, model: str) -> int | None:
+        names = (model.lower(), f"{model.lower()}:latest")
+        loaded = (
+            each for each in _entries(self._page("api/ps"), "models", "name") if str(each["name"]).lower() in names
+        )
+        return _count(next(loaded, {}).get("context_length"))
 
-def _root(base: str) -> str:
-    return re.sub(r"(/v1|/api(/chat)?)?/*$", "", base, count=1)
+    @property
+    def _root(self) -> str:
+        return re.sub(r"(/v1|/api(/chat)?)?/*$", "", self.base, count=1)
+
+    def _page(self, path: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
+        """A page that the server may not have, or an empty object."""
+        with suppress(ModelError):
+            page = self._fetch(f"{self._root}/{path}", body, timeout)
+            return {} if "error" in page else page  # LM Studio answers any path with HTTP 200
+        return {}
+
+    def _fetch(self, url: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
+        """The JSON object at `url`. Raises ModelError."""
+        import httpx2
+
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        content = bytearray()
+        try:
+            with (
+                httpx2.Client(**http.options(url, self.env), headers=headers, timeout=timeout) as client,
+                client.stream("POST" if body else "GET", url, json=body) as response,
+            ):
+                if response.status_code != 200:
+                    raise ModelError(f"it answers with HTTP {response.status_code}")
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if len(content) > MAX_ANSWER:
+                        raise ModelError(f"its answer is over {MAX_ANSWER >> 20} MB")
+            answer = json.loads(content)
+        except (httpx2.HTTPError, httpx2.InvalidURL, UserError) as error:
+            raise ModelError(http.reason(error)) from error
+        except (ValueError, RecursionError) as error:
+            raise ModelError("its answer is no JSON") from error
+        return answer if isinstance(answer, dict) else {"data": answer}  # Together lists its models bare
 
 
 def _table(data: Json, key: str) -> Json:
     return data[key] if isinstance(data.get(key), dict) else {}
 
 
+def _list(data: Json, key: str) -> list[Any]:
+    return data[key] if isinstance(data.get(key), list) else []
+
+
 def _count(value: Any) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
 
 
-def _chat_models(entries: Any, key: str) -> list[str]:
-    named = (
-        [entry for entry in entries if isinstance(entry, dict) and key in entry] if isinstance(entries, list) else []
-    )
-    return [str(e[key]) for e in named if not re.search("(?i)embed|rerank|bert$", f"{e[key]} {_family(e)}")]
+def _entries(page: Json, key: str, name_key: str) -> list[Json]:
+    return [entry for entry in _list(page, key) if isinstance(entry, dict) and name_key in entry]
 
 
-def _family(entry: Json) -> Any:
-    return _table(entry, "details").get("family", "-")
+def _chat_models(page: Json, key: str, name_key: str) -> list[Json]:
+    def is_for_chat(entry: Json) -> bool:
+        family = _table(entry, "details").get("family", "-")
+        return not re.search("(?i)embed|rerank|whisper|bert$", f"{entry[name_key]} {family}")
 
-
-def _is_loopback(url: str) -> bool:
-    return bool(re.match(r"(?i)\w+://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)", url))
-
-
-async def _fetch(url: str, key: str | None, body: Json | None = None) -> Json:
-    """The JSON object at `url`, or an empty one."""
-    return await asyncio.to_thread(_fetch_now, url, key, body)
-
-
-def _fetch_now(url: str, key: str | None, body: Json | None) -> Json:
-    import http.client
-    import urllib.request
-
-    try:
-        request = urllib.request.Request(url, json.dumps(body).encode() if body else None)
-        request.add_header("Content-Type", "application/json")
-        if key:
-            request.add_header("Authorization", f"Bearer {key}")
-        opener = urllib.request.OpenerDirector()  # the usual one loads certificates even for plain HTTP
-        opener.add_handler(urllib.request.ProxyHandler({} if _is_loopback(url) else None))
-        opener.add_handler(urllib.request.HTTPSHandler() if request.type == "https" else urllib.request.HTTPHandler())
-        opener.add_handler(urllib.request.UnknownHandler())
-        with opener.open(request, timeout=TIMEOUT) as response:
-            answer = json.loads(response.read(MAX_ANSWER)) if response.status == 200 else {}
-    except (OSError, ValueError, RecursionError, http.client.HTTPException):
-        return {}
-    return answer if isinstance(answer, dict) else {}
+    return list(filter(is_for_chat, _entries(page, key, name_key)))

@@ -1,5 +1,6 @@
 """The providers that `auto` and the picker know. Any other that litellm knows works by its name."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -19,12 +20,19 @@ class Provider:
     """For a provider where each account has an address of its own."""
     other_logins: tuple[str, ...] = ()
     """Variables with which litellm signs in without a key."""
+    optional_address: tuple[str, ...] = ()
+    """Variables for another address, where litellm does not read them itself."""
+    version_variables: tuple[str, ...] = ()
+    """Variables that name the version of its API."""
 
     def key(self, env: Env) -> str | None:
         return _first(env, self.keys)
 
     def address(self, env: Env) -> str | None:
-        return _first(env, self.address_variables)
+        return _first(env, self.address_variables + self.optional_address)
+
+    def options(self, env: Env) -> dict[str, str]:
+        return {"api_version": version} if (version := _first(env, self.version_variables)) else {}
 
     def model(self, env: Env) -> str | None:
         """The name of the model to start with, if the environment holds all that it needs."""
@@ -47,10 +55,11 @@ KEYED = {
             model_variables=("AZURE_OPENAI_CHATCOMPLETION_DEPLOYMENT", "AZURE_OPENAI_DEPLOYMENT"),
             address_variables=("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"),
             other_logins=("AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN", "AZURE_CLIENT_ID"),
+            version_variables=("AZURE_OPENAI_API_VERSION", "AZURE_API_VERSION", "OPENAI_API_VERSION"),
         ),
         Provider("anthropic", ("ANTHROPIC_API_KEY",), "claude-sonnet-latest", other_logins=("ANTHROPIC_AUTH_TOKEN",)),
         Provider("gemini", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "gemini-flash-latest"),
-        Provider("mistral", ("MISTRAL_API_KEY",), "mistral-small-latest"),
+        Provider("mistral", ("MISTRAL_API_KEY",), "mistral-small-latest", optional_address=("MISTRAL_API_BASE",)),
         Provider("deepseek", ("DEEPSEEK_API_KEY",), "deepseek-flash-latest"),
         Provider("xai", ("XAI_API_KEY",), "grok-latest"),
         Provider("groq", ("GROQ_API_KEY",), "openai/gpt-oss-120b"),
@@ -78,9 +87,14 @@ def keyed_model(env: Env) -> str | None:
 
 def ollama_address(env: Env) -> str:
     """OLLAMA_HOST as Ollama reads it: the scheme, the host and the port may each be left out."""
-    address = (_first(env, ("OLLAMA_API_BASE", "OLLAMA_HOST")) or "").rstrip("/")
-    if "://" not in address:
-        host, slash, path = address.partition("/")
-        port = "" if ":" in host.rpartition("]")[2] else ":11434"
-        address = f"http://{'127.0.0.1' if host[:1] in ('', ':') else ''}{host}{port}{slash}{path}"
-    return address.replace("://0.0.0.0", "://127.0.0.1")
+    address = (_first(env, ("OLLAMA_API_BASE", "OLLAMA_HOST")) or "").strip("\"'").rstrip("/")
+    if address == "ollama.com":
+        return "https://ollama.com"
+    scheme, _, rest = address.rpartition("://")
+    host, slash, path = rest.partition("/")
+    if host.count(":") > 1 and not host.startswith("["):
+        host = f"[{host}]"
+    if not scheme and ":" not in host.rpartition("]")[2]:
+        host += ":11434"
+    host = re.sub(r"^(0\.0\.0\.0)?(?=:|$)", "127.0.0.1", host.replace("[::]", "[::1]"))
+    return f"{scheme or 'http'}://{host}{slash}{path}"

@@ -1,5 +1,6 @@
 """Where a model's requests go, and with which key. A key only ever goes to the address that it was given for."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from tui_console.tools.tool import Json
 DIRECT = "@direct"
 """Ends the name of a model that is wanted from its provider, although `api_base` serves names like it."""
 PLACEHOLDER = "no-key"
+COMPATIBLE_PREFIXES = ("openai", "openai_like", "llamafile", "hosted_vllm", "lm_studio")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,13 @@ class Route:
     @property
     def compatible(self) -> bool:
         """Whether this is a server of the user's that speaks OpenAI's format."""
-        return self.custom and self.provider in ("openai", "llamafile", "openai_like")
+        return self.custom and self.provider in COMPATIBLE_PREFIXES
+
+    @property
+    def hides_model(self) -> bool:
+        """Whether this is a deployment whose name does not tell litellm which model it is."""
+        is_told = "base_model" in self.options or re.search(r"gpt-?\d|^o\d", self.model)
+        return self.provider == "azure" and not is_told
 
     def target(self) -> Json:
         """The arguments that tell litellm where to go."""
@@ -95,12 +103,14 @@ def route(name: str, config: Config, catalog: Catalog) -> Route:
         )
     at_home = not direct and provider == catalog.split(endpoint.model, custom)[0]
     options = config.model.options if at_home else {}
+    if known := KEYED.get(provider):
+        options = known.options(env) | options
     if at_home and custom:
         return Route(provider, model, endpoint.base, endpoint.key, True, options, _readable(without_secrets(env)))
     base, key = None, endpoint.key if at_home else None
     if provider == OLLAMA:
         base, key = ollama_address(env), key or env.get("OLLAMA_API_KEY")
-    elif known := KEYED.get(provider):
+    elif known:
         base, key = known.address(env), key or known.key(env)
         if not key and not any(env.get(variable) for variable in known.other_logins):
             raise ModelError(f"{name} needs a key. Set {known.keys[0]}, in the environment or in .env.")

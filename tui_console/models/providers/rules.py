@@ -20,6 +20,9 @@ MAX_IMAGE = 5 * 1024 * 1024
 """In characters of base64."""
 
 _BASIC = frozenset({"type", "description", "properties", "required", "items", "enum", "anyOf"})
+_REPEATS = frozenset({"minLength", "maxLength", "minItems", "maxItems"})
+_BEYOND_GRAMMARS = re.compile(r"\\[dDwWsSbBpP1-9]|\(\?[=!<]|[{,]\d{3,}[,}]")
+"""What llama.cpp cannot turn into a grammar: classes such as \\d, references, lookarounds and long repeats."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Rules:
     call_id: str = r"[!-~]{1,40}"
     answers_results: bool = False
     """A user's message may not follow a tool's result directly."""
+    max_repeats: int | None = None
+    """The largest length or number of items that a schema may name, in a keyword or in a pattern."""
+    strict_by_default: bool = False
+    """A tool that does not say `strict: false` may have all its arguments made required."""
+    reasoning_field: str | None = "reasoning_content"
+    """Where an assistant's message gives its reasoning back; None if it may not."""
+    joins_turns: bool = False
+    """An assistant's messages in a row become one turn, which keeps thinking between calls in its place."""
 
     def takes(self, keyword: str, value: Any) -> bool:
         """Whether a schema keyword with this value reaches the model."""
@@ -54,19 +65,24 @@ class Rules:
             return isinstance(value, str) and value in self.formats
         if keyword == "enum" and self.string_enums:
             return isinstance(value, list) and all(isinstance(item, str) and item for item in value)
-        if keyword == "pattern" and self.anchored_patterns:
-            return isinstance(value, str) and value.startswith("^") and value.endswith("$")
+        if keyword == "pattern" and self.anchored_patterns and not re.fullmatch(r"(?s)\^.*\$", str(value)):
+            return False
+        if keyword == "pattern" and self.max_repeats:
+            return not _BEYOND_GRAMMARS.search(str(value))
+        if keyword in _REPEATS and self.max_repeats:
+            return isinstance(value, int | float) and value <= self.max_repeats
         return True
 
 
-OPENAI = Rules("OpenAI")
-AZURE = Rules("Azure", max_description=MAX_DESCRIPTION)
+OPENAI = Rules("OpenAI", strict_by_default=True)
+AZURE = Rules("Azure", max_description=MAX_DESCRIPTION, strict_by_default=True)
 ANTHROPIC = Rules(
     "Anthropic",
     r"[A-Za-z0-9_-]{1,128}",
     r"[A-Za-z0-9_.-]{1,64}",
     max_tools=None,
     call_id=r"[A-Za-z0-9_-]+",
+    joins_turns=True,
 )
 GEMINI = Rules(
     "Gemini",
@@ -88,25 +104,38 @@ BEDROCK = Rules(
     max_tools=None,
     call_id=r"[A-Za-z0-9_-]{1,64}",
     answers_results=True,
+    joins_turns=True,
 )
 OLLAMA = Rules("Ollama", r".+", keywords=_BASIC, rejects=False)
-LLAMA_CPP = Rules("llama.cpp", r".+", anchored_patterns=True, max_tools=None)
+LLAMA_CPP = Rules("llama.cpp", r".+", anchored_patterns=True, max_tools=None, max_repeats=1000)
 ALL = (OPENAI, AZURE, ANTHROPIC, GEMINI, MISTRAL, BEDROCK, OLLAMA, LLAMA_CPP)
-_ANY_SERVER = replace(AZURE, anchored_patterns=True)
 
-_BY_PROVIDER = {"anthropic": ANTHROPIC, "gemini": GEMINI, "bedrock": BEDROCK, "ollama_chat": OLLAMA}
-_BY_MODEL = {"gemini": GEMINI, "mistral": MISTRAL, "codestral": MISTRAL}
+_ANY_PROVIDER = replace(AZURE, strict_by_default=False)
+"""A provider with no row may pass requests on to Azure, and so gets its limits."""
+_ANY_SERVER = replace(_ANY_PROVIDER, anchored_patterns=True, max_repeats=LLAMA_CPP.max_repeats)
+"""An OpenAI-compatible server may be Azure or llama.cpp."""
+
+_BY_NAME = {
+    r"anthropic/|(vertex_ai|azure_ai)/.*claude": ANTHROPIC,
+    r"bedrock/": BEDROCK,
+    r"ollama_chat/": OLLAMA,
+    r".*gemini": GEMINI,
+    r"compatible/.*(mistral|codestral|devstral)": replace(_ANY_SERVER, call_id=MISTRAL.call_id, answers_results=True),
+    r".*(mistral|codestral|devstral)": MISTRAL,
+    r"compatible/(responses/|gpt-\d|o\d)": replace(_ANY_SERVER, strict_by_default=True),
+    r"compatible/": _ANY_SERVER,
+    r"openai/": OPENAI,
+    r"azure/|.*/(responses/|gpt-\d)": AZURE,
+    r"cerebras/": replace(_ANY_PROVIDER, reasoning_field="reasoning"),
+    r"groq/": replace(_ANY_PROVIDER, reasoning_field=None),
+}
+"""The first pattern that matches the start of "provider/model" counts."""
 
 
 def rules_for(provider: str, model: str, compatible: bool) -> Rules:
-    """`compatible` is an OpenAI-compatible server that the user named, which may be llama.cpp or Azure.
-
-    A provider that is not listed may pass requests on to Azure, and so gets its limits.
-    """
-    if provider in _BY_PROVIDER:
-        return _BY_PROVIDER[provider]
-    by_model = (rules for word, rules in _BY_MODEL.items() if word in f"{provider}/{model}".lower())
-    return next(by_model, _ANY_SERVER if compatible else OPENAI if provider == "openai" else AZURE)
+    """`compatible` is an OpenAI-compatible server that the user named."""
+    name = f"{'compatible' if compatible else provider}/{model}".lower()
+    return next((rules for pattern, rules in _BY_NAME.items() if re.match(pattern, name)), _ANY_PROVIDER)
 
 
 def estimate_tokens(content: Any) -> int:

@@ -1,7 +1,8 @@
 """The history in the chat format that litellm takes, in a shape that strict providers accept."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from tui_console.models.protocol import Message
 from tui_console.models.request.names import call_ids, digest
@@ -48,8 +49,10 @@ class NativeHistory(History):
     def __init__(self, system: str, history: Sequence[Message], offer: Offer, tools: list[Json], model: str) -> None:
         super().__init__(system)
         self.stale_thoughts = 0
-        self._offer, self._model = offer, model
-        self._prefix, self._hashed = digest(json.dumps(tools), 16), 0
+        self._offer = offer
+        self._model = model
+        self._prefix = digest(json.dumps(tools), 16)
+        self._hashed = 0
         ids = iter(call_ids(((c.id, m.model == model) for m in history for c in m.calls), offer.rules.call_id))
         waiting: list[str] = []
         images: list[Image] = []
@@ -95,7 +98,21 @@ class NativeHistory(History):
             self.call(message.text, calls)
         else:
             self.say("assistant", message.text)
+        rules, breaks = self._offer.rules, extras.pop("breaks", None)
+        if (reasoning := extras.pop("reasoning_content", None)) and rules.reasoning_field:
+            extras[rules.reasoning_field] = reasoning
         self.messages[-1] |= extras
+        if breaks and rules.joins_turns:
+            self.messages[-1:] = _in_written_order(self.messages[-1], breaks)
+
+
+def _in_written_order(message: Json, breaks: list[list[int]]) -> Iterator[Json]:
+    """Cut a message where thinking or text came late. litellm joins the parts into one turn, in their order."""
+    wholes = (message["thinking_blocks"], message["content"] or "", message.get("tool_calls", []))
+    for starts, ends in pairwise([[0, 0, 0], *breaks, list(map(len, wholes))]):
+        blocks, text, calls = (whole[start:end] for whole, start, end in zip(wholes, starts, ends, strict=True))
+        part = {"thinking_blocks": blocks, "content": text if text.strip() else None, "tool_calls": calls}
+        yield {"role": "assistant"} | {key: value or None for key, value in part.items()}
 
 
 def result_text(message: Message) -> str:

@@ -1,5 +1,6 @@
 """The tools that one request offers: which of them, under what names, with what schemas."""
 
+import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ from tui_console.models.request.names import ToolNames
 from tui_console.models.request.schemas import Adapted
 from tui_console.ranking.ranker import Ranker
 from tui_console.tools.tool import Json, Tool
+
+NAMES_TOLD = 12
 
 
 async def shortlist(
@@ -78,6 +81,14 @@ class Offer:
             if changes:
                 lines.append(f"{tool.id}: {'; '.join(changes)}")
         return lines
+
+    def no_such_tool(self, name: str) -> str:
+        """What to tell a model that called a name which it was not offered."""
+        offered = [self.names.alias(tool.id) for tool in self.tools]
+        nearest = ", ".join(difflib.get_close_matches(name[:200], offered, n=NAMES_TOLD, cutoff=0))
+        return f"There is no tool named {name[:200]!r}. " + (
+            f"The nearest are: {nearest}." if offered else "None is on offer."
+        )
 
     def outgoing(self, call: ToolRequest) -> tuple[str, Json]:
         """The name and arguments of a past call, as the model knows them."""

@@ -17,13 +17,15 @@ LARGEST_UNASKED = 32_768
 
 class Window:
     def __init__(self, settings: ModelSettings, abilities: Abilities) -> None:
-        self._settings, self._vision = settings, bool(abilities.vision)
+        self._settings = settings
+        self._vision = abilities.vision if settings.vision is None else settings.vision
         self._default = abilities.default_context
-        self._asked = settings.num_ctx or settings.options.get("num_ctx")
+        self._asked = settings.asked_window
         self._size = self._asked or abilities.context
         if self._default and not self._asked:
             self._size = max(self._default, min(abilities.context or LARGEST_UNASKED, LARGEST_UNASKED))
-        self._raised = 0
+        self._kept = self._default if abilities.is_loaded else None
+        """The window to ask Ollama for. Without it, Ollama would go back to its default."""
         self._limit: int | None = None
         """A budget for the history, learned from a refusal."""
         self._told = 0
@@ -40,6 +42,13 @@ class Window:
             self._told = trimmed.dropped
         if trimmed.capped:
             emit(Note(f"The model gets a shortened copy of {trimmed.capped} of the latest results."))
+        if self._vision is None and history and history[-1].images:
+            emit(
+                Note(
+                    "This model is not known to see, so it got no image. If it can, set vision = true under [model].",
+                    True,
+                )
+            )
         return trimmed, self._options(fixed + trimmed.tokens, emit)
 
     async def shrink(self, history: Sequence[Message], refused: int) -> bool:
@@ -51,7 +60,7 @@ class Window:
     async def _trim(self, history: Sequence[Message], budget: int | None) -> Trimmed:
         settings = self._settings
         return await asyncio.to_thread(
-            trim, history, budget, settings.max_turns, settings.max_result_chars, self._vision
+            trim, history, budget, settings.max_turns, settings.max_result_chars, bool(self._vision)
         )
 
     def _reserve(self, size: int) -> int:
@@ -61,13 +70,13 @@ class Window:
         """Ollama cuts a prompt that overflows without a word, so ask it for room, and say when there is none."""
         if not (self._default and self._size):
             return {}
-        size = self._asked or self._raised or self._default
+        size = self._asked or self._kept or self._default
         if not self._asked and size < self._size and needed + self._reserve(size) > size:
             while size < self._size and needed + self._reserve(size) > size:
-                size = self._raised = min(size * 2, self._size)
+                size = self._kept = min(size * 2, self._size)
             overflow = f"about {needed:,} tokens, which overflows Ollama's default window of {self._default:,}"
             emit(Note(f"The prompt is {overflow}, so num_ctx is now {size:,}.", tell=True))
         if needed > size:
             advice = "Raise num_ctx under [model], with a name that starts with ollama/, or offer fewer tools."
             emit(Note(f"The prompt of about {needed:,} tokens overflows the window of {size:,}. {advice}", tell=True))
-        return {"num_ctx": size} if self._asked or self._raised else {}
+        return {"num_ctx": size} if self._asked or self._kept else {}

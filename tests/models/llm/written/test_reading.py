@@ -2,12 +2,13 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tui_console.models.llm.written.finding import find_call
+from tui_console.models.llm.written.finding import UNDECIDED, find_call, next_start
 from tui_console.models.llm.written.prose import Prose
 from tui_console.models.llm.written.reading import Written
 from tui_console.models.llm.written.syntax import UnreadableCallError
@@ -59,7 +60,6 @@ def read(text):
         f'{{"save": {ARGUMENTS}}}',
         '{"name": "save", "arguments": "text=hi, n=2"}',
         f"`save()` alone would do nothing, so:\n<tool_call>{CALL}</tool_call>",
-        f"I must not\nsave()\nhere.\n</think>\n{CALL}",
     ],
 )
 def test_a_call_is_read_however_it_is_written(text):
@@ -165,7 +165,7 @@ scraps = st.sampled_from([*"{}[]()\"'`<>,:= \n", "```", "save", "name", "word", 
 @given(st.lists(scraps).map("".join), st.integers(1, 9))
 def test_streaming_shows_exactly_the_text_before_a_call(text, size):
     shown = []
-    prose = Prose(lambda delta: shown.append(delta.text), is_tool)
+    prose = Prose(lambda delta: shown.append(delta.text), partial(next_start, is_tool), UNDECIDED)
     for start in range(0, len(text), size):
         prose.feed(Text(text[start : start + size]))
     with suppress(UnreadableCallError):

@@ -1,17 +1,17 @@
 """One step of a prompted model: ask, read its call, and feed mistakes back outside the real history."""
 
 import asyncio
-import difflib
 import json
-import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 
 from tui_console.base.text import letters
 from tui_console.models.llm.client import Completion
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.llm.prompted import prompt
-from tui_console.models.llm.written.finding import find_call
+from tui_console.models.llm.written.binding import bind, find_tool
+from tui_console.models.llm.written.finding import UNDECIDED, find_call, next_start
 from tui_console.models.llm.written.prose import Prose
 from tui_console.models.llm.written.reading import Written
 from tui_console.models.llm.written.syntax import UnreadableCallError
@@ -21,32 +21,32 @@ from tui_console.models.request.history import as_text, result_text, write_call
 from tui_console.models.request.offer import Offer
 from tui_console.tools import schema
 from tui_console.tools.call import new_id
-from tui_console.tools.tool import Tool
 
 TRIES = 5
 FINISH = ("finish", "finished", "finalanswer")
 
 
-async def reply(exchange: ReplyContext) -> Reply:
-    offer, emit = exchange.offer, exchange.emit
+async def reply(context: ReplyContext) -> Reply:
+    offer, emit = context.offer, context.emit
     descriptions = await asyncio.to_thread(lambda: {tool.id: prompt.describe(tool, offer) for tool in offer.tools})
     tool_tokens = {tool_id: estimate_tokens(text) for tool_id, text in descriptions.items()}
-    system = prompt.system_message(exchange.request.system, list(descriptions.values()))
-    history, options = await exchange.fit(estimate_tokens(system))
+    system = prompt.system_message(context.request.system, list(descriptions.values()))
+    history, options = await context.fit(estimate_tokens(system))
     transcript = await asyncio.to_thread(as_text, system, history, offer)
     if history and history[-1].role == "tool":
         said = next((message.text for message in reversed(history) if message.role == "user"), "")
         transcript.say("user", prompt.REMINDER.format(request=said))
-    prose, usage, reasoning, repeated = Prose(emit, lambda name: _is_tool(name, offer)), Usage(), "", False
+    prose = Prose(emit, partial(next_start, partial(_is_tool, offer=offer)), UNDECIDED)
+    usage, reasoning, repeated = Usage(), "", False
 
     def done(*calls: ToolRequest) -> Reply:
-        message = Message("assistant", prose.shown, calls, reasoning=reasoning, model=exchange.connection.name)
+        message = Message("assistant", prose.shown, calls, reasoning=reasoning, model=context.client.name)
         return Reply(message, usage)
 
     for attempt in range(TRIES):
         prose.begin()
         body = options | {"messages": transcript.messages}
-        completion = await exchange.connection.complete(body, tool_tokens, prose.feed, temperature=attempt / TRIES)
+        completion = await context.client.complete(body, tool_tokens, prose.feed, temperature=attempt / TRIES)
         usage, reasoning = usage + completion.usage, reasoning + completion.reasoning
         try:
             end, step = await asyncio.to_thread(_read_step, completion, offer)
@@ -55,7 +55,7 @@ async def reply(exchange: ReplyContext) -> Reply:
         else:
             earlier = _earlier_result(step, history, repeated) if isinstance(step, ToolRequest) else None
             if earlier is None:
-                exchange.remark(completion)
+                context.remark(completion)
                 prose.show_up_to(completion.text, end)
                 if isinstance(step, ToolRequest):
                     return done(step)
@@ -74,16 +74,11 @@ async def reply(exchange: ReplyContext) -> Reply:
         emit(Note(f"Fed back to the model: {mistake}\nIt wrote: {completion.text[:1000]}"))
         transcript.say("assistant", completion.text)
         transcript.say("user", mistake)
-    raise ModelError(f"{exchange.connection.name} made no usable reply in {TRIES} tries. It was last told: {mistake}")
+    raise ModelError(f"{context.client.name} made no usable reply in {TRIES} tries. It was last told: {mistake}")
 
 
 def _is_tool(name: str, offer: Offer) -> bool:
-    return letters(name) in FINISH or _find(name, offer) is not None
-
-
-def _find(name: str, offer: Offer) -> Tool | None:
-    """Some models were trained to put a namespace first."""
-    return offer.names.find_loosely(name) or offer.names.find_loosely(re.sub(r"^(functions|default_api)\.", "", name))
+    return letters(name) in FINISH or find_tool(name, offer) is not None
 
 
 def _read_step(completion: Completion, offer: Offer) -> tuple[int, ToolRequest | str]:
@@ -106,25 +101,16 @@ def _answer(finish: Written) -> str:
 
 
 def _request(written: Written, offer: Offer) -> ToolRequest:
-    tool = _find(written.name, offer)
-    if tool is None:
-        names = [offer.names.alias(each.id) for each in offer.tools]
-        near = ", ".join(difflib.get_close_matches(written.name, names, n=5, cutoff=0))
-        raise UnreadableCallError(f"There is no tool named {written.name!r}. The nearest are: {near}.")
-    adapted = offer.adapted(tool)
-    fields = list(adapted.schema["properties"])
-    by_case = {name.lower(): name for name in fields}
-    named = {key if key in fields else by_case.get(key.lower(), key): v for key, v in written.arguments.items()}
-    free = [name for name in fields if name not in named]
-    if len(written.positional) > len(free):
-        raise UnreadableCallError(f"Too many arguments. The tool is: {prompt.describe(tool, offer)}")
-    arguments = adapted.restore(dict(zip(free, written.positional, strict=False)) | named)
-    arguments = schema.decode_strings(arguments, tool.schema)
-    if schema.problems(arguments, tool.schema):  # weak models write null for what they mean to leave out
-        arguments = {name: value for name, value in arguments.items() if value is not None}
-    if problems := schema.problems(arguments, tool.schema):
-        advice = f"The tool is: {prompt.describe(tool, offer)}"
-        if not fields:  # told only what is wrong, a small model repeats itself
+    if not (tool := find_tool(written.name, offer)):
+        raise UnreadableCallError(offer.no_such_tool(written.name))
+    advice = f"The tool is: {prompt.describe(tool, offer)}"
+    try:
+        arguments = bind(written, tool, offer)
+    except UnreadableCallError as error:
+        raise UnreadableCallError(f"{error} {advice}") from error
+    arguments, verdict = schema.prepare(arguments, tool.schema)
+    if problems := verdict.problems:
+        if not offer.adapted(tool).schema["properties"]:  # told only what is wrong, a small model repeats itself
             advice = f"It takes none. If it is still the tool that you want, write: {write_call(written.name, {})}"
         raise UnreadableCallError(f"Invalid arguments: {'; '.join(problems).rstrip('.')}. {advice}")
     return ToolRequest(new_id(), tool.id, arguments)

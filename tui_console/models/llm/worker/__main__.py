@@ -6,12 +6,15 @@ import os
 from types import ModuleType
 from typing import Any
 
+import truststore
+
 from tui_console.base import collector
 from tui_console.process.channel import Channel, Emit, claim_stdio
 
 
 def load() -> ModuleType:
     collector.pause()
+    truststore.inject_into_ssl()  # litellm would trust only its own list of authorities, and not the system's
     service = importlib.import_module("tui_console.models.llm.worker.service")
     collector.resume(collector.FOR_STREAMS)
     return service

@@ -2,23 +2,25 @@
 
 import time
 from asyncio import get_running_loop
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
-from tui_console.process.channel import Emit
+from tui_console.models.llm.messages import ChatAnswer, Event, NativeCall
 from tui_console.tools.tool import Json
 
 BATCH_SECONDS = 0.02
-OPEN, CLOSE = "<think>", "</think>"
 
 
 class Batches:
     """Joins pieces that arrive in quick succession, since each message costs the screen's process some time."""
 
-    def __init__(self, emit: Emit) -> None:
-        self._emit, self._kind, self._due = emit, "text", 0.0
+    def __init__(self, emit: Callable[[Event], None]) -> None:
+        self._emit = emit
+        self._kind: Literal["text", "reasoning"] = "text"
+        self._due = 0.0
         self._pieces: list[str] = []
 
-    def add(self, kind: str, piece: str) -> None:
+    def add(self, kind: Literal["text", "reasoning"], piece: str) -> None:
         if kind != self._kind:
             self.flush()
             self._kind = kind
@@ -30,98 +32,84 @@ class Batches:
 
     def flush(self) -> None:
         if text := "".join(self._pieces):
-            self._emit([self._kind, text])
+            self._emit((self._kind, text))
             self._due = time.monotonic() + BATCH_SECONDS
         self._pieces.clear()
 
 
-class ThinkTags:
-    """Local models often begin their text with their reasoning, in tags."""
-
-    def __init__(self, batches: Batches) -> None:
-        self._batches, self._state, self._held = batches, "start", ""
-
-    def add(self, piece: str) -> None:
-        self._held += piece
-        if self._state == "start":
-            start = self._held.lstrip()
-            if start.startswith(OPEN):
-                self._state, self._held = "reasoning", start.removeprefix(OPEN)
-            elif not OPEN.startswith(start):
-                self._state = "text"
-        if self._state == "reasoning":
-            thought, closed, rest = self._held.partition(CLOSE)
-            cut = len(thought) if closed else max(0, len(thought) - len(CLOSE))
-            self._batches.add("reasoning", thought[:cut])
-            self._state, self._held = ("after", rest) if closed else ("reasoning", thought[cut:])
-        if self._state == "after":
-            self._held = self._held.lstrip()
-            self._state = "text" if self._held else "after"
-        if self._state == "text":
-            self.end()
-
-    def end(self) -> None:
-        self._batches.add("reasoning" if self._state == "reasoning" else "text", self._held)
-        self._held = ""
-
-
 class Assembly:
-    def __init__(self, emit: Emit, tools: list[Json]) -> None:
+    def __init__(self, batches: Batches, tools: list[Json]) -> None:
         self._offered = {tool["function"]["name"] for tool in tools}
-        self._batches = Batches(emit)
-        self._text = ThinkTags(self._batches)
+        self._batches = batches
         self._reasoning: list[str] = []
-        self._calls: list[Json] = []
-        self._at_index: dict[int, Json] = {}
+        self._calls: list[NativeCall] = []
+        self._at_index: dict[int, NativeCall] = {}
         self._blocks: list[Json] = []
+        self._characters = 0
+        self._breaks: list[tuple[int, int, int]] = []
+        """The thinking blocks, characters and calls so far, at each place where thinking or text comes late."""
         self._extras: Json = {}
         self._finish = ""
-        self.usage: Any = None
+        self._usage: Any = None
+        self.native_finish = ""
+        """The provider's own word for why the answer ended."""
 
     def add(self, chunk: Any) -> None:
-        self.usage = chunk.model_extra.get("usage") or self.usage
+        self._usage = chunk.model_extra.get("usage") or self._usage
         for choice in chunk.choices[:1]:
             self._finish = choice.finish_reason or self._finish
+            if own := choice.model_extra.get("provider_specific_fields"):
+                self.native_finish = own.get("native_finish_reason", "")
             delta = vars(choice.delta) | (choice.delta.model_extra or {})
             if reasoning := delta.get("reasoning_content"):
                 self._reasoning.append(reasoning)
                 self._batches.add("reasoning", reasoning)
-            if text := delta.get("content") or delta.get("refusal"):
-                self._text.add(text)
-            for call in delta.get("tool_calls") or ():
-                self._add_call(call)
             for block in delta.get("thinking_blocks") or ():
                 self._add_block(block)
+            if text := delta.get("content") or delta.get("refusal"):
+                self._break_after(text=False)
+                self._characters += len(text)
+                self._batches.add("text", text)
+            for call in delta.get("tool_calls") or ():
+                self._add_call(call)
             for key in ("reasoning_items", "reasoning_details"):
                 if delta.get(key):
                     self._extras.setdefault(key, []).extend(delta[key])
             if signatures := (delta.get("provider_specific_fields") or {}).get("thought_signatures"):
                 self._extras["provider_specific_fields"] = {"thought_signatures": signatures}
 
-    def end(self) -> None:
-        self._text.end()
-        self._batches.flush()
-
-    def result(self) -> Json:
-        blocks = [block for block in self._blocks if block.get("signature") or block.get("data")]
-        extras = self._extras | ({"thinking_blocks": blocks} if blocks else {})
-        if self._reasoning and not self._blocks:
+    def result(self) -> ChatAnswer:
+        extras = dict(self._extras)
+        if blocks := [block for block in self._blocks if block.get("signature") or block.get("data")]:
+            extras["thinking_blocks"] = blocks
+        elif self._reasoning:
             extras["reasoning_content"] = "".join(self._reasoning)
-        calls = [call | {"arguments": "".join(call["arguments"])} for call in self._calls]
-        return {"calls": calls, "extras": extras, "finish": self._finish}
+        if blocks and self._breaks:
+            extras["breaks"] = self._breaks
+        usage = self._usage
+        counts = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
+        cost = getattr(usage, "cost", None) or 0.0
+        return ChatAnswer(calls=self._calls, extras=extras, finish=self._finish, usage=(*counts, cost))
+
+    def _break_after(self, text: bool) -> None:
+        """A message holds thinking, then text, then calls. What comes out of that order starts another part of it."""
+        _, characters, calls = self._breaks[-1] if self._breaks else (0, 0, 0)
+        if len(self._calls) > calls or (text and self._characters > characters):
+            self._breaks.append((len(self._blocks), self._characters, len(self._calls)))
 
     def _add_call(self, piece: Any) -> None:
         """Some servers give every call the index 0, so a new id starts a new call, as does a second name."""
         call, name = self._at_index.get(piece.index), piece.function and piece.function.name
-        if call and name and call["id"] and piece.id in (None, "", call["id"]) and not any(call["arguments"]):
+        if call and name and call["id"] and piece.id in (None, "", call["id"]) and not call["arguments"]:
             joined = name if name.startswith(call["name"]) else call["name"] + name  # a name may come in pieces
             if joined in self._offered or call["name"] not in self._offered:
                 call["name"], name = joined, None
         if call is None or (piece.id != call["id"] if piece.id and call["id"] else name and call["name"]):
-            call = self._at_index[piece.index] = {"id": "", "name": "", "arguments": [], "extras": {}}
+            call = self._at_index[piece.index] = NativeCall(id="", name="", arguments="", extras={})
             self._calls.append(call)
-        call["id"], call["name"] = call["id"] or piece.id or "", call["name"] or name or ""
-        call["arguments"].append((piece.function and piece.function.arguments) or "")
+        call["id"] = call["id"] or piece.id or ""
+        call["name"] = call["name"] or name or ""
+        call["arguments"] += (piece.function and piece.function.arguments) or ""
         for key in ("provider_specific_fields", "extra_content"):
             if value := getattr(piece, key, None):
                 call["extras"][key] = value
@@ -129,8 +117,9 @@ class Assembly:
     def _add_block(self, piece: Json) -> None:
         """A thinking block comes in pieces, and its signature ends it."""
         last = self._blocks[-1] if self._blocks else {}
-        if piece.get("type") != "thinking" or last.get("type") != "thinking" or last.get("signature"):
-            self._blocks.append(dict(piece))
-        else:
+        if piece.get("type") == "thinking" == last.get("type") and not last.get("signature"):
             last["thinking"] = (last.get("thinking") or "") + (piece.get("thinking") or "")
             last["signature"] = piece.get("signature")
+        elif any(piece.get(key) for key in ("thinking", "signature", "data")):
+            self._break_after(text=True)
+            self._blocks.append({key: value for key, value in piece.items() if key not in ("index", "text_offset")})

@@ -1,24 +1,31 @@
 """What the console can ask of litellm."""
 
+import asyncio
 import datetime
 import json
-import os
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import litellm
-import openai
 from litellm.integrations.custom_logger import CustomLogger
 
-from tui_console.models.llm.worker.assembly import Assembly
-from tui_console.models.llm.worker.failures import describe_failure
-from tui_console.models.llm.worker.stream_wrapper import join_backlog
-from tui_console.process.channel import Emit
+from tui_console.models.llm.messages import SAMPLING, ChatAnswer, Event, Failed, LitellmRequest, ModelQuery, Names
+from tui_console.models.llm.worker import environment
+from tui_console.models.llm.worker.assembly import Assembly, Batches
+from tui_console.models.llm.worker.failures import describe_failure, plain_failure, unfinished
+from tui_console.models.llm.worker.stream_wrapper import Stream
+from tui_console.models.providers import discovery
+from tui_console.models.providers.discovery import Abilities
+from tui_console.models.providers.known import OLLAMA
 from tui_console.tools.tool import Json
 
-SAMPLING = ("temperature", "top_p", "seed", "reasoning_effort")
+Emit = Callable[[Event], None]
+
+CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "azure_ai")
 _on_sent: ContextVar[Emit] = ContextVar("on_sent")
 
 
@@ -31,14 +38,14 @@ class Tap(CustomLogger):
             body = json.loads(body if isinstance(body, str | bytes) else json.dumps(body, default=str))
             body.pop("extra_headers", None)
             body.update(body.pop("extra_body", {}))
-            emit(["sent", body])
+            emit(("sent", body))
 
 
 litellm.input_callback = [Tap()]
 litellm.suppress_debug_info = True
 litellm.disable_token_counter = True  # loading its tokenizer would delay the first answer, and take 45 MB
 litellm.drop_params = True
-litellm.modify_params = True
+litellm.enable_anthropic_prompt_caching = True
 
 
 async def warm_up() -> None:
@@ -49,24 +56,29 @@ async def warm_up() -> None:
             pass
 
 
-async def providers(names: list[str], emit: Emit) -> Json:
+async def providers(names: list[str], emit: Emit) -> Names:
     guesses = {}
     for name in names:
         if "/" not in name:
             with suppress(litellm.exceptions.BadRequestError):
                 guesses[name] = litellm.get_llm_provider(name)[1]
-    return {"providers": [getattr(each, "value", each) for each in litellm.provider_list], "guesses": guesses}
+    return Names(providers=[str(getattr(each, "value", each)) for each in litellm.provider_list], guesses=guesses)
 
 
-async def describe(which: Json, emit: Emit) -> Json:
-    provider, model = which["provider"], which["model"]
-    info = litellm.model_cost.get(f"{provider}/{model}") or litellm.model_cost.get(model) or {}
+async def describe(query: ModelQuery, emit: Emit) -> Json:
+    """A model's Abilities: what its server says, and else what litellm knows."""
+    provider, model = query["provider"], query["model"]
+    environment.apply(query["env"])
+    server = discovery.Server(query["base"] or "", query["key"], query["env"])
+    if provider == OLLAMA:
+        return asdict(await asyncio.to_thread(server.ollama_abilities, model, query["load_timeout"]))
+    said = Abilities()
+    if query["is_compatible"]:
+        said = await asyncio.to_thread(server.compatible_abilities, model, query["load_timeout"])
+    info = _listed(provider, query["base_model"] or model)
     supported = litellm.get_supported_openai_params(model, provider)
-    return {
-        "tools": False if supported is not None and "tools" not in supported else None,
-        "vision": info.get("supports_vision"),
-        "context": info.get("max_input_tokens"),
-    }
+    takes_tools = False if supported is not None and "tools" not in supported else None
+    return asdict(said.over(Abilities(takes_tools, info.get("supports_vision"), info.get("max_input_tokens"))))
 
 
 async def catalog(names: list[str], emit: Emit) -> dict[str, str]:
@@ -83,79 +95,69 @@ async def catalog(names: list[str], emit: Emit) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-async def chat(params: Json, emit: Emit) -> Json:
-    arguments = _prepare(params)
-    assembly = Assembly(emit, arguments.get("tools", []))
+async def chat(request: LitellmRequest, emit: Emit) -> ChatAnswer | Failed:
+    arguments = _prepare(request)
+    batches = Batches(emit)
+    assembly = Assembly(batches, arguments.get("tools", []))
     _on_sent.set(emit)
-    defaults, content_type = {"stream_options": {"include_usage": True}, "max_retries": 0}, ""
+    stream = None
     try:
-        stream = await litellm.acompletion(**defaults | arguments, stream=True)
+        stream = Stream(await litellm.acompletion(**_thinking(arguments) | arguments, stream=True))
         if dropped := _dropped(arguments):
-            emit(["note", f"This model does not take {' or '.join(dropped)}, so that is left out."])
-        if isinstance(stream.completion_stream, openai.AsyncStream):
-            content_type = stream.completion_stream.response.headers.get("content-type", "")
-            stream = _keeping_up(stream)
-        try:
-            async for chunk in stream:
-                assembly.add(chunk)
-        finally:
-            assembly.end()
-            await stream.aclose()
+            emit(("note", f"This model does not take {' or '.join(dropped)}, so that is left out."))
+        await stream.read(assembly.add)
     except Exception as error:
-        return {"failure": describe_failure(error, content_type)}
-    if not (stream.received_finish_reason or stream.intermittent_finish_reason):
-        return {"failure": describe_failure(EOFError(), content_type)}
-    return assembly.result() | {"usage": _usage(assembly.usage)}
+        return Failed(failure=describe_failure(error, stream.content_type if stream else ""))
+    finally:
+        batches.flush()
+    if not stream.is_finished:
+        return Failed(failure=unfinished(stream.content_type))
+    if assembly.native_finish == "MALFORMED_FUNCTION_CALL":
+        return Failed(failure=plain_failure("bad_call", "The model wrote a call that its provider could not read."))
+    return assembly.result()
 
 
-async def embed(params: Json, emit: Emit) -> Json:
-    arguments = _prepare(params)
+async def embed(request: LitellmRequest, emit: Emit) -> list[list[float]] | Failed:
+    arguments = _prepare(request)
     arguments["model"] = arguments["model"].replace("ollama_chat/", "ollama/", 1)
     try:
         response = await litellm.aembedding(**arguments)
     except Exception as error:
-        return {"failure": describe_failure(error)}
-    return {"vectors": [item["embedding"] for item in sorted(response.data, key=lambda item: item["index"])]}
+        return Failed(failure=describe_failure(error))
+    return [item["embedding"] for item in sorted(response.data, key=lambda item: item["index"])]
 
 
-def _keeping_up(stream: Any) -> Any:
-    """A stream like litellm's own, but over the joined chunks."""
-    return litellm.CustomStreamWrapper(
-        join_backlog(stream.completion_stream),
-        stream.model,
-        stream.logging_obj,
-        stream.custom_llm_provider,
-        stream.stream_options,
+def _listed(provider: str, model: str) -> Json:
+    """A model's entry in litellm's list, or an empty one."""
+    return litellm.model_cost.get(f"{provider}/{model}") or litellm.model_cost.get(model) or {}
+
+
+def _thinking(arguments: Json) -> Json:
+    """A Claude that thinks unasked shows none of it, unless it is asked for a summary. That costs nothing more."""
+    provider, _, model = arguments["model"].partition("/")
+    info = _listed(provider, model)
+    thinks = info.get("supports_adaptive_thinking") and (
+        info.get("thinking_on_by_default") or info.get("thinking_always_on")
     )
+    if provider in CLAUDE_HOSTS and thinks and "reasoning_effort" not in arguments:
+        return {"thinking": {"type": "adaptive", "display": "summarized"}}
+    return {}
 
 
 def _dropped(arguments: Json) -> list[str]:
     """The sampling settings that make no difference to what litellm sends this model."""
     provider, _, model = arguments["model"].partition("/")
-    sent = partial(litellm.get_optional_params, model=model, custom_llm_provider=provider)
+    sent = partial(
+        litellm.get_optional_params, model=model, custom_llm_provider=provider, base_model=arguments.get("base_model")
+    )
     return [name for name in SAMPLING if name in arguments and sent(**{name: arguments[name]}) == sent()]
 
 
-def _prepare(params: Json) -> Json:
-    _set_environment(params["env"])
+def _prepare(request: LitellmRequest) -> Json:
+    environment.apply(request["env"])
     # Half a surrogate pair, as in a file name that is not UTF-8, could not be sent, then or in any later request.
-    return dict(json.loads(json.dumps(params["arguments"], ensure_ascii=False).encode(errors="replace")))
-
-
-def _set_environment(env: dict[str, str]) -> None:
-    """litellm reads addresses and logins from the environment, so nothing of an earlier request may stay in it."""
-    bypass = env.get("no_proxy") or env.get("NO_PROXY")
-    if bypass != "*":
-        env |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(filter(None, [bypass, "localhost,127.0.0.1,::1"])))
-    for name in os.environ.keys() - env.keys():
-        del os.environ[name]
-    os.environ.update({name: value for name, value in env.items() if os.environ.get(name) != value})
-
-
-def _usage(usage: Any) -> tuple[int, int, float]:
-    if usage is None:
-        return 0, 0, 0.0
-    return usage.prompt_tokens or 0, usage.completion_tokens or 0, getattr(usage, "cost", None) or 0.0
+    arguments: Json = json.loads(json.dumps(request["arguments"], ensure_ascii=False).encode(errors="replace"))
+    return environment.certificates(request["env"], arguments["api_base"]) | arguments
 
 
 METHODS = {method.__name__: method for method in (providers, describe, catalog, chat, embed)}

@@ -1,13 +1,56 @@
-"""Lets litellm keep up with a fast server. It spends far longer on a chunk than it takes to read one."""
+"""Reads litellm's stream. This file alone uses its wrapper's undocumented parts, and a test names each."""
 
 import asyncio
+import json
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Any
 
+import litellm
+import openai
 
-async def join_backlog(upstream: Any) -> AsyncIterator[Any]:
-    """The chunks of an OpenAI stream, where those that are already waiting and hold only text are joined into one."""
+
+class ErrorBodyError(Exception):
+    """The server sent this error with HTTP 200."""
+
+
+class Stream:
+    def __init__(self, wrapper: Any) -> None:
+        self._wrapper = wrapper
+        self._response: Any = None
+        self.content_type = ""
+        """Known only for an answer in OpenAI's format."""
+        if isinstance(upstream := wrapper.completion_stream, openai.AsyncStream):
+            self._response = upstream.response
+            self.content_type = upstream.response.headers.get("content-type", "")
+            self._wrapper = litellm.CustomStreamWrapper(
+                _join_backlog(upstream),
+                wrapper.model,
+                wrapper.logging_obj,
+                wrapper.custom_llm_provider,
+                wrapper.stream_options,
+            )
+
+    async def read(self, on_chunk: Callable[[Any], None]) -> None:
+        try:
+            if self.content_type.startswith("application/json"):
+                with suppress(ValueError, AttributeError):
+                    if json.loads(await self._response.aread()).get("error"):
+                        raise ErrorBodyError(self._response.text)
+            async for chunk in self._wrapper:
+                on_chunk(chunk)
+        finally:
+            await self._wrapper.aclose()
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the provider ended it. litellm makes up an end for one that broke off."""
+        return bool(self._wrapper.received_finish_reason or self._wrapper.intermittent_finish_reason)
+
+
+async def _join_backlog(upstream: Any) -> AsyncIterator[Any]:
+    """Join the waiting chunks that hold only text, since litellm spends far longer on one than it takes to read it."""
     waiting: deque[Any] = deque()
     arrived = asyncio.Event()
 

@@ -1,18 +1,21 @@
-"""Finds a tool call in a model's text, and tells it from prose and code that only mention a tool."""
+"""Finds the call in a prompted model's text, and tells it from prose and code that only mention a tool."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tui_console.models.llm.written import reading
-from tui_console.models.llm.written.reading import ARGUMENT_KEYS, NAME, NAME_KEYS, REMARK_KEYS, Written
+from tui_console.models.llm.written.dialects import MARKUP, NAME, dialect_at
+from tui_console.models.llm.written.reading import ARGUMENT_KEYS, NAME_KEYS, REMARK_KEYS, Written
 from tui_console.models.llm.written.syntax import closing, enclosed, load, value
 
 IsTool = Callable[[str], bool]
 
+UNDECIDED = re.compile(r"(?:(?<![^\n])(?:Action:(?s:.{0,100})|[ \t`\[]{0,8}[\w.-]{0,201})|[<\[`{](?s:.{0,100}))?\Z")
+"""The end of a text that more text could turn into the start of a call."""
+
 _LINE = r"(?<![^\n])"
-_TAG = r"<\|?(?:tool_calls?|function_calls?|tool_use|python_tag)\|?>|\[TOOL_CALLS\]"
 _START = re.compile(
-    rf"(?<!`)(?:(?P<tag>(?i:{_TAG}))|<function=(?P<xml>[^>\s]{{1,200}})>)|{_LINE}(?P<response><tool_response>)"
+    rf"(?<!`)(?P<tag>{MARKUP})|{_LINE}(?P<response><tool_response>)"
     rf"|{_LINE}Action: ?(?P<action>{NAME})\s{{1,6}}Action Input: ?"
     r"|(?P<fence>```[\w-]{0,20}\s{0,20})?"
     rf"(?:(?P<json>(?:\[\s{{0,20}})?\{{)"
@@ -25,21 +28,22 @@ _HAS_ARGUMENTS = re.compile(rf"""\b(?:{"|".join(ARGUMENT_KEYS)})["'”]?\s*:""")
 _FENCE = re.compile(r"(?m)^[ \t]*```(?!.*```)")
 
 
-def starts(text: str, position: int, is_tool: IsTool) -> Iterator[re.Match[str]]:
+def next_start(is_tool: IsTool, text: str, position: int) -> re.Match[str] | None:
     """Where a call may begin. Outside tags, only the name of a tool makes one."""
     for match in _START.finditer(text, position):
         name = match["name"] or match["key"] or match["action"]
         if not name or is_tool(name):
-            yield match
+            return match
+    return None
 
 
 def find_call(text: str, is_tool: IsTool) -> tuple[int, Written | None]:
     """The first call and where it starts, or the end of the answer and None."""
-    position = _end_of_thought(text)
-    in_code, counted = False, position
-    while match := next(starts(text, position, is_tool), None):
+    position = counted = 0
+    in_code = False
+    while match := next_start(is_tool, text, position):
         position = match.end()
-        if match["tag"] or match["xml"] or match["response"] or match["action"]:
+        if match["tag"] or match["response"] or match["action"]:
             return match.start(), _announced(match, text[position:], is_tool)
         in_code ^= len(_FENCE.findall(text, counted, match.start())) % 2 == 1
         counted, start = match.start(), match.start("json") if match["json"] else position - 1
@@ -53,13 +57,6 @@ def find_call(text: str, is_tool: IsTool) -> tuple[int, Written | None]:
     return len(text), None
 
 
-def _end_of_thought(text: str) -> int:
-    """Where the chat template opened the thought, only its end shows."""
-    thought, end, rest = text.partition("</think>\n")
-    is_in_a_call = rest.count("</tool_call>") > rest.count("<tool_call>")
-    return len(thought) if end and not is_in_a_call else 0
-
-
 def _announced(match: re.Match[str], rest: str, is_tool: IsTool) -> Written | None:
     if match["response"]:  # the model answers, or calls, in the form in which it was given results
         body = rest.split("</tool_response>")[0].strip()
@@ -68,7 +65,8 @@ def _announced(match: re.Match[str], rest: str, is_tool: IsTool) -> Written | No
     if match["action"]:
         given = rest if rest.lstrip().startswith("{") else value(rest.partition("\n")[0])
         return reading.from_arguments(match["action"], given)
-    return reading.from_xml(match["xml"], rest) if match["xml"] else reading.from_tag(rest)
+    markup = match[0] + rest
+    return next((call for call, _ in reading.from_markup(dialect_at(markup).translate(markup))), None)
 
 
 def _bare(text: str, start: int, end: int, is_tool: IsTool) -> Written | None:

@@ -1,44 +1,66 @@
-"""The part of a prompted model's text that is meant for the user."""
+"""Shows the part of a model's text that is meant for the user, and holds back the calls that it writes."""
 
 import re
 from collections.abc import Callable
 
-from tui_console.models.llm.written.finding import IsTool, starts
 from tui_console.models.protocol import Delta, Text
-
-_UNDECIDED = re.compile(r"(?:(?<![^\n])(?:Action:(?s:.{0,100})|[ \t`\[]{0,8}[\w.-]{0,201})|[<\[`{](?s:.{0,100}))?\Z")
-"""The end of a text that more text could turn into the start of a call."""
 
 
 class Prose:
-    """Shows an answer as it streams in, up to the first thing that might be a call."""
+    """Passes an answer on as it streams in, up to the first thing that might be a call."""
 
-    def __init__(self, emit: Callable[[Delta], None], is_tool: IsTool) -> None:
-        self._emit, self._is_tool = emit, is_tool
+    def __init__(
+        self,
+        emit: Callable[[Delta], None],
+        next_start: Callable[[str, int], re.Match[str] | None],
+        undecided: re.Pattern[str],
+    ) -> None:
+        """`next_start` finds a call from a position on, and `undecided` an end of the text that may become one."""
+        self._emit = emit
+        self._next_start = next_start
+        self._undecided = undecided
         self.shown = ""
         self.begin()
 
     def begin(self) -> None:
-        """A new try starts."""
-        self._text, self._passed, self._held = "", 0, False
+        """Start on the text of another try."""
+        self._text = ""
+        self._passed = 0
+        self._is_held = False
+        self._shown_before = self.shown
 
     def feed(self, delta: Delta) -> None:
         if not isinstance(delta, Text):
             self._emit(delta)
-        elif not self._held:
+            return
+        if delta.replaces:
+            self._take_back()
+        if not self._is_held:
             self._text += delta.text
-            stop = next(starts(self._text, self._passed, self._is_tool), None)
-            self._held = stop is not None
-            stop = stop or _UNDECIDED.search(self._text, max(self._passed, len(self._text) - 256))
-            self.show_up_to(self._text, stop.start() if stop else 0)
+            stop = self._next_start(self._text, self._passed)
+            self._is_held = stop is not None
+            stop = stop or self._undecided.search(self._text, max(self._passed, len(self._text) - 256))
+            self._pass_on(self._text, stop.start() if stop else 0)
 
     def show_up_to(self, text: str, end: int) -> None:
-        if piece := text[self._passed : end].rstrip():
-            first, self._passed = self._passed == 0, self._passed + len(piece)
-            self.add(piece.lstrip() if first else piece, apart=first)
+        """Finish a try, whose prose is now known to end there."""
+        if end < self._passed:
+            self._take_back()
+        self._pass_on(text, end)
 
     def add(self, piece: str, apart: bool) -> None:
         if piece:
             piece = f"\n\n{piece}" if apart and self.shown else piece
             self.shown += piece
             self._emit(Text(piece))
+
+    def _pass_on(self, text: str, end: int) -> None:
+        if piece := text[self._passed : end].rstrip():
+            is_first = self._passed == 0
+            self._passed += len(piece)
+            self.add(piece.lstrip() if is_first else piece, apart=is_first)
+
+    def _take_back(self) -> None:
+        self.shown = self._shown_before
+        self._emit(Text(self.shown, replaces=True))
+        self.begin()

@@ -1,21 +1,38 @@
-"""Reads a call in each of the forms that models write."""
+"""Reads a call's name and arguments, from JSON, XML or parentheses."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tui_console.models.llm.written.syntax import UnreadableCallError, enclosed, load, split, value
+from tui_console.models.llm.written.dialects import MARKUP, NAME
+from tui_console.models.llm.written.syntax import UnreadableCallError, closing, enclosed, load, split, value
 from tui_console.tools.tool import Json
 
-NAME = r"[^\W\d][\w.-]{0,200}"
 NAME_KEYS = ("tool", "tool_name", "function", "function_name", "name", "action")
 ARGUMENT_KEYS = ("arguments", "args", "parameters", "params", "input", "action_input", "tool_input")
-REMARK_KEYS = ("type", "id", "index", "thought", "thoughts", "thinking", "reason", "reasoning", "explanation")
+REMARK_KEYS = (
+    "type",
+    "id",
+    "tool_call_id",
+    "index",
+    "thought",
+    "thoughts",
+    "thinking",
+    "reason",
+    "reasoning",
+    "explanation",
+)
 """Beside the arguments, these belong to the envelope."""
 
-_LEAD = re.compile(rf"\s*(?:```[\w-]*\s*)?(?:(?=[\[{{]\s*[^\w\s]|\{{)|\[?\s*(?P<name>{NAME})\s*(?:\[ARGS\])?)")
+_BETWEEN = re.compile(r"(?:[\s,;\]]|```[\w-]*|<[^<>\s=]{1,40}>)*+")
+"""What stands before a call: the end of the last one, and tags."""
+_XML_START = re.compile(r"""<(?:function=|invoke name=)["']?(?P<name>[^>\s"'{]+)["']?>?""")
+_XML_END = re.compile(r"</function>|</invoke>|</tool_call>")
+_LEAD = re.compile(rf"(?=[\[{{]\s*[^\w\s]|\{{)|\[?\s*(?P<name>{NAME})\s*(?:```json\s*)?(?=[(\[{{<])")
 _ELEMENT = re.compile(
-    r"""\s*(?:<parameter(?:=| name=)["']?(?P<key>[^<>"']+)["']?>|<arg_key>(?P<arg>[^<>]+)</arg_key>\s*<arg_value>"""
+    r"""\s*(?:<parameter(?:=| name=)["']?(?P<key>[^<>"']+?)["']?(?: string="(?P<string>\w+)")?>"""
+    r"|<arg_key>(?P<arg>[^<>]+)</arg_key>\s*<arg_value>"
     r"|<(?P<own>[\w-]+)>)\n?(?P<value>.*?)\n?</(?(own)(?P=own)|(?:parameter|arg_value))>",
     re.S,
 )
@@ -28,24 +45,41 @@ class Written:
     positional: tuple[Any, ...] = ()
     source: str = field(default="", compare=False)
     """What stood between its parentheses."""
+    is_plain: bool = field(default=True, compare=False)
+    """If not, it came as JSON that may be data or a tool's definition as well."""
 
 
-def from_tag(body: str) -> Written | None:
-    if xml := re.match(r"""\s*<(?:function=|invoke name=)["']?([^>\s"']+)["']?>""", body):
-        return from_xml(xml[1], body[xml.end() :])
-    if re.match(r"\s*(\[\s*\]\s*)?</", body):  # an empty list says that no tool is needed
-        return None
-    if lead := _LEAD.match(body):
-        name, rest = lead["name"], body[lead.end() :]
-        if name and rest.startswith("("):
-            return from_parentheses(name, enclosed(rest))
-        if name and rest.startswith("<"):
-            return from_xml(name, rest)
-        if rest.startswith(("{", "[")):
-            data = load(enclosed(rest))
-            if call := Written(name, data) if name and isinstance(data, dict) else from_data(data):
-                return call
-    raise UnreadableCallError("The call could not be read.")
+def from_markup(text: str) -> Iterator[tuple[Written, int]]:
+    """Yield each call that follows the tag at the start of `text`, and where it ends. Raises UnreadableCallError."""
+    position = 0
+    while between := _BETWEEN.match(text, position):
+        start, is_announced = between.end(), position == 0 or re.search(MARKUP, between[0])
+        if xml := _XML_START.match(text, start):
+            call, position = _from_xml(xml["name"], text, xml.end())
+            yield call, position
+        elif (lead := _LEAD.match(text, start)) and (is_announced or "<" not in between[0]):
+            calls, position = _from_lead(lead["name"], text, lead.end())
+            yield from ((call, position) for call in calls)
+        elif is_announced and "</" not in between[0].rpartition("<tool_call>")[2]:
+            raise UnreadableCallError("The call could not be read.")
+        else:
+            return
+
+
+def _from_lead(name: str | None, text: str, start: int) -> tuple[list[Written], int]:
+    if name and text[start] == "<":
+        call, end = _from_xml(name, text, start)
+        return [call], end
+    end = closing(text, start)[0]
+    if name and text[start] == "(":
+        return [from_parentheses(name, enclosed(text, start))], end
+    data = load(enclosed(text, start))
+    if name and isinstance(data, dict):
+        return [Written(name, data)], end
+    calls = [from_data(each) for each in (data if isinstance(data, list) else [data])]
+    if None in calls:
+        raise UnreadableCallError("The call could not be read.")
+    return list(filter(None, calls)), end
 
 
 def from_data(data: Any) -> Written | None:
@@ -63,10 +97,10 @@ def from_data(data: Any) -> Written | None:
         return Written(*data.popitem()) if [type(each) for each in data.values()] == [dict] else None
     name = data.pop(key)
     if not (key := next((key for key in ARGUMENT_KEYS if key in data), None)):
-        return Written(name, data)
+        return Written(name, data, is_plain=False)
     call = from_arguments(name, data.pop(key))
     misplaced = {key: each for key, each in data.items() if key not in (*REMARK_KEYS, "description")}
-    return Written(name, misplaced | call.arguments, call.positional)
+    return replace(call, arguments=misplaced | call.arguments, is_plain="description" not in data)
 
 
 def from_arguments(name: str, given: Any) -> Written:
@@ -82,17 +116,19 @@ def from_arguments(name: str, given: Any) -> Written:
     )
 
 
-def from_xml(name: str, text: str) -> Written:
-    body, *closed = re.split(r"</function>|</invoke>|</tool_call>", text, maxsplit=1)
+def _from_xml(name: str, text: str, start: int) -> tuple[Written, int]:
+    closed = _XML_END.search(text, start)
+    body, end = (text[start : closed.start()], closed.end()) if closed else (text[start:], len(text))
     if body.lstrip().startswith("{"):
-        return from_arguments(name, body)
+        return from_arguments(name, body), end
     arguments, position = {}, 0
     while element := _ELEMENT.match(body, position):
-        arguments[(element["key"] or element["arg"] or element["own"]).strip()] = element["value"]
+        key = (element["key"] or element["arg"] or element["own"]).strip()
+        arguments[key] = value(element["value"]) if element["string"] == "false" else element["value"]
         position = element.end()
     if not closed or body[position:].strip():
         raise UnreadableCallError("The call breaks off, or its arguments could not be read.")
-    return from_arguments(name, arguments["arguments"] if list(arguments) == ["arguments"] else arguments)
+    return from_arguments(name, arguments["arguments"] if list(arguments) == ["arguments"] else arguments), end
 
 
 def from_parentheses(name: str, text: str) -> Written:

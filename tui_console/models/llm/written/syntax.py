@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tui_console.tools.schema import MAX_DEPTH
+from tui_console.base.nesting import MAX_DEPTH
 
 MAX_REPAIR = 64 * 1024
 """A longer call has to be valid JSON."""
