@@ -50,7 +50,7 @@ class Connector:
             raise ServerError(f"Another program listens at {link.settings.url} already. End it, or change the port.")
         async with self._turns:
             if link.settings.command:
-                process = LocalProcess(command_of(link.settings, link.base, self._config, link.log), link)
+                process = self.start_process(link)
                 cleanup.push_async_callback(process.stop)
             await asyncio.sleep(0)
         async with self._turns:  # now behind all the others, whose processes start while the library loads
@@ -63,6 +63,9 @@ class Connector:
         peer = Stdio(process, link) if process and not link.settings.url else await self.reach(link)
         connection = Connection(link, peer, self._registry.wanted is not None, on_listed, on_updated)
         cleanup.push_async_callback(_hang_up, asyncio.create_task(connection.run()))
+
+    def start_process(self, link: ConnectionContext) -> LocalProcess:
+        return LocalProcess(command_of(link.settings, link.base, self._config, link.log), link)
 
     async def reach(self, link: ConnectionContext) -> "Remote":
         await self._library.load(remote=True)

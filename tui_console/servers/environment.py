@@ -21,8 +21,14 @@ _CONTAINER_RUNNER = re.compile(r"(?i)(?:^|[\s/\\])(?:docker|podman|nerdctl|finch
 _PASSED_BY_NAME = re.compile(r"\s(?:-[dit]*e[\s=]*|--env[\s=]+)([A-Za-z_]\w*)(?=\s|$)")
 
 
-def command_of(settings: ServerSettings, base: Path, config: Config, log: Callable[[str], object]) -> Command:
-    """Raises SetupError."""
+def command_of(
+    settings: ServerSettings,
+    base: Path,
+    config: Config,
+    log: Callable[[str], object],
+    inherited: dict[str, str] | None = None,
+) -> Command:
+    """The server gets the `inherited` variables, or else ours without their secrets. Raises SetupError."""
     stored: dict[str, str] = {}
     if settings.env_file:
         try:
@@ -35,7 +41,7 @@ def command_of(settings: ServerSettings, base: Path, config: Config, log: Callab
             log(fault)
     words = [os.path.expanduser(word) for word in (settings.command or "", *settings.args)]  # noqa: PTH111
     named = {name: config.env[name] for name in _passed_to_container(" ".join(words)) if name in config.env}
-    env = config.child_env(USUAL | named | stored | settings.env)
+    env = (config.child_env(USUAL) if inherited is None else inherited) | named | stored | settings.env
     return Command(words, env, resolve_path(settings.cwd or ".", base))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.config.config import Config, Entry
-from tui_console.config.literal_keys import extract_secrets, learn_secrets
+from tui_console.config.literal_keys import extract_secrets
 from tui_console.config.tables.section import parse
 from tui_console.config.tables.server import FOR_A_COMMAND, FOR_A_URL, ServerSettings
 from tui_console.config.targets import name_for, parse_target
@@ -36,9 +36,6 @@ class ServerDeclaration(Declaration):
         return existing if isinstance(existing, Server) else Server(self.name, self.registry, self.connector)
 
     def apply(self, source: Server) -> None:
-        learn_secrets(
-            self.entry.settings.model_dump() if self.entry.settings else {}, self.registry.toolbox.config.secrets
-        )
         source.configure(self.entry)
 
     def service(self) -> ServerService:
@@ -107,7 +104,12 @@ class Servers:
         new = old | dict.fromkeys(replaced) | given | settings
         if ("url" in given and "command" in old) or ("command" in given and "url" in old and not has_both):
             new |= dict.fromkeys(old.keys() & (FOR_A_COMMAND if "url" in given else FOR_A_URL))
-        new = {key: value for key, value in new.items() if value not in (None, "", [], {})}
+        untouched = old.keys() - given.keys() - settings.keys()  # there, an empty list means "none"
+        new = {
+            key: value
+            for key, value in new.items()
+            if value not in (None, "", [], {}) or (key in untouched and value == [])
+        }
         if (
             "command" in new
             and "cwd" not in new
@@ -115,7 +117,7 @@ class Servers:
             and self._config.path.parent != self._config.options.folder
         ):
             new["cwd"] = str(self._config.options.folder)  # where the user meant its relative paths to start
-        learn_secrets(new, self._config.secrets)
+        self._config.secrets.learn(new)
         new, variables = extract_secrets(new, f"mcp_{name}", self._config.env)
         parse(ServerSettings, expand(new, self._config.env | variables, f"servers.{name}"), f"servers.{name}")
         for variable, secret in variables.items():

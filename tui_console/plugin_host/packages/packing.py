@@ -48,7 +48,7 @@ async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Pa
             await asyncio.to_thread(_write, files, Path(scratch, archive.name))
             Path(scratch, archive.name).replace(archive)
     except StartError as error:
-        raise UserError(workers.config.secrets.mask(str(error))) from error
+        raise UserError(str(error)) from error
     except OSError as error:
         raise UserError(f"{error.filename or archive}: {error.strerror}") from error
     finally:
