@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.sentence_sets import parse_tools
-from tests.models.rankers import open_ranker
+from tests.ranking.rankers import open_ranker
 from tui_console.models.builtin.model import BuiltinModel
 from tui_console.models.protocol import Message, Request, Text
 from tui_console.tools.toolbox import HELD

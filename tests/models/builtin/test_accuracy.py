@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.builtin import measure
 from benchmarks.sentence_sets import FOLDER, load, parse_cases
-from tests.models.minilm import minilm  # noqa: F401
-from tests.models.rankers import open_ranker
+from tests.ranking.minilm import minilm  # noqa: F401
+from tests.ranking.rankers import open_ranker
 
 
 @pytest.mark.parametrize(("embeddings", "floor"), [("off", 0.85), ("auto", 0.9)])

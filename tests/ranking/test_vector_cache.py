@@ -2,8 +2,8 @@ import sqlite3
 from contextlib import closing
 
 from benchmarks.sentence_sets import parse_tools
-from tests.models.minilm import minilm  # noqa: F401
-from tests.models.rankers import open_ranker
+from tests.ranking.minilm import minilm  # noqa: F401
+from tests.ranking.rankers import open_ranker
 from tui_console.base import paths
 from tui_console.ranking import vector_cache
 from tui_console.ranking.ranker import UNRELATED

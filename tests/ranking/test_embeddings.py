@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from tests.models.minilm import minilm  # noqa: F401
+from tests.ranking.minilm import minilm  # noqa: F401
 from tests.support import until, write
 from tui_console.config.config import Config
 from tui_console.config.options import Options

@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.sentence_sets import load, parse_tools
-from tests.models.minilm import minilm  # noqa: F401
-from tests.models.rankers import open_ranker
+from tests.ranking.minilm import minilm  # noqa: F401
+from tests.ranking.rankers import open_ranker
 
 TOOLS = load("developer")[0]
 
