@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,20 +13,27 @@ CACHE = Path(sys.prefix, "huggingface", "hub")
 ONLINE = dict(os.environ)
 """The environment from before the tests scrub it, with the user's proxy."""
 
+HAS_RUNTIME = find_spec("onnxruntime") is not None
+NO_RUNTIME = "onnxruntime has no build for this Python or this system"
+needs_runtime = pytest.mark.skipif(not HAS_RUNTIME, reason=NO_RUNTIME)
+
 FETCH = "from tui_console.ranking.embedding_worker import cached, download; print(cached() or download(lambda _: None))"
 
 
 @cache
-def model_folder():
+def fetched():
     env = ONLINE | {"HF_HUB_CACHE": str(CACHE), "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONUTF8": "1"}
-    done = subprocess.run([sys.executable, "-c", FETCH], env=env, capture_output=True, encoding="utf-8", timeout=300)
-    return Path(done.stdout.strip()) if done.returncode == 0 else None
+    return subprocess.run([sys.executable, "-c", FETCH], env=env, capture_output=True, encoding="utf-8", timeout=300)
 
 
 @pytest.fixture
 def minilm(folder, monkeypatch):
-    """Puts MiniLM in the cache that the console reads, and gives its folder."""
-    if model_folder() is None:
-        pytest.skip("MiniLM cannot be downloaded here")
+    """Puts MiniLM in the cache that the console reads, and gives its folder. A failed download fails the test."""
+    if not HAS_RUNTIME:
+        pytest.skip(NO_RUNTIME)
+    if fetched().returncode and ONLINE.get("HF_HUB_OFFLINE") == "1":
+        pytest.skip("MiniLM is not on disk, and HF_HUB_OFFLINE forbids its download")
+    if fetched().returncode:
+        pytest.fail(f"MiniLM was not downloaded. With no network, set HF_HUB_OFFLINE=1.\n{fetched().stderr[-2000:]}")
     monkeypatch.setenv("HF_HUB_CACHE", str(CACHE))
-    return model_folder()
+    return Path(fetched().stdout.strip())

@@ -11,9 +11,9 @@ from tui_console.tools.events import Events
 
 
 @asynccontextmanager
-async def open_ranker(embeddings, remote=None):
+async def open_ranker(embeddings, remote=None, wait=True):
     write("config.toml", f"[model]\nembeddings = '{embeddings}'\n")
-    embedder = Embedder(Config(Options(trust=True)), Events(), True, remote)
+    embedder = Embedder(Config(Options(trust=True)), Events(), wait, remote)
     try:
         yield Ranker(embedder)
     finally:

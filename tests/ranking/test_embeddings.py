@@ -2,17 +2,18 @@ import asyncio
 import hashlib
 import math
 import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
 
-from tests.ranking.minilm import minilm  # noqa: F401
+from tests.ranking.minilm import minilm, needs_runtime  # noqa: F401
 from tests.support import until, write
 from tui_console.config.config import Config
 from tui_console.config.options import Options
-from tui_console.models.protocol import ModelError
+from tui_console.ranking import embeddings
 from tui_console.ranking.embeddings import Embedder
 from tui_console.tools.events import Activity, Events, Notice
 from tui_console.tools.host import HostError
@@ -117,6 +118,29 @@ async def test_closing_ends_a_download_without_a_word(make, hub):
     assert notices(embedder) == []
 
 
+async def test_an_idle_worker_ends_and_the_next_text_starts_another(make, minilm, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(embeddings, "IDLE_SECONDS", 0.05)
+    before, embedder = set(psutil.Process().children()), make()
+    first = await embedder.embed(["a dog"])
+
+    await until(lambda: set(psutil.Process().children()) <= before)
+
+    assert await embedder.embed(["a dog"]) == first
+
+
+async def test_without_onnxruntime_one_line_says_so_and_nothing_is_started(make, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    before, embedder = set(psutil.Process().children()), make()
+
+    assert await embedder.for_ranking(["one"]) is None
+    assert await embedder.for_ranking(["two"]) is None
+
+    [notice] = notices(embedder)
+    assert "need onnxruntime" in notice and "\n" not in notice
+    assert set(psutil.Process().children()) <= before and not embedder.is_on_disk
+
+
+@needs_runtime
 async def test_a_dead_network_is_said_once_and_words_serve(make, online, closed_port):
     online(closed_port)
     embedder = make()
@@ -134,11 +158,13 @@ async def test_a_folder_is_found_from_the_config_file(make, minilm, folder):  # 
     assert len(vector) == 384
 
 
+@needs_runtime
 async def test_a_folder_without_a_model_says_what_it_should_hold(make):
     with pytest.raises(HostError, match=r"nowhere should hold tokenizer\.json"):
         await make("./nowhere").embed(["text"])
 
 
+@needs_runtime
 async def test_a_damaged_model_is_named(make):
     write("model/tokenizer.json", "{")
     write("model/model.onnx", "")
@@ -157,7 +183,7 @@ async def test_off_is_silent_for_ranking_and_an_error_for_a_tool(make):
 async def test_a_providers_vectors_get_length_one_and_a_changed_setting_applies(make):
     async def remote(model, texts):
         if model != "ollama/good":
-            raise ModelError("no such model")
+            raise HostError("no such model")
         return [[3, 4] for _ in texts]
 
     embedder = make("ollama/bad", remote=remote)

@@ -1,3 +1,4 @@
+import psutil
 import pytest
 
 from benchmarks.sentence_sets import load, parse_tools
@@ -76,3 +77,11 @@ async def test_only_new_tools_are_embedded_after_a_reload():
         await ranker.warm([*TOOLS, *parse_tools("@ new\nwhistle() Whistle a tune.")])
 
     assert "whistle: Whistle a tune." in sent and not any("container" in text for text in sent)
+
+
+async def test_lint_on_the_screen_does_not_start_the_embedding_process(minilm):  # noqa: F811
+    tools = parse_tools("@ a\nget_user(id) Get a user.\nfetch_user(id) Get a user.")
+    before = set(psutil.Process().children())
+    async with open_ranker("auto", wait=False) as ranker:
+        assert len(await ranker.confusable(tools)) == 1
+        assert set(psutil.Process().children()) <= before

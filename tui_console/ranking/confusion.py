@@ -1,9 +1,10 @@
 """Finds tools that say the same of themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tui_console.ranking.embeddings import Vectors
 from tui_console.ranking.tool_index import MAX_DESCRIPTION
@@ -53,30 +54,41 @@ class Wording:
 
 
 def confusable(tools: Sequence[Tool], vectors: "Vectors | None", zero: float) -> list[tuple[Tool, Tool, float]]:
-    """Each tool with the one that is most like it, if they are alike and nothing sets them apart."""
+    """Pairs each tool with the one that is most like it, if they are alike and nothing sets them apart."""
     wordings = [Wording.of(tool) for tool in tools]
-    meaning = np.zeros((len(tools), len(tools))) if vectors is None else (vectors @ vectors.T - zero) / (1 - zero)
-    nearness = np.maximum(meaning, _overlap(wordings))
-    np.fill_diagonal(nearness, -1)
     pairs = {}
-    for one, row in enumerate(nearness):
-        others = [int(other) for other in np.argsort(-row, kind="stable")[:NEIGHBOURS] if other != one]
-        likeness = {other: _likeness(wordings[one], wordings[other], float(meaning[one, other])) for other in others}
+    for one, overlap in enumerate(_overlaps(wordings)):
+        meaning = np.zeros(len(tools)) if vectors is None else (vectors @ vectors[one] - zero) / (1 - zero)
+        nearness = np.maximum(meaning, overlap)
+        nearness[one] = -1
+        others = [int(other) for other in np.argsort(-nearness, kind="stable")[:NEIGHBOURS] if other != one]
+        likeness = {other: _likeness(wordings[one], wordings[other], float(meaning[other])) for other in others}
         other = max(others, key=likeness.__getitem__)
         if likeness[other] >= ALIKE:
             pairs[min(one, other), max(one, other)] = round(min(1.0, likeness[other]), 2)
     return [(tools[one], tools[other], score) for (one, other), score in sorted(pairs.items(), key=lambda p: -p[1])]
 
 
-def _overlap(wordings: list[Wording]) -> Vectors:
-    """For each pair, the share of the first tool's words that the second has, or has a synonym of."""
-    columns = {term: at for at, term in enumerate({term for wording in wordings for term in wording.words})}
-    has, means = np.zeros((2, len(wordings), len(columns)), dtype=np.float32)
-    for row, wording in enumerate(wordings):
-        has[row, [columns[term] for term in wording.words]] = 1 / max(1, len(wording.words))
-        means[row, [columns[same] for term in wording.words for same in synonyms(term) if same in columns]] = 1
-    shares: Vectors = has @ means.T
-    return np.minimum(shares, shares.T)
+def _overlaps(wordings: list[Wording]) -> Iterator[Vectors]:
+    """Yields a row for each tool: against every tool, the lesser share of one's words that the other has or means."""
+    meant = [{same for term in wording.words for same in synonyms(term)} for wording in wordings]
+    having, meaning = _positions([wording.words for wording in wordings]), _positions(meant)
+    sizes = np.array([max(1, len(wording.words)) for wording in wordings], dtype=np.float32)
+    for wording, own_meant, size in zip(wordings, meant, sizes, strict=True):
+        ours, theirs = np.zeros((2, len(wordings)), dtype=np.float32)
+        for term in wording.words:
+            ours[meaning[term]] += 1
+        for term in own_meant & having.keys():
+            theirs[having[term]] += 1
+        yield np.minimum(ours / size, theirs / sizes)
+
+
+def _positions(groups: Sequence[Set[str]]) -> dict[str, NDArray[np.intp]]:
+    found: dict[str, list[int]] = {}
+    for at, group in enumerate(groups):
+        for term in group:
+            found.setdefault(term, []).append(at)
+    return {term: np.array(positions) for term, positions in found.items()}
 
 
 def _likeness(one: Wording, other: Wording, meaning: float) -> float:

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import os
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from tui_console.process.channel import Channel, Emit, claim_stdio
 
@@ -16,7 +16,7 @@ CONNECT_TIMEOUT = 4.0
 
 
 def cached() -> Path | None:
-    """The model's folder in Hugging Face's cache, found by that cache's documented layout."""
+    """Finds the model's folder in Hugging Face's cache, by that cache's documented layout."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface")
     hub = Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
     snapshots = hub.glob(f"models--{REPOSITORY.replace('/', '--')}/snapshots/*")
@@ -73,24 +73,34 @@ class Encoder:
         return bytes(states.reshape(-1, states.shape[-1]).mean(axis=0).astype(np.float32).tobytes())
 
 
-class Worker:
-    encoder: Encoder
+class EmbedRequest(TypedDict):
+    folder: str | None
+    """That of the model; None for MiniLM."""
+    texts: list[str]
+    cache: str | None
+    """The file in which to keep the vectors, if they are to be kept."""
 
-    async def handle(self, method: str, params: Any, emit: Emit) -> str | None:
-        if method == "load":
-            self.encoder = Encoder(Path(params) if params else cached() or download(emit))
-            return None
+
+class Worker:
+    """Loads the model with the first request. The console starts another worker for another model."""
+
+    def __init__(self) -> None:
+        self._encoder: Encoder | None = None
+
+    async def embed(self, method: str, request: EmbedRequest, emit: Emit) -> str:
+        """Gives the vectors as float32, in base64."""
         from tui_console.ranking.vector_cache import through_cache
 
-        texts, cache, encoder = params["texts"], params["cache"], self.encoder
-        rows = (
-            through_cache(Path(cache), encoder.identity, texts, encoder.encode) if cache else map(encoder.encode, texts)
-        )
+        folder, texts, cache = request["folder"], request["texts"], request["cache"]
+        if self._encoder is None:
+            self._encoder = Encoder(Path(folder) if folder else cached() or download(emit))
+        encode = self._encoder.encode
+        rows = through_cache(Path(cache), self._encoder.identity, texts, encode) if cache else map(encode, texts)
         return base64.b64encode(b"".join(rows)).decode()
 
 
 async def main() -> None:
-    await Channel(*claim_stdio(), Worker().handle).closed
+    await Channel(*claim_stdio(), Worker().embed).closed
 
 
 if __name__ == "__main__":

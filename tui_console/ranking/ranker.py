@@ -99,9 +99,9 @@ class Ranker:
         return None if chosen is None else [tools[number] for number in sorted(chosen)]
 
     async def confusable(self, tools: Sequence[Tool]) -> list[tuple[Tool, Tool, float]]:
-        """Pairs that a model could not tell apart, with their likeness up to 1, the most alike first.
+        """Finds pairs that a model could not tell apart, with their likeness up to 1, the most alike first.
 
-        It starts no download and asks no provider.
+        It starts no download and asks no provider. On the screen it uses embeddings only if ranking already does.
         """
 
         def compare() -> list[tuple[Tool, Tool, float]]:
@@ -111,7 +111,8 @@ class Ranker:
 
         if len(tools) < 2:
             return []
-        space = await self._place(await self.index(tools)) if self._embedder.is_on_disk else None
+        by_meaning = self._embedder.is_on_disk and (self._embedder.waits or self._space is not None)
+        space = await self._place(await self.index(tools)) if by_meaning else None
         return await asyncio.to_thread(compare)
 
     async def _place(self, index: "ToolIndex") -> Space | None:

@@ -7,13 +7,14 @@ from functools import cache, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
-from Stemmer import Stemmer
+from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped,unused-ignore]
 
 from tui_console.ranking.thesaurus import IRREGULAR, PHRASES, PREPOSITIONS, STOP_WORDS, SYNONYMS
 
 TYPO, SHORTENED, SYNONYM = 0.9, 0.75, 0.7
 """How much each kind of relative counts, where the same word counts 1."""
 
+MAX_LETTERS = 100
 PARTICLES = ("on", "off", "up", "down", "out", "back", "away")
 
 
@@ -34,7 +35,7 @@ def squash(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    return word if word == "news" else str(Stemmer("english", 0).stemWord(IRREGULAR.get(word, word)))
+    return word if word == "news" else str(EnglishStemmer().stemWord(IRREGULAR.get(word, word)[:MAX_LETTERS]))
 
 
 def has_plural(name: str) -> bool:

@@ -95,6 +95,21 @@ def test_days_count_from_today(text, days):
     assert moment.day == date(2031, 1, 1) + timedelta(days)
 
 
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("twenty-one", [21]),
+        ("one million two hundred thousand and five", [1_200_005]),
+        ("a hundred and ten", [110]),
+        ("two three", [2, 3]),
+        ("twenty and five", [20, 5]),
+        ("zero", [0]),
+    ],
+)
+def test_numbers_are_read_from_words(text, values):
+    assert [number.value for number in find_numbers(Sentence.parse(f"take {text}", Lexicon([])))] == values
+
+
 PIECES = 'add set the to from not it , : = and \' " 5 -0.5 #7 1e999 99:99 31/31/2031 in days minus a.txt {" [1 ß 天'
 WORDS = [*PIECES.split(), "9" * 400, "task", "event", "timer", "tomorrow", "high", "called", "one", "hundred", "\n"]
 

@@ -1,10 +1,7 @@
 """Finds the numbers in a sentence, in digits or in words, with their units."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
-
-from text_to_num import text2num
 
 from tui_console.models.builtin.sentence import Sentence
 
@@ -22,7 +19,11 @@ SECONDS = {
 }
 SIGNS = {"$": "money", "€": "money", "£": "money", "#": "id", "%": "percent", "°": "degree"}
 IDIOMS = {"a dozen": 12, "a couple": 2, "a pair": 2, "a single": 1, "twice": 2, "half an": 0.5, "half a": 0.5}
-MAX_WORDS = 8
+SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NAMED = {name: value for value, name in enumerate([*SMALL.split(), "seventeen", "eighteen", "nineteen"])}
+NAMED |= {name: 10 * value for value, name in enumerate(TENS.split(), 2)}
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,26 @@ def _in_words(sentence: Sentence, at: int) -> Number | None:
         rest = _in_digits(sentence, at + 1) or _in_words(sentence, at + 1)
         return rest and replace(rest, start=at, value=-rest.value)
     found = None
-    for end in range(at + 1, min(at + MAX_WORDS, len(sentence.tokens)) + 1):
-        if sentence.tokens[end - 1].kind not in ("word", "name") or sentence.word(at) in ("o", "and"):
-            break
-        if sentence.word(end - 1) == "and":
-            continue
-        with suppress(ValueError):
-            found = Number(at, end, text2num(sentence.source(at, end).lower(), "en"))
-            continue
-        break
+    words: list[str] = []
+    for end in range(at, len(sentence.tokens)):
+        if sentence.word(end) != "and" or sentence.word(end - 1) not in SCALES or not words:
+            words += sentence.tokens[end].text.lower().split("-")
+            if (whole := _spelled_out(words)) is None:
+                break
+            found = Number(at, end + 1, whole)
     return found
+
+
+def _spelled_out(words: list[str]) -> int | None:
+    """Reads "two hundred five". Words that make no single number, such as "two three", give None."""
+    for name, scale in reversed(SCALES.items()):
+        if name in words:
+            before, after = words[: words.index(name)], words[words.index(name) + 1 :]
+            times, rest = _spelled_out(before) if before else 1, _spelled_out(after) if after else 0
+            return None if times is None or rest is None or rest >= scale else times * scale + rest
+    match [NAMED.get(word) for word in words]:
+        case [value]:
+            return value
+        case [int(tens), int(ones)] if tens >= 20 and 0 < ones < 10:
+            return tens + ones
+    return None
