@@ -47,7 +47,10 @@ def _rows(path: Path) -> list[Json]:
 def _schema(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
-    return {key: TYPES.get(value, value) if key == "type" and isinstance(value, str) else _schema(value) for key, value in node.items()}
+    return {
+        key: TYPES.get(value, value) if key == "type" and isinstance(value, str) else _schema(value)
+        for key, value in node.items()
+    }
 
 
 def _fits(value: Any, wanted: Any) -> bool:
