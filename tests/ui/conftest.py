@@ -20,7 +20,7 @@ class Seat:
 
     @property
     def console(self):
-        return self.app.desk.console
+        return self.app.session.console
 
     def lines(self):
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
@@ -88,7 +88,7 @@ class Seat:
         await self.wait(lambda: self.app.focused is pane.main)
 
     async def idle(self):
-        await self.wait(lambda: not self.app.desk.talk.activity)
+        await self.wait(lambda: not self.app.session.tasks.cancellable)
 
     def place_of(self, text):
         y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)

@@ -6,6 +6,8 @@ from textual import events
 from tests.shop import HANG
 from tests.support import write
 from tui_console.models.protocol import ModelError, Reasoning, Text
+from tui_console.tools.events import Notice
+from tui_console.ui.events import Submitted
 
 HOSTILE = "[/srv] [b \x1b[31mred \x1b]0;title\x07 中文"
 
@@ -189,7 +191,7 @@ async def test_a_long_paste_can_be_undone(sit):
 
 async def test_a_refused_message_can_be_dropped_after_another_and_earlier_notices_stay(sit):
     async with sit(ModelError("Filtered"), ModelError("Filtered again"), "Hello.") as seat:
-        seat.app.desk.tell("An earlier notice")
+        seat.console.events.emit(Notice("An earlier notice"))
         for text, error in (("rude", "Filtered"), ("hi", "Filtered again")):
             await seat.say(text)
             await seat.sees(error)
@@ -207,7 +209,7 @@ async def test_typing_with_a_slip_answers_no_question_and_ctrl_c_stops_the_turn_
     monkeypatch.setattr("tui_console.ui.app.TYPING_PAUSE", 600)
     async with sit([("shop.wipe", {"shelf": shelf}) for shelf in "ab"]) as seat:
         await seat.type("he")
-        seat.app.desk.talk.send("wipe both")
+        seat.app.emit(Submitted("wipe both"))
         await seat.sees("Allow this call?")
         await seat.press("x", "backspace", "y", "enter", "A")
         await seat.wait(lambda: seat.bench.composer.text == "heyA")

@@ -10,7 +10,7 @@ from textual.widgets import Button, Input, Select
 from tests.tools.test_typed import JSON
 from tui_console.base.files import Memory
 from tui_console.tools.host import Elicited
-from tui_console.ui.dialogs.fields import UNSET, to_text, to_value
+from tui_console.ui.dialogs.values import UNSET, to_text, to_value
 
 
 def last_arguments(seat):

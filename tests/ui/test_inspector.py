@@ -18,7 +18,7 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
     async def open_in_editor(app, place):
         opened.append(place)
 
-    monkeypatch.setattr("tui_console.ui.controllers.details.open_in_editor", open_in_editor)
+    monkeypatch.setattr("tui_console.ui.controllers.inspector.details.open_in_editor", open_in_editor)
     async with sit([("shop.price", {"fruit": "pear"})], "That failed.") as seat:
         inspector = seat.bench.inspector
         await seat.say("what is a pear?")
@@ -29,7 +29,7 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
         await seat.sees("⚑", within=inspector)
         assert '{"apple": 3}' in Path(opened[0].path).read_text().split("\n")[opened[0].line - 1]
         write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 3, "pear": 4}'))
-        await seat.sees("Since the last run", "-error: KeyError", '+  "price": 4', within=inspector)
+        await seat.sees("≠ shop.price", "changed", "-error: KeyError", '+  "price": 4', within=inspector)
         await seat.press("c")
         await seat.wait(lambda: seat.app.clipboard)
         assert shlex.split(seat.app.clipboard)[:4] == ["tuiconsole", "call", "shop.price", "fruit=pear"]
@@ -37,14 +37,14 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
         await seat.fill("as a test", "pear")
         await seat.sees("Wrote")
         await seat.press("f9")
-        await seat.dialog("Tests passed")
+        await seat.sees("1 passed", "✓ pear", "Tests ✓1", within=inspector)
 
 
 async def test_progress_shows_and_a_nested_request_sits_under_its_call(sit):
     async with sit([("shop.slogan", {}), ("shop.wait", {})], "Eat fruit!") as seat:
         await seat.say("go")
-        await seat.sees("▰▰▰▱▱ 3 of 5", "↳ ✓ model scripted", "✓ shop.slogan", within=seat.bench.rows)
-        rows = seat.text(seat.bench.rows)
+        await seat.sees("▰▰▰▱▱ 3 of 5", "↳ ✓ model scripted", "✓ shop.slogan", within=seat.bench.inspector.calls)
+        rows = seat.text(seat.bench.inspector.calls)
         assert rows.index("shop.slogan") < rows.index("↳") < rows.index("shop.wait")
         assert "Eat fruit!" not in seat.text(seat.bench.chat)
 
@@ -54,16 +54,21 @@ async def test_a_model_request_shows_what_was_sent_and_the_list_can_be_filtered(
         await seat.say("go")
         await seat.sees("Done.", "$0.0010")
         await seat.go("f3", seat.bench.inspector)
-        await seat.press("down")
-        await seat.sees("10 tokens in, 2 out")
+        assert "model scripted" not in seat.text()
+        await seat.press("up", "enter", "end")
+        await seat.sees("Request", "10 tokens in, 2 out")
         await seat.press("right")
-        await seat.sees("system:", within=seat.bench.details)
+        await seat.sees("system:", within=seat.bench.inspector.details)
         await seat.press("right")
         await seat.sees("15 tools offered, about 150 tokens")
         await seat.press("slash")
         await seat.sees("Filter by")
         await seat.type("echo")
-        await seat.wait(lambda: "model" not in seat.text(seat.bench.rows) and "echo" in seat.text(seat.bench.rows))
+        await seat.wait(
+            lambda: (
+                "model" not in seat.text(seat.bench.inspector.calls) and "echo" in seat.text(seat.bench.inspector.calls)
+            )
+        )
 
 
 async def test_a_large_result_folds_and_an_image_is_drawn(sit):
@@ -102,7 +107,7 @@ async def test_a_question_that_interrupts_typing_is_not_answered_by_it(sit, monk
     async with sit() as seat:
         await seat.type("I s")
         await seat.wait(lambda: seat.bench.composer.text == "I s")
-        seat.app.desk.talk.start(lambda: seat.console.toolbox.call("wipe", {"shelf": "top"}))
+        seat.app.session.tasks.start(lambda: seat.console.toolbox.call("wipe", {"shelf": "top"}))
         await seat.sees("Really?")
         await seat.press("A", "y", "escape")
         await seat.sees("left alone", "I sAy")

@@ -57,9 +57,7 @@ async def test_a_users_theme_reloads_on_save_and_a_bad_one_is_named(sit):
 async def test_every_action_exists_and_keys_can_be_remapped(sit):
     write("config.toml", '[keys]\nhelp = "ctrl+n"\npalete = "f2"')
     async with sit() as seat:
-        owners = {"layout": seat.bench, "composer": seat.bench.composer}
-        for action in (action for action in ACTIONS if action.owner != "dialog"):
-            assert callable(getattr(owners.get(action.owner) or getattr(seat.app.desk, action.owner), action.name))
+        assert seat.app.session.handlers.keys() == {action.name for action in ACTIONS if action.scope != "dialog"}
         await seat.sees("^n help", "'palette'?")
         await seat.go("f4", seat.bench.plugins)
         await seat.press("ctrl+n")
@@ -104,7 +102,7 @@ async def test_the_plugins_pane_follows_saves_and_switches_a_tool_off(sit):
         write("shop.py", SHOP.replace("def echo", "def say"))
         await seat.sees("added", "removed", within=pane)
         await seat.go("f4", pane)
-        await seat.press("home", "enter")
+        await seat.press("home")
         await seat.sees("Sells fruit.", "slogan")
         await seat.press("down", "space")
         await seat.sees("off", within=pane)
@@ -118,11 +116,11 @@ async def test_a_server_is_added_browsed_used_and_removed(sit):
         await seat.go("f5", pane)
         await seat.press("a")
         await seat.fill("Add an MCP server", f'"{sys.executable}" notes.py', "notes")
-        await seat.sees("● notes", "stdio 202", within=pane)
+        await seat.sees("● notes  stdio", within=pane)
         await seat.press("home", "enter")
-        await seat.sees("count", "today", "greet", within=pane)
+        await seat.sees("stdio 202", "count", "today", "greet", within=pane)
         await seat.press("right", "right")
-        await seat.sees("tools/list", within=seat.bench.details)
+        await seat.sees("tools/list", within=seat.bench.inspector.details)
         await seat.press("down", "down", "enter")
         await seat.dialog("buy milk")
         await seat.press("escape")

@@ -7,8 +7,7 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PureWindowsPath
 
 from textual.app import App, SuspendNotSupported
 
@@ -16,10 +15,13 @@ from tui_console.base.errors import UserError
 from tui_console.process.child import find_program
 from tui_console.tools.tool import Location
 
+IS_WINDOWS = os.name == "nt"
+
 
 def editor_command(editor: str, location: Location) -> list[str]:
-    words = [editor] if _find(editor) else shlex.split(editor, posix=os.name != "nt")
-    path, line, name = str(Path(location.path).absolute()), location.line, Path(words[0]).stem.lower()
+    """The words that open a file at its line, from the value of EDITOR."""
+    words = [editor] if _find(editor) else _split(editor)
+    path, line, name = str(Path(location.path).absolute()), location.line, PureWindowsPath(words[0]).stem.lower()
     if name in ("code", "code-insiders", "codium", "cursor", "windsurf"):
         place = ["--goto", f"{path}:{line}"]
     elif name in ("subl", "zed", "hx", "helix"):
@@ -28,7 +30,12 @@ def editor_command(editor: str, location: Location) -> list[str]:
         place = ["--line", str(line), path]
     else:
         place = [path] if name == "notepad" else [f"+{line}", path]
-    return [words[0], *words[1:], *place]
+    return [*words, *place]
+
+
+def _split(command: str) -> list[str]:
+    """Quotes group words everywhere, but on Windows a backslash escapes nothing."""
+    return shlex.split(command.replace("\\", "\\\\") if IS_WINDOWS else command)
 
 
 def _find(name: str) -> str | None:
@@ -45,7 +52,7 @@ def _interrupts_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-async def open_in_editor(app: App[Any], location: Location) -> None:
+async def open_in_editor(app: App[None], location: Location) -> None:
     editor = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip()
     if not editor:
         raise UserError(f"Set EDITOR to open {location.path}:{location.line} from here.")

@@ -1,102 +1,131 @@
 """Every action, with its key. The palette, the help and `[keys]` in config.toml all come from this table."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from textual.content import Content
 from textual.keys import Keys, key_to_character
+from textual.style import Style
 
 from tui_console.base.errors import suggestion
 
 
 class Action(NamedTuple):
     name: str
-    owner: str
-    """The part of the desk that has a method of this name."""
     scope: str
     """Where its key works: "anywhere", "input", "dialog", or in the panes that it names."""
     keys: str
     title: str
+    hint: str = ""
+    """The word beside its key, in the pane's border or the status line, while the action applies."""
 
+
+class Handler(NamedTuple):
+    """What carries out an action."""
+
+    run: Callable[[], object]
+    applies: Callable[[], object] = lambda: True
+    """Where this is false, the palette and the hints leave the action out."""
+
+
+Handlers = Mapping[str, Handler]
+"""By the name of the action."""
 
 SOURCES = "plugins servers"
-SIDE = "inspector plugins servers"
+SIDE = "inspector tests plugins servers"
+EDIT_LAST = "alt+up,ctrl+up" if sys.platform == "darwin" else "ctrl+up,alt+up"
+"""The first key is the one that is shown, and macOS takes Ctrl+Up for itself."""
 
 ACTIONS = (
-    Action("palette", "palette", "anywhere", "ctrl+p", "Open the palette"),
-    Action("help", "palette", "anywhere", "f1", "Help for this pane"),
-    Action("quit", "layout", "anywhere", "ctrl+q", "Quit"),
-    Action("cancel", "talk", "anywhere", "escape", "Cancel what is running, or go back to the input"),
-    Action("interrupt", "talk", "anywhere", "ctrl+c", "Copy the input's selection, or cancel what is running"),
-    Action("go_to_chat", "layout", "anywhere", "f2", "Go to Chat"),
-    Action("go_to_inspector", "layout", "anywhere", "f3", "Go to Inspector"),
-    Action("go_to_plugins", "layout", "anywhere", "f4", "Go to Plugins"),
-    Action("go_to_servers", "layout", "anywhere", "f5", "Go to MCP Servers"),
-    Action("maximize_pane", "layout", "anywhere", "f6", "Maximise this pane, or restore it"),
-    Action("hide_pane", "layout", "anywhere", "f7", "Hide this pane"),
-    Action("switch_model", "models", "anywhere", "ctrl+l", "Switch model"),
-    Action("set_up_provider", "models", "anywhere", "", "Set up a model provider"),
-    Action("switch_role", "models", "anywhere", "", "Switch role"),
-    Action("revoke_approval", "models", "anywhere", "", "Remembered approvals: list and revoke"),
-    Action("run_tool", "talk", "anywhere", "f8", "Run a tool from a form"),
-    Action("retry", "talk", "anywhere", "ctrl+r", "Retry the last message"),
-    Action("edit_last", "talk", "anywhere", "ctrl+up", "Edit the last message and resend it"),
-    Action("search", "search", "anywhere", "ctrl+f", "Search the chat"),
-    Action("copy_answer", "transcript", "anywhere", "ctrl+b", "Copy the last answer"),
-    Action("toggle_reasoning", "transcript", "anywhere", "ctrl+g", "Unfold or fold the model's reasoning"),
-    Action("new_chat", "chats", "anywhere", "ctrl+n", "New chat"),
-    Action("resume_chat", "chats", "anywhere", "ctrl+o", "Resume a saved chat"),
-    Action("rename_chat", "chats", "anywhere", "", "Rename a saved chat"),
-    Action("delete_chat", "chats", "anywhere", "", "Delete a saved chat"),
-    Action("export_chat", "chats", "anywhere", "", "Export this chat to Markdown or JSON"),
-    Action("save_chat_as_test", "checks", "anywhere", "ctrl+t", "Save as test: this chat"),
-    Action("run_tests", "checks", "anywhere", "f9", "Run the tests"),
-    Action("compare_models", "checks", "anywhere", "", "Compare models on the tests"),
-    Action("show_lint", "checks", "anywhere", "", "Lint the tools"),
-    Action("new_plugin", "packages", "anywhere", "", "New plugin"),
-    Action("pack_plugin", "packages", "anywhere", "", "Pack a plugin"),
-    Action("install_plugin", "packages", "anywhere", "", "Install a plugin"),
-    Action("remove_plugin", "packages", "anywhere", "", "Remove an installed plugin"),
-    Action("send", "composer", "input", "enter", "Send"),
-    Action("new_line", "composer", "input", "ctrl+j,shift+enter", "Break the line"),
-    Action("complete", "composer", "input", "tab", "Complete a /tool, its keys and its choices"),
-    Action("earlier", "composer", "input", "up", "Earlier input"),
-    Action("later", "composer", "input", "down", "Later input"),
-    Action("page_up", "composer", "input", "pageup", "Scroll the chat up"),
-    Action("page_down", "composer", "input", "pagedown", "Scroll the chat down"),
-    Action("rerun", "calls", "inspector", "r", "Rerun the call"),
-    Action("edit_arguments", "calls", "inspector", "e", "Edit the call's arguments and rerun it"),
-    Action("pin", "calls", "inspector", "p", "Pin the call: rerun it on every reload"),
-    Action("copy_command", "calls", "inspector", "c", "Copy the call as a command"),
-    Action("copy_result", "calls", "inspector", "y", "Copy the call's result"),
-    Action("save_call_as_test", "checks", "inspector", "t", "Save as test: this call"),
-    Action("filter", "inspector", "inspector", "slash", "Filter the inspector"),
-    Action("go_to_details", "layout", SIDE, "i", "Go to the details of what is chosen"),
-    Action("next_tab", "details", SIDE, "right_square_bracket,right", "Next tab of the details"),
-    Action("previous_tab", "details", SIDE, "left_square_bracket,left", "Previous tab of the details"),
-    Action("open_editor", "details", SIDE, "o", "Open the source code in $EDITOR"),
-    Action("toggle", "sources", SOURCES, "space", "Switch the plugin, server or tool off or on"),
-    Action("reload", "sources", SOURCES, "r", "Reload the plugin, or restart the server"),
-    Action("add_server", "servers", "servers", "a", "Add an MCP server"),
-    Action("edit_server", "servers", "servers", "e", "Edit the MCP server"),
-    Action("remove_server", "servers", "servers", "d", "Remove the MCP server"),
-    Action("switch_revision", "servers", "servers", "v", "Switch the MCP server's protocol revision"),
-    Action("subscribe", "servers", "servers", "s", "Subscribe to the resource, or unsubscribe"),
-    Action("sign_out", "servers", "servers", "x", "Sign out of the MCP server"),
-    Action("close", "dialog", "dialog", "escape", "Close the dialog"),
-    Action("submit", "dialog", "dialog", "ctrl+s", "Submit the form"),
-    Action("raw_json", "dialog", "dialog", "ctrl+r", "Switch between the form and its JSON"),
-    Action("answer_once", "dialog", "dialog", "y", "Answer yes, once"),
-    Action("answer_always", "dialog", "dialog", "A", "Answer always for this tool"),
-    Action("answer_no", "dialog", "dialog", "n", "Answer no"),
-    Action("answer_edit", "dialog", "dialog", "e", "Edit the arguments before answering"),
+    Action("palette", "anywhere", "ctrl+p", "Open the palette", "palette"),
+    Action("help", "anywhere", "f1", "Help for this pane", "help"),
+    Action("switch_model", "anywhere", "ctrl+l", "Switch model"),
+    Action("set_up_provider", "anywhere", "", "Set up a model provider"),
+    Action("switch_role", "anywhere", "", "Switch role"),
+    Action("revoke_approval", "anywhere", "", "Remembered approvals: list and revoke"),
+    Action("run_tool", "anywhere", "f8", "Run a tool from a form"),
+    Action("retry", "anywhere", "ctrl+r", "Retry the last message"),
+    Action("edit_last", "anywhere", EDIT_LAST, "Edit the last message and resend it"),
+    Action("search", "anywhere", "ctrl+f", "Search the chat"),
+    Action("copy_answer", "anywhere", "ctrl+b", "Copy the last answer"),
+    Action("toggle_reasoning", "anywhere", "ctrl+g", "Unfold or fold the model's reasoning"),
+    Action("new_chat", "anywhere", "ctrl+n", "New chat"),
+    Action("resume_chat", "anywhere", "ctrl+o", "Resume a saved chat"),
+    Action("rename_chat", "anywhere", "", "Rename a saved chat"),
+    Action("delete_chat", "anywhere", "", "Delete a saved chat"),
+    Action("export_chat", "anywhere", "", "Export this chat to Markdown or JSON"),
+    Action("save_chat_as_test", "anywhere", "ctrl+t", "Save as test: this chat"),
+    Action("run_tests", "anywhere", "f9", "Run the tests"),
+    Action("compare_models", "anywhere", "", "Compare models on the tests"),
+    Action("show_lint", "anywhere", "", "Lint the tools"),
+    Action("new_plugin", "anywhere", "", "New plugin"),
+    Action("pack_plugin", "anywhere", "", "Pack a plugin"),
+    Action("install_plugin", "anywhere", "", "Install a plugin"),
+    Action("remove_plugin", "anywhere", "", "Remove an installed plugin"),
+    Action("cancel", "anywhere", "escape", "Cancel what is running, or go back to the input"),
+    Action("interrupt", "anywhere", "ctrl+c", "Copy the input's selection, or cancel what is running"),
+    Action("go_to_chat", "anywhere", "f2", "Go to Chat"),
+    Action("go_to_inspector", "anywhere", "f3", "Go to Inspector"),
+    Action("go_to_tests", "anywhere", "f10", "Go to Tests"),
+    Action("go_to_plugins", "anywhere", "f4", "Go to Plugins"),
+    Action("go_to_servers", "anywhere", "f5", "Go to MCP Servers"),
+    Action("maximize_pane", "anywhere", "f6", "Maximise this pane, or restore it"),
+    Action("hide_pane", "anywhere", "f7", "Hide this pane"),
+    Action("quit", "anywhere", "ctrl+q", "Quit", "quit"),
+    Action("send", "input", "enter", "Send"),
+    Action("new_line", "input", "ctrl+j,shift+enter", "Break the line"),
+    Action("complete", "input", "tab", "Complete a /tool, its keys and its choices"),
+    Action("earlier", "input", "up", "Earlier input"),
+    Action("later", "input", "down", "Later input"),
+    Action("page_up", "input", "pageup", "Scroll the chat up"),
+    Action("page_down", "input", "pagedown", "Scroll the chat down"),
+    Action("accept", "inspector", "a", "Accept the pinned call's new result", "accept"),
+    Action("rerun", "inspector", "r", "Rerun the call", "rerun"),
+    Action("edit_arguments", "inspector", "e", "Edit the call's arguments and rerun it", "edit"),
+    Action("pin", "inspector", "p", "Pin the call: rerun it on every reload", "pin"),
+    Action("copy_command", "inspector", "c", "Copy the call as a command"),
+    Action("copy_result", "inspector", "y", "Copy the call's result"),
+    Action("save_call_as_test", "inspector", "t", "Save as test: this call", "test"),
+    Action("filter", "inspector", "slash", "Filter the inspector"),
+    Action("accept_test", "tests", "a", "Accept the test's new result", "accept"),
+    Action("run_test", "tests", "r", "Run this test", "run"),
+    Action("run_failed_tests", "tests", "f", "Run the tests that failed", "run failed"),
+    Action("add_server", "servers", "a", "Add an MCP server", "add"),
+    Action("toggle", SOURCES, "space", "Switch the plugin, server or tool off or on"),
+    Action("reload", SOURCES, "r", "Reload the plugin, or restart the server", "reload"),
+    Action("edit_server", "servers", "e", "Edit the MCP server"),
+    Action("remove_server", "servers", "d", "Remove the MCP server"),
+    Action("switch_revision", "servers", "v", "Switch the MCP server's protocol revision"),
+    Action("subscribe", "servers", "s", "Subscribe to the resource, or unsubscribe", "subscribe"),
+    Action("sign_out", "servers", "x", "Sign out of the MCP server"),
+    Action("go_to_details", SIDE, "i", "Go to the details of what is chosen", "details"),
+    Action("next_tab", SIDE, "right_square_bracket,right", "Next tab of the details"),
+    Action("previous_tab", SIDE, "left_square_bracket,left", "Previous tab of the details"),
+    Action("open_editor", SIDE, "o", "Open the source code in $EDITOR", "open"),
+    Action("close", "dialog", "escape", "Close the dialog"),
+    Action("submit", "dialog", "ctrl+s", "Submit the form"),
+    Action("submit_unchecked", "dialog", "ctrl+g", "Send a tool's arguments unchecked, as they are"),
+    Action("raw_json", "dialog", "ctrl+r", "Switch between the form and its JSON"),
+    Action("answer_once", "dialog", "y", "Answer yes, once"),
+    Action("answer_always", "dialog", "A", "Answer always for this tool"),
+    Action("answer_no", "dialog", "n", "Answer no"),
+    Action("answer_edit", "dialog", "e", "Edit the arguments before answering"),
 )
 
+IN_FORMS = ("close", "submit", "submit_unchecked", "raw_json")
 _PUNCTUATION = {"/": "slash", "[": "left_square_bracket", "]": "right_square_bracket", "?": "question_mark"}
 _SHORT = {"escape": "esc", "space": "space"} | {name: sign for sign, name in _PUNCTUATION.items()}
 
 
 class Keymap:
+    """The keys of each action, and the action of each key."""
+
     def __init__(self, remapped: Mapping[str, str]) -> None:
+        self.remap(remapped)
+
+    def remap(self, remapped: Mapping[str, str]) -> None:
+        """Go back to the usual keys, but for these."""
         self.problems: list[str] = []
         """What is wrong in `remapped`; those actions keep their usual keys."""
         self._keys = {action.name: action.keys.split(",") if action.keys else [] for action in ACTIONS}
@@ -118,15 +147,26 @@ class Keymap:
         key = next(iter(self._keys[name]), "")
         return _SHORT.get(key, key).replace("ctrl+", "^")
 
-    def hints(self, words: Mapping[str, str]) -> str:
-        """For example "r rerun  p pin", from action names and a word for each."""
-        return "  ".join(f"{self.label(name)} {word}" for name, word in words.items() if self.label(name))
+    def hints(self, words: Mapping[str, str], width: int = 200) -> Content:
+        """Clickable text such as "r rerun  p pin", from action names and a word for each, as far as it fits."""
+        hints: list[Content] = []
+        for name, word in words.items():
+            hint = Content.assemble((self.label(name), "$accent"), f" {word}")
+            if self.label(name) and hint.cell_length <= width:
+                hints.append(clickable(hint, name))
+                width -= hint.cell_length + 2
+        return Content("  ").join(hints)
 
     def _without(self, name: str, taken: list[str], taker: str) -> list[str]:
         """An action's keys, less those that another has taken in the same place."""
         mine, theirs = (set(action_named(each).scope.split()) for each in (name, taker))
         overlap = mine & theirs or ("anywhere" in mine | theirs and "dialog" not in mine | theirs)
         return [key for key in self._keys[name] if not (overlap and key in taken)]
+
+
+def clickable(content: Content, action: str) -> Content:
+    """Text that performs an action when it is clicked."""
+    return content.stylize(Style.from_meta({"action": action}))
 
 
 def action_named(name: str) -> Action:
@@ -149,7 +189,7 @@ def _check(name: str, keys: list[str]) -> str | None:
             return f'{key!r} is not a key. Write keys as in "ctrl+k", "f10", "x" or "full_stop".'
         if key in ("ctrl+h", "ctrl+i", "ctrl+m"):
             return f"most terminals cannot tell {key!r} from Backspace, Tab or Enter."
-        while_typing = action_named(name).scope in ("anywhere", "input") or name in ("close", "submit", "raw_json")
+        while_typing = action_named(name).scope in ("anywhere", "input") or name in IN_FORMS
         if while_typing and not modifiers and character and character.isprintable():
             return f"{key!r} is needed for typing. Add ctrl+ or alt+."
     return None

@@ -22,14 +22,20 @@ def arrows(step: Callable[[int], object]) -> dict[str, Callable[[], object]]:
 class Line(Input):
     """Keeps all lines of a paste. Its `keys` act in their turn, so that what is typed next cannot overtake them."""
 
-    def __init__(self, value: str = "", placeholder: str = "", select_on_focus: bool = False) -> None:
+    def __init__(
+        self,
+        keys: Mapping[str, Callable[[], object]],
+        value: str = "",
+        placeholder: str = "",
+        select_on_focus: bool = False,
+    ) -> None:
         super().__init__(value, placeholder, compact=True, select_on_focus=select_on_focus)
         self.cursor_blink = False
-        self.keys: Mapping[str, Callable[[], object]] = {}
+        self._keys = keys
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in self.keys:
-            self.keys[event.key]()
+        if event.key in self._keys:
+            self._keys[event.key]()
         elif typed(event) and not event.is_printable:
             self.replace(typed(event), *self.selection)
         else:

@@ -12,6 +12,8 @@ class Shell(Protocol):
     look: Look
     keymap: Keymap
 
+    def wear(self, look: Look) -> None: ...
+
 
 def shell(node: DOMNode) -> Shell:
     return cast(Shell, node.app)

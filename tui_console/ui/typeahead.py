@@ -22,7 +22,8 @@ class Typeahead:
     """After a key that may move the focus, those behind it wait until the screen has come to rest."""
 
     def __init__(self, app: App[Any], route: Callable[[Typing], Awaitable[None]]) -> None:
-        self._app, self._route = app, route
+        self._app = app
+        self._route = route
         self._waiting: deque[Typing] = deque()
         self._is_holding = False
 

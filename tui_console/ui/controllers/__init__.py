@@ -1,1 +1,1 @@
-"""Connects the panes to the Console. Imported only after the first paint."""
+"""Controllers connect the widgets to the Console. `wiring.py` makes each one, and gives it what it needs."""

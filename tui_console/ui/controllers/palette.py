@@ -1,50 +1,132 @@
 """The palette and the help, both made from the table of actions."""
 
-from typing import Any
+import asyncio
+from dataclasses import dataclass
+from functools import partial
 
+from tui_console.base.files import Memory
+from tui_console.console.console import Console
 from tui_console.console.describe import summary
+from tui_console.tools import schema
 from tui_console.tools.tool import Tool
-from tui_console.ui.controllers.pages import section
-from tui_console.ui.controllers.part import Part
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.settings.appearance import Appearance
+from tui_console.ui.controllers.tasks import Tasks, Work
+from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.picker import Option, Picker
-from tui_console.ui.keys import ACTIONS
-from tui_console.ui.lines.blocks import Block, Paragraph
+from tui_console.ui.events import Invoked
+from tui_console.ui.keys import ACTIONS, Action, Handler, Handlers, Keymap
+from tui_console.ui.lines.blocks import Block, Paragraph, section
+from tui_console.ui.panes.workbench import Workbench
 
-ABOUT = {
-    "chat": "Type a sentence for the model, or /tool key=value to call a tool yourself. Drag to select and copy.",
-    "inspector": "Every call and model request, with a bar for its share of the turn. Its details are below: "
-    "there Enter folds and unfolds.",
-    "plugins": "Enter unfolds a plugin, or runs a tool from a form. A plugin reloads when you save it. "
-    "△ marks a lint finding.",
-    "servers": "Enter unfolds a server, runs a tool, reads a resource or uses a prompt. "
-    "A local server restarts when you save its source.",
-}
+KEPT_CHOICES = 20
 
 
-class Palette(Part):
-    async def palette(self) -> None:
-        """The console's own tools, then every action, then all other tools."""
-        tools, label = self.console.toolbox.tools, self.app.keymap.label
-        own = [tool for tool in tools if tool.source == "console"]
-        options: list[Option[Any]] = [
-            *(Option(tool.name.replace("_", " ").capitalize(), tool, summary(tool)) for tool in own),
-            *(Option(each.title, each, key=label(each.name)) for each in ACTIONS if each.scope != "dialog"),
-            *(Option(tool.id, tool, summary(tool)) for tool in tools if tool.source != "console"),
+@dataclass(frozen=True)
+class Entry:
+    """What an option of the palette does. Its `name` is the same in every run."""
+
+    name: str
+    run: Work
+    theme: str | None = None
+    """The theme to show while the cursor is on it."""
+
+
+class Palette(Controller):
+    def __init__(
+        self,
+        console: Console,
+        tasks: Tasks,
+        keymap: Keymap,
+        workbench: Workbench,
+        handlers: Handlers,
+        forms: ToolForms,
+        appearance: Appearance,
+    ) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._keymap = keymap
+        self._workbench = workbench
+        self._handlers = handlers
+        self._forms = forms
+        self._appearance = appearance
+        self._memory = Memory("palette")
+
+    def handlers(self) -> Handlers:
+        return {"palette": Handler(self._open), "help": Handler(self._help)}
+
+    async def _open(self) -> None:
+        recent: list[str] = self._memory.get("recent", [])
+        ages = {name: age for age, name in enumerate(recent)}
+        options = sorted(self._options(), key=lambda option: ages.get(option.value.name, KEPT_CHOICES))
+        picker = Picker("Palette", options, preview=self._preview)
+        listing = self._tasks.spawn(lambda: self._add_models(picker, options))
+        chosen = await picker.ask()
+        listing.cancel()
+        self._appearance.preview(None)
+        if chosen:
+            self._tasks.spawn(chosen.run)
+            recent = list(dict.fromkeys([chosen.name, *recent]))[:KEPT_CHOICES]
+            await asyncio.to_thread(self._memory.set, "recent", recent)
+
+    def _preview(self, entry: Entry | None) -> None:
+        self._appearance.preview(entry.theme if entry else None)
+
+    def _options(self) -> list[Option[Entry]]:
+        """What applies in this pane, then what applies anywhere, then the tools, the user's own first."""
+        toolbox = self._console.toolbox
+        actions = [action for action in ACTIONS if action.scope not in ("input", "dialog") and action.name != "palette"]
+        actions.sort(key=lambda action: self._workbench.pane.scope not in action.scope.split())
+        own = [tool for tool in toolbox.tools if tool.source == "console"]
+        others = [tool for tool in toolbox.tools if tool.source != "console"]
+        others.sort(key=lambda tool: toolbox.sources[tool.source].bundled)
+        return [
+            *(self._action_option(action) for action in actions if self._handlers[action.name].applies()),
+            *(self._tool_option(tool, _title(tool)) for tool in own if tool.name not in self._handlers),
+            *(self._tool_option(tool, tool.id) for tool in others),
+            *(option for tool in own for option in self._value_options(tool)),
         ]
-        chosen = await self.ask(Picker("Palette", options))
-        if isinstance(chosen, Tool):
-            await self.desk.talk.fill_in(chosen)
-        elif chosen:
-            self.app.perform(chosen)
 
-    async def help(self) -> None:
-        pane = self.bench.pane
-        scope = "input" if pane is self.bench.chat else pane.scope
-        blocks = [Paragraph(ABOUT[pane.scope]), *section("Here", self._keys(scope))]
+    def _action_option(self, action: Action) -> Option[Entry]:
+        entry = Entry(action.name, partial(self._console.events.emit, Invoked(action.name)))
+        works_here = action.scope == "anywhere" or self._workbench.pane.scope in action.scope.split()
+        return Option(action.title, entry, key=self._keymap.label(action.name) if works_here else "")
+
+    def _tool_option(self, tool: Tool, title: str) -> Option[Entry]:
+        return Option(title, Entry(tool.id, partial(self._forms.run, tool)), summary(tool))
+
+    def _value_options(self, tool: Tool) -> list[Option[Entry]]:
+        """For a console function that takes one value, an option for each value that it suggests."""
+        fields = schema.properties(tool.schema, tool.schema)
+        if len(fields) != 1:
+            return []
+        [(key, field)] = fields.items()
+        values = [value for value in schema.suggestions(field, tool.schema) if isinstance(value, str)]
+        return [self._value_option(tool, key, value) for value in values]
+
+    def _value_option(self, tool: Tool, key: str, value: str) -> Option[Entry]:
+        run = partial(self._console.toolbox.call, tool.id, {key: value})
+        entry = Entry(f"{tool.id} {value}", run, value if tool.name == "set_theme" else None)
+        return Option(f"{_title(tool)}: {value}", entry, is_listed=False)
+
+    async def _add_models(self, picker: Picker[Entry], options: list[Option[Entry]]) -> None:
+        for tool in self._console.toolbox.tools:
+            if tool.id == "console.switch_model":
+                models = await self._console.models.choices()
+                picker.offer([*options, *(self._value_option(tool, "name", model.name) for model in models)])
+
+    async def _help(self) -> None:
+        pane = self._workbench.pane
+        scope = "input" if pane is self._workbench.chat else pane.scope
+        blocks = [Paragraph(pane.about), *section("Here", self._keys(scope))]
         blocks += [*section("Anywhere", self._keys("anywhere")), *section("In dialogs", self._keys("dialog"))]
-        await self.ask(Sheet(f"Help: {pane.title}", blocks))
+        await Sheet(f"Help: {pane.title}", blocks).ask()
 
     def _keys(self, scope: str) -> list[Block]:
-        labels = {action: self.app.keymap.label(action.name) for action in ACTIONS if scope in action.scope.split()}
+        labels = {action: self._keymap.label(action.name) for action in ACTIONS if scope in action.scope.split()}
         return [Paragraph(action.title, "", f"{label:11}", "accent") for action, label in labels.items() if label]
+
+
+def _title(tool: Tool) -> str:
+    return tool.name.replace("_", " ").capitalize()

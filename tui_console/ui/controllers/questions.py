@@ -2,42 +2,44 @@
 
 import asyncio
 import contextvars
+import threading
 import webbrowser
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from pathlib import Path
+from typing import Any, TypeVar
 
 from tui_console.base.text import pretty
+from tui_console.console.console import Console
 from tui_console.tools.call import Call
+from tui_console.tools.events import Notice
 from tui_console.tools.host import Answer, Elicited
 from tui_console.tools.schema import defaults
 from tui_console.tools.tool import Json
 from tui_console.ui.dialogs.form import Form
-from tui_console.ui.dialogs.question import Question
-from tui_console.ui.lines.blocks import Block, Paragraph, paragraphs
-
-if TYPE_CHECKING:
-    from tui_console.ui.app import ConsoleApp
-    from tui_console.ui.controllers.desk import Desk
+from tui_console.ui.dialogs.question import Choice, Question
+from tui_console.ui.lines.blocks import Block, Paragraph, note, paragraphs
 
 T = TypeVar("T")
-YES_OR_NO = {"once": "Yes", "no": "No"}
 
 
-async def ask_for_trust(app: "ConsoleApp") -> bool:
+async def ask_for_trust(folder: Path) -> bool:
+    found = "a config.toml for tuiconsole" if (folder / "config.toml").exists() else "a plugins/ folder"
     text = (
-        f"{app.options.folder} has a config.toml for tuiconsole.\n\n"
+        f"{folder} has {found}.\n\n"
         "A folder's config.toml, .env and plugins/ can run code and redirect your keys. "
         "Trust it only if you know where it came from. A yes is remembered."
     )
-    return (
-        await Question("Trust this folder?", paragraphs(text), {"once": "Trust", "no": "Not now"}).ask(app, False)
-        == "once"
-    )
+    question = Question("Trust this folder?", paragraphs(text), {"once": "Trust", "no": "Not now"})
+    return await question.ask(invited=False) == "once"
 
 
 class ScreenUser:
-    def __init__(self, app: "ConsoleApp") -> None:
-        self._app, self._context = app, contextvars.copy_context()
+    """The `User` at the screen. It is made before its Console, which `console` returns from then on."""
+
+    def __init__(self, yes: bool, console: Callable[[], Console]) -> None:
+        self._yes = yes
+        self._console = console
+        self._context = contextvars.copy_context()
         self._turn = asyncio.Lock()
 
     async def approve(self, call: Call) -> tuple[Answer, Json]:
@@ -47,49 +49,62 @@ class ScreenUser:
         return await self._in_turn(lambda: self._confirm(question, call, can_remember))
 
     async def elicit(self, source: str, message: str, schema: Json) -> Elicited:
-        return await self._in_turn(lambda: self._elicit(source, message, schema))
+        return await self._in_turn(lambda: _elicit(source, message, schema))
 
     def open_url(self, source: str, url: str) -> None:
-        self._desk.tell(f"{source} asks you to open {url}")
+        self._console().events.emit(Notice(f"{source} asks you to open {url}"))
         if url.startswith(("http://", "https://")):
-            self._desk.spawn(lambda: asyncio.to_thread(_open_in_window, url))
-
-    @property
-    def _desk(self) -> "Desk":
-        assert self._app.desk
-        return self._app.desk
+            threading.Thread(target=_open_in_window, args=[url], daemon=True).start()
 
     async def _in_turn(self, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """In the app's own context: the asker's task may have been started from a thread, which has none."""
+        """Ask in the app's own context: the asker's task may have been started from a thread, which has none."""
         async with self._turn:
             return await asyncio.create_task(ask(), context=self._context.copy())
 
     async def _approve(self, call: Call) -> tuple[Answer, Json]:
-        arguments, console, invited = call.sent, self._desk.console, False
-        answers = {"once": "Once", "always": "Always for this tool", "edit": "Edit", "no": "No"}
-        while not self._app.yes and not console.consent.always_allows(call):
-            shown = pretty(console.config.secrets.mask_data(arguments))
-            blocks = [Paragraph(f"The model wants to call {call.tool}", "strong"), Block(), *paragraphs(shown)]
-            answer = await Question("Allow this call?", blocks, answers).ask(self._app, invited)
-            if answer != "edit":
-                return cast(Answer, answer or "no"), arguments
-            edited = await Form(call.tool, self._desk.calls.schema_of(call), arguments, verb="Keep").ask(self._app)
-            changed = {name: value for name, value in (edited or {}).items() if value != arguments.get(name)}
-            console.toolbox.learn_passwords(changed, self._desk.calls.schema_of(call))
-            arguments, invited = arguments if edited is None else edited, True
+        console, arguments, invited = self._console(), call.sent, False
+        schema = console.toolbox.find(call.tool).schema
+        while call.is_guess or not (self._yes or console.consent.always_allows(call)):
+            choice = await _approval(call, console.toolbox.mask_arguments(call.tool, arguments, by_model=True)).ask(
+                invited
+            )
+            if choice != "edit":
+                return choice or "no", arguments
+            edited = await Form(call.tool, schema, arguments, verb="Run" if call.is_guess else "Keep").ask()
+            invited = True
+            if edited is not None:
+                changed = {name: value for name, value in edited.items() if value != arguments.get(name)}
+                console.toolbox.mask_arguments(call.tool, changed)
+                arguments = edited
+                if call.is_guess:  # whoever has put it right has meant it
+                    break
         return "once", arguments
 
     async def _confirm(self, question: str, call: Call | None, can_remember: bool) -> Answer:
-        if self._app.yes or (call and can_remember and self._desk.console.consent.always_allows(call)):
+        if self._yes or (call and can_remember and self._console().consent.always_allows(call)):
             return "once"
-        answers = {"once": "Yes", "always": "Always for this tool", "no": "No"} if can_remember else YES_OR_NO
-        dialog = Question(f"{call.tool} asks" if call else "Confirm", paragraphs(question), answers)
-        return cast(Answer, await dialog.ask(self._app, invited=False) or "no")
+        answers: dict[Choice, str] = {"once": "Yes", "always": "Always for this tool", "no": "No"}
+        if not can_remember:
+            del answers["always"]
+        choice = await Question(f"{call.tool} asks" if call else "Confirm", paragraphs(question), answers).ask(False)
+        return choice if choice in ("once", "always") else "no"
 
-    async def _elicit(self, source: str, message: str, schema: Json) -> Elicited:
-        form = Form(f"{source} asks", schema, defaults(schema), message, verb="Send", refusal="Decline")
-        content = await form.ask(self._app, invited=False)
-        return Elicited("decline" if form.refused else "cancel") if content is None else Elicited("accept", content)
+
+def _approval(call: Call, arguments: Json) -> Question:
+    shown = paragraphs(pretty(arguments)) if arguments else note("It takes no arguments.")
+    if call.is_guess:
+        why = note("This is a guess, and the tool may change something. Nothing has run.")
+        blocks = [Paragraph(call.tool, "heading"), *shown, Block(), *why]
+        return Question("Did you mean this call?", blocks, {"once": "Run it", "edit": "Edit", "no": "No"})
+    blocks = [Paragraph(f"The model wants to call {call.tool}", "strong"), Block(), *shown]
+    answers: dict[Choice, str] = {"once": "Once", "always": "Always for this tool", "edit": "Edit", "no": "No"}
+    return Question("Allow this call?", blocks, answers)
+
+
+async def _elicit(source: str, message: str, schema: Json) -> Elicited:
+    form = Form(f"{source} asks", schema, defaults(schema), message, verb="Send", refusal="Decline")
+    content = await form.ask(invited=False)
+    return Elicited("decline" if form.refused else "cancel") if content is None else Elicited("accept", content)
 
 
 def _open_in_window(url: str) -> None:

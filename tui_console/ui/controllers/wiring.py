@@ -1,141 +1,139 @@
-"""Holds the Console and the parts that show it, and runs what the user asks for."""
+"""Opens the Console, makes the controllers, and passes every event to each of them."""
 
 import asyncio
 import contextvars
-import inspect
-import logging
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tui_console.base import collector
-from tui_console.base.errors import UserError
 from tui_console.config import trust
+from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.logfile import log_to_file
-from tui_console.models.protocol import ModelError
-from tui_console.servers.client.catalog import ServerError
 from tui_console.tools.events import Event, Notice
-from tui_console.tools.toolbox import UnknownToolError
-from tui_console.ui.controllers.appearance import Appearance
-from tui_console.ui.controllers.calls import Calls
-from tui_console.ui.controllers.chats import Chats
-from tui_console.ui.controllers.checks import Checks
-from tui_console.ui.controllers.completion import Completion
-from tui_console.ui.controllers.details import Details
-from tui_console.ui.controllers.inspector import Inspector
-from tui_console.ui.controllers.models import ModelChoices
-from tui_console.ui.controllers.packages import Packages
+from tui_console.ui.controllers.chat.completion import Completion
+from tui_console.ui.controllers.chat.history import InputHistory
+from tui_console.ui.controllers.chat.log import ChatLog
+from tui_console.ui.controllers.chat.saved import ChatActions
+from tui_console.ui.controllers.chat.search import Search
+from tui_console.ui.controllers.chat.sending import Sending
+from tui_console.ui.controllers.chat.turns import Turns
+from tui_console.ui.controllers.checks.lint import Lint
+from tui_console.ui.controllers.checks.saving import SavingTests
+from tui_console.ui.controllers.checks.tests import Tests
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.hints import Hints
+from tui_console.ui.controllers.inspector.call_actions import CallActions
+from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.details import Details
+from tui_console.ui.controllers.inspector.stored_pins import StoredPins
 from tui_console.ui.controllers.palette import Palette
-from tui_console.ui.controllers.search import Search
-from tui_console.ui.controllers.servers import ServerActions
-from tui_console.ui.controllers.sources import Sources
+from tui_console.ui.controllers.questions import ScreenUser, ask_for_trust
+from tui_console.ui.controllers.settings.appearance import Appearance
+from tui_console.ui.controllers.settings.models import ModelActions
+from tui_console.ui.controllers.sources.packages import PackageActions
+from tui_console.ui.controllers.sources.server_actions import ServerActions
+from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.controllers.status import Status
-from tui_console.ui.controllers.talk import Talk
-from tui_console.ui.controllers.transcript import Transcript
-from tui_console.ui.controllers.user import ScreenUser, ask_for_trust
-from tui_console.ui.keys import Action
+from tui_console.ui.controllers.tasks import Tasks
+from tui_console.ui.controllers.tool_forms import ToolForms
+from tui_console.ui.events import Invoked
+from tui_console.ui.keys import Handler
+from tui_console.ui.panes.workbench import Workbench
+from tui_console.ui.shell import shell
 
 if TYPE_CHECKING:
-    from tui_console.ui.app import ConsoleApp
-
-EXPECTED = (UserError, ModelError, ServerError, UnknownToolError, OSError)
+    from tui_console.models.llm.launch import ModelProcess
 
 
-async def open_desk(app: "ConsoleApp") -> "Desk":
-    if trust.needs_asking(app.options) and await ask_for_trust(app):
-        trust.remember_trust(app.options.folder)
-    return Desk(app, await asyncio.to_thread(_prepare, app, ScreenUser(app)))
+async def open_console(options: Options, yes: bool, process: "ModelProcess | None") -> Console:
+    """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
+    def make() -> Console:
+        made = Console(options, user, interactive=True, process=process)
+        if options.role:
+            made.switch_role(options.role)
+        log_to_file(made.config.secrets)
+        _ = made.own_plugin, made.models
+        return made
 
-def _prepare(app: "ConsoleApp", user: ScreenUser) -> Console:
-    """All that would hold up the screen."""
-    console = Console(app.options, user, interactive=True, process=app.process)
-    if app.options.role:
-        console.switch_role(app.options.role)
-    log_to_file(console.config.secrets)
-    _ = console.own_plugin, console.models
+    if trust.screen_should_ask(options) and await ask_for_trust(options.folder):
+        trust.remember_trust(options.folder)
+    user = ScreenUser(yes, lambda: console)
+    console: Console = await asyncio.to_thread(make)
     return console
 
 
-class Desk:
-    def __init__(self, app: "ConsoleApp", console: Console) -> None:
-        self.app, self.bench, self.console = app, app.workbench, console
-        self._context = contextvars.copy_context()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._soon: set[Callable[[], object]] = set()
-        self.details = Details(self)
-        self.transcript, self.inspector = Transcript(self), Inspector(self)
-        self.sources, self.status, self.appearance = Sources(self), Status(self), Appearance(self)
-        self.talk, self.calls, self.chats, self.checks = Talk(self), Calls(self), Chats(self), Checks(self)
-        self.models, self.servers, self.packages = ModelChoices(self), ServerActions(self), Packages(self)
-        self.palette, self.completion, self.search = Palette(self), Completion(self), Search(self)
-        self._unsubscribe = console.events.subscribe(lambda event: self._context.copy().run(self._show, event))
-        self.bench.when_selected = lambda text: self.copy(text, "the selection")
-        self.appearance.apply()
+class Session:
+    """A started Console, on show in the workbench."""
+
+    def __init__(self, workbench: Workbench, console: Console) -> None:
+        self.console = console
+        self.tasks = Tasks(console.events)
+        self.handlers: dict[str, Handler] = workbench.handlers | workbench.composer.handlers
+        """Those of all actions but the dialogs'."""
+        self._controllers = self._make_controllers(workbench)
+        for controller in self._controllers:
+            self.handlers |= controller.handlers()
+        context = contextvars.copy_context()
+        self._unsubscribe = console.events.subscribe(lambda event: context.copy().run(self._pass_on, event))
         for problem in (*console.config.problems, *console.config.skipped):
-            self.tell(problem, "error")
+            console.events.emit(Notice(problem, "error"))
         console.start()
-        self.spawn(self._finish_starting)
-        self.talk.take_over()
-
-    def perform(self, action: Action) -> None:
-        self.spawn(getattr(getattr(self, action.owner), action.name))
-
-    def spawn(self, work: Callable[[], object]) -> asyncio.Task[None]:
-        """Run a function, or a coroutine function, in the background. What goes wrong is said in the chat."""
-        task = asyncio.create_task(self._guarded(work), context=self._context.copy())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
-
-    def soon(self, work: Callable[[], object], delay: float = 0.03) -> None:
-        """Run `work` once in a moment, however often this is called until then."""
-
-        async def later() -> Any:
-            await asyncio.sleep(delay)
-            self._soon.discard(work)
-            await self._guarded(work)
-
-        if work not in self._soon:
-            self._soon.add(work)
-            self.spawn(later)
-
-    def tell(self, text: str, level: Any = "info") -> None:
-        self.console.events.emit(Notice(text, level))
-
-    def copy(self, text: str, what: str) -> None:
-        self.app.copy_to_clipboard(text)
-        self.status.flash(f"Copied {what}")
+        self.tasks.spawn(self._finish_starting)
 
     async def close(self) -> None:
         self._unsubscribe()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        self.chats.close()
+        await self.tasks.close()
+        await asyncio.gather(*(each.close() for each in self._controllers), return_exceptions=True)
         await self.console.close()
 
-    def _show(self, event: Event) -> None:
-        views = self.transcript, self.inspector, self.details, self.sources, self.status, self.appearance
-        for part in (*views, self.checks, self.models):
-            part.on_event(event)
+    def _make_controllers(self, workbench: Workbench) -> list[Controller]:
+        console, tasks, keymap = self.console, self.tasks, shell(workbench).keymap
+        appearance = Appearance(console, tasks, shell(workbench), workbench.marker)
+        details = Details(tasks, workbench.inspector)
+        calls = CallList(console, keymap, workbench, details)
+        forms = ToolForms(console, tasks)
+        turns = Turns(console, tasks, keymap, workbench)
+        lint = Lint(console, tasks)
+        sources = SourceList(console, tasks, keymap, workbench, details, lint, forms)
+        servers = ServerActions(console, tasks, sources, turns)
+        return [
+            appearance,
+            details,
+            calls,
+            forms,
+            turns,
+            lint,
+            sources,
+            servers,
+            ChatLog(console, tasks, keymap, workbench, calls),
+            Sending(console, tasks, workbench, turns, forms, servers),
+            InputHistory(console, tasks, workbench.composer),
+            Completion(console, workbench.composer, workbench.choices),
+            Search(workbench),
+            ChatActions(console, turns),
+            CallActions(console, tasks, calls),
+            StoredPins(console, tasks),
+            SavingTests(console, keymap, calls),
+            Tests(console, tasks, keymap, workbench, details, calls, forms),
+            ModelActions(console, tasks, keymap),
+            PackageActions(console),
+            Palette(console, tasks, keymap, workbench, self.handlers, forms, appearance),
+            Status(console, tasks, workbench.status, turns),
+            Hints(tasks, keymap, workbench, self.handlers),
+        ]
 
-    async def _guarded(self, work: Callable[[], object]) -> None:
-        try:
-            if inspect.isawaitable(outcome := work()):
-                await outcome
-        except EXPECTED as error:
-            self.tell(str(error), "error")
-        except Exception as error:
-            logging.getLogger("tui_console").exception("An action failed")
-            self.tell(f"Internal error: {error!r}. The traceback is in tuiconsole.log.", "error")
+    def _pass_on(self, event: Event) -> None:
+        if isinstance(event, Invoked):
+            self.tasks.spawn(self.handlers[event.action].run)
+        for controller in self._controllers:
+            controller.on_event(event)
 
     async def _finish_starting(self) -> None:
-        self.spawn(self.models.announce)
         await self.console.toolbox.settle_after_launch()
         collector.resume(collector.FOR_THE_SCREEN)
         await self.console.toolbox.settle()
         for problem in self.console.check_names():
-            self.tell(problem, "error")
+            self.console.events.emit(Notice(problem, "error"))
         for problem in self.console.unknown_disabled_tools():
-            self.tell(problem, "warning")
+            self.console.events.emit(Notice(problem, "warning"))

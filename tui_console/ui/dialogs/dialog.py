@@ -3,16 +3,19 @@
 import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from tui_console.base.text import one_line
+from tui_console.tools.events import Event
+from tui_console.ui.events import Chosen
+from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.lines.blocks import Block
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.lines.view import LineView
@@ -22,15 +25,22 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
-    """A key of the "dialog" scope calls the method of its action's name, where the dialog has one."""
+    """A frame over the workbench that ends with an outcome, or with None if it is closed."""
 
+    passes: tuple[str, ...] = ("quit",)
+    """Those of the keys that work anywhere which still do while it is open."""
     uninvited_since: float | None = None
     """When it appeared, if it was not the user who opened it."""
 
     def __init__(self, title: str, hints: Mapping[str, str] | None = None) -> None:
         super().__init__()
-        self._heading, self._hints = one_line(title), {**(hints or {}), "close": "close"}
+        self._heading = one_line(title)
+        self._hints = {**(hints or {}), "close": "close"}
         self._withdrawn = False
+
+    def handlers(self) -> Handlers:
+        """What the keys of the "dialog" scope do here."""
+        return {"close": Handler(self.close)}
 
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
@@ -38,16 +48,16 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         frame = Vertical(*self.body(), id="frame")
         frame.border_title = Content(self._heading)
-        frame.border_subtitle = Content(shell(self).keymap.hints(self._hints))
+        frame.border_subtitle = shell(self).keymap.hints(self._hints)
         yield frame
 
-    async def ask(self, app: App[Any], invited: bool = True) -> T | None:
+    async def ask(self, invited: bool = True) -> T | None:
         """Show the dialog and wait for its outcome. If the waiter is cancelled, the dialog goes away."""
-        outcome: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
-        self._outcome, self.uninvited_since = outcome, None if invited else time.monotonic()
-        app.push_screen(self)
+        self._outcome: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+        self.uninvited_since = None if invited else time.monotonic()
+        self.app.push_screen(self)
         try:
-            return await outcome
+            return await self._outcome
         except asyncio.CancelledError:
             self.close()
             raise
@@ -74,10 +84,16 @@ class Dialog(ModalScreen[T | None]):
             self.close()
 
     def on_key(self, event: events.Key) -> None:
-        action = shell(self).keymap.find("dialog", event.key)
-        if action and hasattr(self, action.name):
+        if action := shell(self).keymap.find("dialog", event.key):
+            self._perform(action.name, event)
+
+    def on_click(self, event: events.Click) -> None:
+        self._perform(event.style.meta.get("action", ""), event)
+
+    def _perform(self, action: str, event: events.Event) -> None:
+        if handler := self.handlers().get(action):
             event.stop()
-            getattr(self, action.name)()
+            handler.run()
 
 
 class Sheet(Dialog[Block]):
@@ -85,11 +101,13 @@ class Sheet(Dialog[Block]):
 
     def __init__(self, title: str, blocks: Sequence[Block], view: type[LineView] = LineView) -> None:
         super().__init__(title)
-        self._view = view([*blocks, Block()])
-        self._view.when_chosen = lambda block: self.finish(block) if block.selectable else None
-
+        self._view = view([*blocks, Block()], self._on_view_event)
         if isinstance(self._view, RowView):
             self._view.at = next((index for index, block in enumerate(blocks) if block.selectable), None)
 
     def body(self) -> Iterable[Widget]:
         yield self._view
+
+    def _on_view_event(self, event: Event) -> None:
+        if isinstance(event, Chosen) and event.block.selectable:
+            self.finish(event.block)

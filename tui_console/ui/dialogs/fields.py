@@ -1,9 +1,8 @@
 """The widgets of a form, one for each kind of JSON Schema. A field that is left alone has no value at all."""
 
-import json
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,24 +14,44 @@ from textual.widget import Widget
 from textual.widgets import Button, Select, Static
 
 from tui_console.base.text import one_line
-from tui_console.console.describe import type_name
 from tui_console.tools import schema as schemas
 from tui_console.tools.tool import Json
+from tui_console.ui.dialogs.values import UNSET, branch_name, caption_of, only_value, to_json_text, to_text, to_value
 from tui_console.ui.line import Line, arrows
 
-UNSET: Any = object()
 MAX_DEPTH = 8
 MAX_ITEMS = 50
-"""What is deeper, or a longer list, is typed as JSON."""
+MAX_FIELDS = 400
+"""What is deeper, a longer list, or an object that would open into more fields, is typed as JSON."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in a form a field is."""
+
+    root: Json
+    depth: int = 0
+    breadth: int = 1
+    """About how many fields open together at this depth."""
+
+    def below(self, members: int = 1) -> "Place":
+        return Place(self.root, self.depth + 1, self.breadth * max(members, 1))
 
 
 class Field(Vertical):
     class Edited(Message):
         """A value in the form has changed."""
 
-    def __init__(self, caption: Content | None, schema: Json, root: Json, initial: Any, depth: int) -> None:
+    class Entered(Message):
+        """Enter was pressed in a field."""
+
+    def __init__(self, caption: Content | None, schema: Json, initial: Any, place: Place) -> None:
         super().__init__()
-        self.caption, self.schema, self.root, self.initial, self.depth = caption, schema, root, initial, depth
+        self.caption = caption
+        self.schema = schema
+        self.root = place.root
+        self.initial = initial
+        self.place = place
 
     @property
     def value(self) -> Any:
@@ -47,32 +66,12 @@ class Field(Vertical):
         yield from self.parts()
 
 
-def to_text(value: Any, schema: Json, root: Json) -> str:
-    """What to type for a value: a string as it is where that is unambiguous, and else JSON."""
-    if value is UNSET:
-        return ""
-    plain = isinstance(value, str) and value.isprintable() and to_value(value, schema, root) == value
-    return value if plain else to_json_text(value)
-
-
-def to_json_text(value: Any, indent: int | None = None) -> str:
-    """With escapes only if it has a character that cannot be shown."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return text if text.replace("\n", "").isprintable() else json.dumps(value, indent=indent)
-
-
-def to_value(text: str, schema: Json, root: Json) -> Any:
-    if not text:
-        return UNSET
-    if text.startswith('"'):
-        with suppress(ValueError):
-            return json.loads(text)
-    return schemas.from_text(text, schema, root)
-
-
 class ValueLine(Line):
-    schema: Json
-    root: Json
+    def __init__(self, keys: Mapping[str, Callable[[], object]], initial: Any, schema: Json, root: Json) -> None:
+        default = f"default: {to_text(schema['default'], schema, root)}" if "default" in schema else ""
+        super().__init__(keys, to_text(initial, schema, root), default, select_on_focus=True)
+        self.schema = schema
+        self.root = root
 
     def take_paste(self, text: str) -> None:
         """Several lines become JSON, which fits on one."""
@@ -90,16 +89,15 @@ class ValueLine(Line):
 class TextField(Field):
     """Up and Down go through its choices."""
 
-    def __init__(self, caption: Content | None, schema: Json, root: Json, initial: Any, depth: int) -> None:
-        super().__init__(caption, schema, root, initial, depth)
+    def __init__(self, caption: Content | None, schema: Json, initial: Any, place: Place) -> None:
+        super().__init__(caption, schema, initial, place)
+        root = place.root
         named = schemas.suggestions(schema, root)
         self._meanings = {to_text(choice, schema, root): choice for choice in named}
         self._choices = list(self._meanings)
         self._titles = {to_text(choice, schema, root): title for choice, title in schemas.titles(schema, root)}
-        default = f"default: {to_text(schema['default'], schema, root)}" if "default" in schema else ""
-        self.input = ValueLine(to_text(initial, schema, root), default, select_on_focus=True)
-        self.input.schema, self.input.root = schema, root
-        self.input.keys = {"enter": lambda: cast(Any, self.screen).submit()} | arrows(self._step)
+        keys = {"enter": lambda: self.post_message(self.Entered()), **arrows(self._step)}
+        self.input = ValueLine(keys, initial, schema, root)
         self._line = Static(classes="choices")
 
     @property
@@ -116,7 +114,8 @@ class TextField(Field):
         return text in self._choices
 
     def offer(self, choices: list[str]) -> None:
-        self._choices, self._line.display = choices, bool(choices)
+        self._choices = choices
+        self._line.display = bool(choices)
         words = [
             Content.styled(
                 one_line(self._label(choice), 40), "bold reverse" if choice == self.input.value else ""
@@ -143,13 +142,15 @@ class TextField(Field):
             self._pick(ring[(at + direction) % len(ring)])
 
     def _pick(self, text: str) -> None:
-        self.input.value, self.input.cursor_position = text, len(text)
+        self.input.value = text
+        self.input.cursor_position = len(text)
         self.input.focus()
 
 
 class ObjectField(Field):
-    def __init__(self, caption: Content | None, schema: Json, root: Json, initial: Any, depth: int) -> None:
-        super().__init__(caption, schema, root, initial, depth)
+    def __init__(self, caption: Content | None, schema: Json, initial: Any, place: Place) -> None:
+        super().__init__(caption, schema, initial, place)
+        root = place.root
         fields = schemas.properties(schema, root)
         closed = schema.get("additionalProperties") is False and not schema.get("patternProperties")
         given = initial if isinstance(initial, dict) else {}
@@ -157,9 +158,9 @@ class ObjectField(Field):
         needed = schemas.required(schema, root)
         self.members: dict[str, Field] = {}
         for name, member in fields.items():
-            fixed = member.get("const", UNSET) if name in needed or depth else UNSET
-            caption = _caption(name, member, root, name in needed)
-            field = field_for(caption, member, root, self._given.get(name, fixed), depth + 1, name in needed)
+            fixed = only_value(member, root) if name in needed or (place.depth and "const" in member) else UNSET
+            caption = caption_of(name, member, root, name in needed)
+            field = field_for(caption, member, self._given.get(name, fixed), place.below(len(fields)), name in needed)
             if isinstance(field, TextField):
                 field.input.password = schemas.is_password(name, member, root) or name.lower().endswith("token")
             self.members[name] = field
@@ -174,8 +175,8 @@ class ObjectField(Field):
 
 
 class ArrayField(Field):
-    def __init__(self, caption: Content | None, schema: Json, root: Json, initial: Any, depth: int) -> None:
-        super().__init__(caption, schema, root, initial, depth)
+    def __init__(self, caption: Content | None, schema: Json, initial: Any, place: Place) -> None:
+        super().__init__(caption, schema, initial, place)
         self._items: dict[Button, Field] = {}
         self._add = Button("+ add", compact=True)
         rows = [self._row(item) for item in (initial if isinstance(initial, list) else [])]
@@ -201,16 +202,16 @@ class ArrayField(Field):
 
     def _row(self, item: Any) -> Horizontal:
         remove, schema = Button("✕", compact=True), schemas.resolve(self.schema.get("items"), self.root)
-        self._items[remove] = field_for(None, schema, self.root, item, self.depth + 1, True)
+        self._items[remove] = field_for(None, schema, item, self.place.below(), True)
         return Horizontal(self._items[remove], remove, classes="item")
 
 
 class VariantField(Field):
     """A union, or an object or list that may be left out. Its fields appear only once a branch is chosen."""
 
-    def __init__(self, caption: Content | None, schema: Json, root: Json, initial: Any, depth: int) -> None:
-        super().__init__(caption, schema, root, initial, depth)
-        self._branches = schemas.alternatives(schema, root)
+    def __init__(self, caption: Content | None, schema: Json, initial: Any, place: Place) -> None:
+        super().__init__(caption, schema, initial, place)
+        self._branches = schemas.alternatives(schema, place.root)
         self._chosen = None if initial is UNSET else min(range(len(self._branches)), key=self._misfit)
         self._field = self._field_for(initial)
 
@@ -219,7 +220,7 @@ class VariantField(Field):
         return self._field.value if self._field else UNSET if self._chosen is None else None
 
     def parts(self) -> Iterable[Widget]:
-        labels = [(Content(one_line(_branch_name(b, self.root))), n) for n, b in enumerate(self._branches)]
+        labels = [(Content(one_line(branch_name(b, self.root))), n) for n, b in enumerate(self._branches)]
         yield Select(
             labels, prompt="not set", value=Select.NULL if self._chosen is None else self._chosen, compact=True
         )
@@ -243,38 +244,33 @@ class VariantField(Field):
     def _field_for(self, initial: Any) -> Field | None:
         if self._chosen is None or self._branches[self._chosen].get("type") == "null":
             return None
-        return field_for(None, self._branches[self._chosen], self.root, initial, self.depth + 1, True)
+        return field_for(None, self._branches[self._chosen], initial, Place(self.root, self.place.depth + 1), True)
 
 
-def field_for(caption: Content | None, schema: Json, root: Json, initial: Any, depth: int, required: bool) -> Field:
+def field_for(caption: Content | None, schema: Json, initial: Any, place: Place, required: bool) -> Field:
+    root = place.root
     branches = schemas.alternatives(schema, root)
     kinds = [_kind(branch, root) for branch in branches]
     fitting: dict[type[Field], type] = {ObjectField: dict, ArrayField: list}
-    too_big = depth > MAX_DEPTH or (isinstance(initial, list) and len(initial) > MAX_ITEMS)
+    too_big = place.depth > MAX_DEPTH or (isinstance(initial, list) and len(initial) > MAX_ITEMS)
+    too_big |= required and place.breadth * len(schemas.properties(schema, root)) > MAX_FIELDS
     misfit = len(kinds) == 1 and initial is not UNSET and not isinstance(initial, fitting.get(kinds[0], object))
     if too_big or misfit or all(kind is TextField for kind in kinds):
-        return TextField(caption, schema, root, initial, depth)
+        return TextField(caption, schema, initial, place)
     if len(kinds) == 1 and required:
-        return kinds[0](caption, branches[0], root, initial, depth)
-    return VariantField(caption, schema, root, initial, depth)
+        return kinds[0](caption, branches[0], initial, place)
+    return VariantField(caption, schema, initial, place)
+
+
+def top_field(schema: Json, values: Json) -> ObjectField | VariantField:
+    """The field that holds all of a form's values."""
+    branches = schemas.alternatives(schema, schema)
+    if len(branches) > 1 and all(_kind(branch, schema) is ObjectField for branch in branches):
+        return VariantField(None, schema, values, Place(schema))
+    return ObjectField(None, schema, values, Place(schema))
 
 
 def _kind(branch: Json, root: Json) -> type[Field]:
     if schemas.properties(branch, root):
         return ObjectField if branch.get("type") in ("object", None) else TextField
     return ArrayField if branch.get("type") == "array" and "prefixItems" not in branch else TextField
-
-
-def _branch_name(branch: Json, root: Json) -> str:
-    kind = type_name(branch, root)
-    fields = ", ".join(schemas.properties(branch, root))
-    return f"{branch.get('title', kind)}: {fields}" if fields else kind
-
-
-def _caption(name: str, schema: Json, root: Json, required: bool) -> Content:
-    kind = "choice" if schemas.choices(schema, root) else type_name(schema, root)
-    return Content.assemble(
-        (one_line(name), "bold $primary"),
-        f"  {one_line(kind)}{', required' if required else ''}  ",
-        (one_line(str(schema.get("description", "")), 300), "$foreground"),
-    )

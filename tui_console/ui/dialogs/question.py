@@ -1,6 +1,8 @@
-"""A question of consent."""
+"""A question with a few answers, each on a key."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Literal
 
 from textual import events
 from textual.containers import Horizontal
@@ -9,42 +11,63 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from tui_console.ui.dialogs.dialog import Dialog
-from tui_console.ui.lines.blocks import Block
+from tui_console.ui.keys import Handler, Handlers
+from tui_console.ui.lines.blocks import Block, paragraphs
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell
 
+Choice = Literal["once", "always", "edit", "no"]
+ANSWER_ACTIONS: dict[Choice, str] = {
+    "once": "answer_once",
+    "always": "answer_always",
+    "edit": "answer_edit",
+    "no": "answer_no",
+}
 
-class Question(Dialog[str]):
-    """The outcome is "once", "always", "edit" or "no", of those that `answers` gives a label. "No" has the focus."""
+
+class Question(Dialog[Choice]):
+    """The outcome is one of the choices that `answers` gives a label. "No" has the focus."""
 
     AUTO_FOCUS = "#no"
-    can_be_interrupted = True
+    passes = ("quit", "interrupt")
 
-    def __init__(self, title: str, blocks: Sequence[Block], answers: Mapping[str, str]) -> None:
+    def __init__(self, title: str, blocks: Sequence[Block], answers: Mapping[Choice, str]) -> None:
         super().__init__(title)
-        self._blocks, self._answers = blocks, answers
+        self._view = LineView(blocks)
+        self._answers = answers
+
+    def handlers(self) -> Handlers:
+        answers = {ANSWER_ACTIONS[choice]: Handler(partial(self.finish, choice)) for choice in self._answers}
+        return {**super().handlers(), **answers}
 
     def body(self) -> Iterable[Widget]:
         label = shell(self).keymap.label
-        yield LineView(self._blocks)
+        yield self._view
         buttons = [
-            Button(Content(f"{text} ({label(f'answer_{answer}')})"), id=answer, compact=True)
-            for answer, text in self._answers.items()
+            Button(Content(f"{text} ({label(ANSWER_ACTIONS[choice])})"), id=choice, compact=True)
+            for choice, text in self._answers.items()
         ]
         yield Horizontal(*buttons, classes="buttons")
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.finish(event.button.id)
+        self.finish(next(choice for choice in self._answers if choice == event.button.id))
 
     def on_key(self, event: events.Key) -> None:
-        view = self.query_one(LineView)
-        action = shell(self).keymap.find("dialog", event.key)
-        answer = action.name.removeprefix("answer_") if action else ""
-        moves = {"left": self.focus_previous, "right": self.focus_next, "up": view.scroll_up, "down": view.scroll_down}
-        moves |= {"pageup": view.scroll_page_up, "pagedown": view.scroll_page_down}
-        moves |= {"home": view.scroll_home, "end": view.scroll_end}
-        if answer in self._answers:
-            self.finish(answer)
-        elif event.key in moves:
+        moves: dict[str, Callable[[], object]] = {
+            "left": self.focus_previous,
+            "right": self.focus_next,
+            "up": self._view.scroll_up,
+            "down": self._view.scroll_down,
+            "pageup": self._view.scroll_page_up,
+            "pagedown": self._view.scroll_page_down,
+            "home": self._view.scroll_home,
+            "end": self._view.scroll_end,
+        }
+        if event.key in moves:
             event.stop()
-            moves[event.key]()  # type: ignore[operator]
+            moves[event.key]()
+
+
+async def agrees(title: str, question: str, invited: bool = True) -> bool:
+    """Ask for a yes or a no."""
+    return await Question(title, paragraphs(question), {"once": "Yes", "no": "No"}).ask(invited) == "once"

@@ -35,7 +35,10 @@ class Paragraph(Block):
     """Wrapped text, hanging behind a marker."""
 
     def __init__(self, text: str, style: str = "", marker: str = "", marker_style: str = "") -> None:
-        self.text, self.style, self.marker, self.marker_style = text, style, marker, marker_style or style
+        self.text = text
+        self.style = style
+        self.marker = marker
+        self.marker_style = marker_style or style
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         return hang(Text(self.marker, self.marker_style), Text(printable(self.text), self.style), width, look)
@@ -44,11 +47,11 @@ class Paragraph(Block):
 class Drawn(Block):
     """Wrapped Rich text that is made afresh for each drawing."""
 
-    def __init__(self, make: Callable[[], Text], indent: int = 0) -> None:
-        self._make, self._indent = make, indent
+    def __init__(self, make: Callable[[], Text]) -> None:
+        self._make = make
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        return hang(Text(" " * self._indent), self._make(), width, look)
+        return hang(Text(), self._make(), width, look)
 
 
 def hang(marker: Text, body: Text, width: int, look: Look) -> list[Strip]:
@@ -74,6 +77,15 @@ def paragraphs(text: str, style: str = "", marker: str = "", marker_style: str =
     """Text of any length."""
     indent = " " * Text(marker).cell_len
     return [Paragraph(part, style, indent if n else marker, marker_style) for n, part in enumerate(_chunks(text))]
+
+
+def section(title: str, blocks: list[Block]) -> list[Block]:
+    """Blocks under a heading, or nothing if there are none."""
+    return [Block(), Paragraph(title, "heading"), *blocks] if blocks else []
+
+
+def note(text: str) -> list[Block]:
+    return paragraphs(text, "muted")
 
 
 def _chunks(text: str) -> Iterator[str]:

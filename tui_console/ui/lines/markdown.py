@@ -15,6 +15,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Column, Table
+from rich.text import Text
 from textual.strip import Strip
 
 from tui_console.base.text import printable
@@ -51,6 +52,14 @@ def _lexer(name: str) -> Any:
     return Syntax("", name).lexer or Syntax("", "text").lexer
 
 
+def highlighted(code: str, language: str, console: Console) -> Text:
+    """Code in the colours of the console's theme."""
+    theme = ANSISyntaxTheme({token: console.get_style(name) for token, name in TOKEN_STYLES.items()})
+    text = Syntax("", _lexer(language), theme=theme).highlight(code)
+    text.remove_suffix("\n")
+    return text
+
+
 class _Heading(Heading):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         yield self.text
@@ -58,9 +67,7 @@ class _Heading(Heading):
 
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        theme = ANSISyntaxTheme({token: console.get_style(name) for token, name in TOKEN_STYLES.items()})
-        code = Syntax("", _lexer(self.lexer_name), theme=theme).highlight(str(self.text).removesuffix("\n"))
-        code.remove_suffix("\n")
+        code = highlighted(str(self.text).removesuffix("\n"), self.lexer_name, console)
         code.expand_tabs()
         surface, width = Style(bgcolor=console.get_style("surface").color), max(options.max_width - 1, 2)
         for line in code.split(allow_blank=True):
@@ -122,14 +129,16 @@ def _parse(text: str) -> Markdown:
 
 class MarkdownBlock(Block):
     def __init__(self, text: str, gap: bool = False) -> None:
-        self.text, self.gap = text, gap
+        self.text = text
+        self.gap = gap
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         lines = look.draw(_parse(self.text), width, "assistant")
         filled = [
             n for n, line in enumerate(lines) if any(s.text.strip() or (s.style and s.style.bgcolor) for s in line)
         ]
-        return [Strip.blank(0)] * self.gap + lines[filled[0] : filled[-1] + 1] if filled else []
+        above = [Strip.blank(0)] if self.gap else []
+        return above + lines[filled[0] : filled[-1] + 1] if filled else []
 
 
 def split(text: str, gap: bool = False) -> list[MarkdownBlock]:

@@ -24,7 +24,8 @@ FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "ICO")
 
 class Picture(Block):
     def __init__(self, image: Image, most_columns: int = 64) -> None:
-        self._image, self._most = image, most_columns
+        self._image = image
+        self._most = most_columns
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         try:

@@ -1,11 +1,12 @@
 """A LineView with a cursor."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from rich.style import Style
 from textual.binding import Binding, BindingType
 
+from tui_console.ui.events import Moved
 from tui_console.ui.lines.blocks import Block
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell
@@ -24,8 +25,6 @@ class RowView(LineView):
         Binding("enter", "choose"),
     ]
 
-    when_moved: Callable[[Block], object] | None = None
-    """Called when the user puts the cursor on a block."""
     at: int | None = None
     """The index of the block under the cursor."""
     always_lit = False
@@ -89,6 +88,5 @@ class RowView(LineView):
         index = next((index for index in candidates if index >= 0 and self.blocks[index].selectable), None)
         if index is not None:
             self.put_cursor(index)
-            if self.when_moved:
-                self.when_moved(self.blocks[index])
+            self.emit(Moved(self, self.blocks[index]))
         return index is not None

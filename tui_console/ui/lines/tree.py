@@ -11,6 +11,7 @@ from textual.strip import Strip
 from tui_console.base.text import count, one_line, printable
 from tui_console.ui.lines.blocks import Block, hang, paragraphs
 from tui_console.ui.lines.rows import RowView
+from tui_console.ui.lines.table import Columns, is_records, style_of
 from tui_console.ui.look import Look
 
 PAGE = 200
@@ -24,9 +25,13 @@ LONG = 300
 class Node(Block):
     selectable = True
 
-    def __init__(self, label: str, value: Any, depth: int = 0, skip: int = 0) -> None:
-        """With `skip`, the row stands for the children of `value` past that many."""
-        self.label, self.value, self.depth, self.skip = label, value, depth, skip
+    def __init__(self, label: str, value: Any, depth: int = 0, skip: int = 0, tables: bool = False) -> None:
+        """With `skip`, the row stands for the children of `value` past that many. With `tables`, records are one."""
+        self.label = label
+        self.value = value
+        self.depth = depth
+        self.skip = skip
+        self.tables = tables
         self.children: list[Block] | None = None
         """None while it is folded."""
 
@@ -45,12 +50,11 @@ class Node(Block):
         self.children = (
             paragraphs(self.value, "success", "  " * (depth + 1))
             if isinstance(self.value, str)
-            else _children(self.value, depth, self.skip)
+            else _children(self.value, depth, self.tables, self.skip)
         )
         return self.children
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-
         label = Text(f"{one_line(self.label)}: " if self.label else "", "primary")
         return hang(Text("  " * self.depth + self.arrow, "muted"), Text.assemble(label, self._summary()), width, look)
 
@@ -65,14 +69,43 @@ class Node(Block):
             return Text(f'"{printable(value)}"', "success")
         if self.folds:
             return Text(count(len(value), "key" if isinstance(value, dict) else "item"), "muted")
-        is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        return Text(json.dumps(value, default=str), "warning" if is_number else "accent")
+        return Text(json.dumps(value, default=str), style_of(value))
 
 
-def _children(value: dict[str, Any] | list[Any], depth: int, skip: int = 0) -> list[Block]:
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    rows: list[Block] = [Node(str(key), item, depth) for key, item in islice(items, skip, skip + PAGE)]
-    return rows + ([Node("", value, depth, skip + PAGE)] if len(value) > skip + PAGE else [])
+class Heading(Block):
+    """The first line of a table."""
+
+    def __init__(self, columns: Columns, depth: int) -> None:
+        self._columns = columns
+        self._indent = "  " * (depth + 1)
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        heading = self._columns.heading(width - len(self._indent))
+        return look.draw(Text.assemble(self._indent, heading, no_wrap=True), width)
+
+
+class Record(Node):
+    """A line of a table, which unfolds into all of its record."""
+
+    def __init__(self, columns: Columns, record: dict[str, Any], depth: int) -> None:
+        super().__init__("", record, depth, tables=True)
+        self._columns = columns
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        marker = "  " * self.depth + self.arrow
+        cells = self._columns.record(self.value, width - len(marker))
+        return look.draw(Text.assemble((marker, "muted"), cells, no_wrap=True), width)
+
+
+def _children(value: dict[str, Any] | list[Any], depth: int, tables: bool, skip: int = 0) -> list[Block]:
+    items = list(islice(value.items() if isinstance(value, dict) else enumerate(value), skip, skip + PAGE))
+    rows: list[Block]
+    if tables and isinstance(value, list) and is_records(records := value[skip : skip + PAGE]):
+        columns = Columns(records)
+        rows = [Heading(columns, depth), *(Record(columns, record, depth) for record in records)]
+    else:
+        rows = [Node(str(key), item, depth, tables=tables) for key, item in items]
+    return rows + ([Node("", value, depth, skip + PAGE, tables)] if len(value) > skip + PAGE else [])
 
 
 def flatten(blocks: list[Block]) -> list[Block]:
@@ -83,17 +116,18 @@ def flatten(blocks: list[Block]) -> list[Block]:
     ]
 
 
-def tree(value: Any) -> list[Block]:
-    return flatten(top_rows(value, 0))
+def tree(value: Any, tables: bool = False) -> list[Block]:
+    return flatten(top_rows(value, 0, tables))
 
 
-def top_rows(value: Any, depth: int) -> list[Block]:
+def top_rows(value: Any, depth: int, tables: bool = False) -> list[Block]:
     """The outermost rows for a value, unfolded level by level as far as is comfortable to read."""
-    top: list[Block] = _children(value, depth) if isinstance(value, dict | list) and value else [Node("", value, depth)]
+    has_members = isinstance(value, dict | list) and bool(value)
+    top: list[Block] = _children(value, depth, tables) if has_members else [Node("", value, depth)]
     waiting, room = deque(top), OPEN_AT_FIRST - len(top)
     while waiting:
         node = waiting.popleft()
-        if isinstance(node, Node) and node.folds and not node.skip:
+        if isinstance(node, Node) and node.folds and not node.skip and not isinstance(node, Record):
             size = len(node.value) // 60 if isinstance(node.value, str) else len(node.value)
             if size <= room:
                 room -= size

@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from rich.segment import Segment
@@ -14,6 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
+from tui_console.ui.events import Chosen, Emit
 from tui_console.ui.lines.blocks import Block, matches, restyle
 from tui_console.ui.lines.copying import selected_text
 from tui_console.ui.shell import shell
@@ -29,14 +30,15 @@ class LineView(ScrollView, can_focus=True):
     DEFAULT_CSS = "LineView { overflow: hidden auto; scrollbar-gutter: stable; scrollbar-size-vertical: 1; }"
     ALLOW_SELECT = True
 
-    when_chosen: Callable[[Block], object] | None = None
-    """Called when a block is clicked, or Enter is pressed on it."""
-
-    def __init__(self, blocks: Sequence[Block] = (), tail: bool = False, id: str | None = None) -> None:
+    def __init__(
+        self, blocks: Sequence[Block] = (), emit: Emit = lambda _: None, tail: bool = False, id: str | None = None
+    ) -> None:
         """With `tail`, the view follows new blocks for as long as it is scrolled to the end."""
         super().__init__(id=id)
+        self.emit = emit
         self.blocks: list[Block] = []
-        self.tail = self.following = tail
+        self.tail = tail
+        self.following = tail
         self.sought = ""
         """Text to mark wherever it is in view."""
         self._heights: list[int] = []
@@ -49,14 +51,22 @@ class LineView(ScrollView, can_focus=True):
         self._drawn_for: object = None
         self._wanted: int | None = None
         self._wanted_line: int | None = None
-        self._settled_at, self._due, self._settling = 0.0, False, False
+        self._settled_at = 0.0
+        self._due = False
+        self._settling = False
         self._put(0, 0, blocks)
 
     def show(self, blocks: Sequence[Block], keep_place: bool = False) -> None:
         if not keep_place:
-            self.following, self._wanted = self.tail, None if self.tail else 0
+            self.following = self.tail
+            self._wanted = None if self.tail else 0
         self._drawings.clear()
         self.splice(0, len(self.blocks), blocks)
+
+    @property
+    def height_needed(self) -> int:
+        """About how many lines all the blocks take."""
+        return sum(self._heights)
 
     def add(self, *blocks: Block) -> None:
         self.splice(len(self.blocks), len(self.blocks), blocks)
@@ -87,7 +97,8 @@ class LineView(ScrollView, can_focus=True):
 
     def reveal(self, index: int) -> None:
         """Scroll as little as it takes to show a block."""
-        self.following, self._wanted = False, index
+        self.following = False
+        self._wanted = index
         self.redraw()
 
     def reveal_match(self, index: int, number: int) -> None:
@@ -97,7 +108,8 @@ class LineView(ScrollView, can_focus=True):
         self.reveal(index)
 
     def follow(self) -> None:
-        self.following, self._wanted = True, None
+        self.following = True
+        self._wanted = None
         self.redraw()
 
     def on_resize(self) -> None:
@@ -115,8 +127,7 @@ class LineView(ScrollView, can_focus=True):
         self.choose(index)
 
     def choose(self, index: int) -> None:
-        if self.when_chosen:
-            self.when_chosen(self.blocks[index])
+        self.emit(Chosen(self, self.blocks[index]))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         if not self._settling:
@@ -213,13 +224,16 @@ class LineView(ScrollView, can_focus=True):
                 break
             lines += [(index, strip) for strip in self._drawing(index)]
         self._measure()
-        self._window, self._wanted, self._settling = lines[skipped : skipped + height], None, True
+        self._window = lines[skipped : skipped + height]
+        self._wanted = None
+        self._settling = True
         self._painted = {line: self._painted[line] for line in range(top, top + height) if line in self._painted}
         self._grow_to(Size(width, self._starts[-1]), height)
         self.scroll_target_y = self.scroll_y = top  # `scroll_to` would end an animation from within its own step
         if self.show_vertical_scrollbar:
             self._move_thumb(top, height)
-        self._settling, self._settled_at = False, time.monotonic()
+        self._settling = False
+        self._settled_at = time.monotonic()
         self.refresh()
 
     def _grow_to(self, size: Size, height: int) -> None:
@@ -248,7 +262,8 @@ class LineView(ScrollView, can_focus=True):
             return self._starts[-1] - height
         top = self._starts[anchor] + offset
         if self._wanted_line is not None:
-            top, self._wanted_line = self._starts[middle] + self._wanted_line - height // 2, None
+            top = self._starts[middle] + self._wanted_line - height // 2
+            self._wanted_line = None
         elif self._wanted is not None:
             top = min(max(top, self._starts[middle + 1] - height), self._starts[middle])
         return top

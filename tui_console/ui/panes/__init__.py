@@ -1,1 +1,1 @@
-"""The regions of the main screen. They draw; the desk decides what."""
+"""The regions of the main screen. They draw; the controllers decide what."""

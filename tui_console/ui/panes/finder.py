@@ -10,8 +10,8 @@ from tui_console.ui.panes.pane import Pane
 
 class Finder(Line):
     def __init__(self, placeholder: str, seek: Callable[[str], object], step: Callable[[int], object]) -> None:
-        super().__init__(placeholder=placeholder)
-        self._seek, self.keys = seek, {"enter": lambda: step(-1), **arrows(step)}
+        super().__init__({"enter": lambda: step(-1), **arrows(step)}, placeholder=placeholder)
+        self._seek = seek
 
     @classmethod
     async def open(

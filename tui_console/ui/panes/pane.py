@@ -9,43 +9,46 @@ from textual.widget import Widget
 
 
 class Pane(Vertical):
-    """Its id is the scope of the keys that work in it. The focus goes to `main`."""
+    """A region with a border. The focus goes to `main`, and `about` is what the help says of it."""
 
     ALLOW_SELECT = False
 
-    def __init__(self, id: str, title: str, main: Widget, *children: Widget) -> None:
-        super().__init__(*children, id=id)
-        self.border_title, self.main = title, main
-        self.scope, self.title = id, title
-        self._hint = self._hint_shown = ""
+    def __init__(self, id: str, title: str, about: str, main: Widget, *children: Widget) -> None:
+        super().__init__(*(children or [main]), id=id)
+        self.border_title = title
+        self.title = title
+        self.about = about
+        self.main = main
+        self.scope = id
+        """The scope of the keys that work in it."""
+        self._hint = Content()
 
-    def hint(self, text: str) -> None:
-        """Show keys in the bottom border. Two spaces part them, and those that do not fit are left out."""
-        self._hint = text
-        while len(text) > self.outer_size.width - 6 and "  " in text:
-            text = text.rpartition("  ")[0]
-        if text != self._hint_shown:
-            self._hint_shown, self.border_subtitle = text, Content(text)
+    def hint(self, hint: Content) -> None:
+        """Show a few words in the bottom border."""
+        if not hint.is_same(self._hint):
+            self._hint = hint
+            self.border_subtitle = hint
 
     def on_mouse_down(self) -> None:
         if not self.has_focus_within:
             self.screen.set_focus(self.main, scroll_visible=False)
-
-    def on_resize(self) -> None:
-        self.hint(self._hint)
 
 
 class TabLine(Widget):
     """One line of labels, of which one is chosen."""
 
     ALLOW_SELECT = False
-    when_chosen: Callable[[int], object] | None = None
-    labels: Sequence[str] = ()
-    chosen = 0
+
+    def __init__(self, id: str, choose: Callable[[int], object]) -> None:
+        super().__init__(id=id)
+        self.labels: Sequence[str] = ()
+        self.chosen = 0
+        self._choose = choose
 
     def show(self, labels: Sequence[str], chosen: int) -> None:
         if (labels, chosen) != (self.labels, self.chosen):
-            self.labels, self.chosen = labels, chosen
+            self.labels = labels
+            self.chosen = chosen
             self.refresh()
 
     def render(self) -> Content:
@@ -60,6 +63,6 @@ class TabLine(Widget):
         left = event.x - self.gutter.left
         for number, label in enumerate(self.labels):
             left -= len(label) + 2
-            if left < 0 and self.when_chosen:
-                self.when_chosen(number)
+            if left < 0:
+                self._choose(number)
                 return

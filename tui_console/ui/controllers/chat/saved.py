@@ -2,76 +2,88 @@
 
 import asyncio
 import time
-from pathlib import Path
 
 from tui_console.base import collector
 from tui_console.base.errors import UserError
 from tui_console.base.files import write_atomic
+from tui_console.base.paths import resolve_path
 from tui_console.chat import export
 from tui_console.chat.saved import SavedChat, SavedChats
+from tui_console.console.console import Console
+from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.part import Part
+from tui_console.ui.controllers.chat.turns import Turns
+from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.question import agrees
+from tui_console.ui.keys import Handler, Handlers
 
 EXPORTS = {".md": export.to_markdown, ".json": export.to_json}
 
 
-class Chats(Part):
-    def set_up(self) -> None:
-        self.saved = SavedChats(self.console.chat, self.console.events, self.console.config.secrets)
+class ChatActions(Controller):
+    def __init__(self, console: Console, turns: Turns) -> None:
+        self._console = console
+        self._turns = turns
+        self._saved = SavedChats(console.chat, console.events, console.config.secrets)
 
-    def close(self) -> None:
-        self.saved.close()
+    def handlers(self) -> Handlers:
+        return {
+            "new_chat": Handler(self._new_chat),
+            "resume_chat": Handler(self._resume_chat),
+            "rename_chat": Handler(self._rename_chat),
+            "delete_chat": Handler(self._delete_chat),
+            "export_chat": Handler(self._export_chat, lambda: self._console.chat.conversation.transcript),
+        }
 
-    async def new_chat(self) -> None:
-        await self.desk.talk.stop()
-        await self.saved.start_new()
+    async def close(self) -> None:
+        self._saved.close()
 
-    async def resume_chat(self) -> None:
+    async def _new_chat(self) -> None:
+        await self._turns.stop()
+        await self._saved.start_new()
+
+    async def _resume_chat(self) -> None:
         if chat := await self._choose("Resume a chat"):
-            await self.resume(chat.path)
+            await self._turns.stop()
+            with collector.paused():  # a long chat is many objects, and none of them is garbage
+                await self._saved.resume(chat.path)
 
-    async def resume(self, path: Path) -> None:
-        await self.desk.talk.stop()
-        with collector.paused():  # a long chat is many objects, and none of them is garbage
-            await self.saved.resume(path)
-
-    async def rename_chat(self) -> None:
+    async def _rename_chat(self) -> None:
         if chat := await self._choose("Rename a chat"):
             form = Form("Rename the chat", text_schema(["title"], title=""), {"title": chat.title}, verb="Rename")
-            if values := await self.ask(form):
-                self.saved.rename(chat.path, values["title"])
+            if values := await form.ask():
+                self._saved.rename(chat.path, values["title"])
 
-    async def delete_chat(self) -> None:
+    async def _delete_chat(self) -> None:
         chat = await self._choose("Delete a chat")
-        if chat and await self.agrees("Confirm", f"Delete {chat.title!r} for good?"):
-            if chat.path == self.saved.path:
-                await self.desk.talk.stop()
-            await self.saved.delete(chat.path)
+        if chat and await agrees("Confirm", f"Delete {chat.title!r} for good?"):
+            if chat.path == self._saved.path:
+                await self._turns.stop()
+            await self._saved.delete(chat.path)
 
-    async def export_chat(self) -> None:
+    async def _export_chat(self) -> None:
         fields = text_schema(["path"], path="A file that ends in .md or .json.")
-        await self.ask(Form("Export this chat", fields, {"path": "chat.md"}, verb="Export", act=self._export))
+        await Form("Export this chat", fields, {"path": "chat.md"}, verb="Export", act=self._export).ask()
 
     async def _export(self, values: Json) -> None:
-        path = self.path(values)
+        path = resolve_path(values["path"], self._console.config.options.folder)
         if path.suffix.lower() not in EXPORTS:
             raise UserError(f"{path.name} should end in .md or .json.")
-        if path.exists() and not await self.agrees("Confirm", f"Replace {path}?"):
+        if path.exists() and not await agrees("Confirm", f"Replace {path}?"):
             raise UserError(f"{path.name} exists.")
-        text = await asyncio.to_thread(
-            EXPORTS[path.suffix.lower()], list(self.console.chat.conversation.transcript), self.console.config.secrets
-        )
+        transcript = list(self._console.chat.conversation.transcript)
+        text = await asyncio.to_thread(EXPORTS[path.suffix.lower()], transcript, self._console.config.secrets)
         write_atomic(path, text)
-        self.desk.tell(f"Wrote {path}.")
+        self._console.events.emit(Notice(f"Wrote {path}."))
 
     async def _choose(self, title: str) -> SavedChat | None:
         options = [
-            Option(chat.title, chat, "open" * (chat.path == self.saved.path), _date(chat.changed))
-            for chat in await asyncio.to_thread(self.saved.all)
+            Option(chat.title, chat, "open" if chat.path == self._saved.path else "", _date(chat.changed))
+            for chat in await asyncio.to_thread(self._saved.all)
         ]
-        return await self.ask(Picker(title, options, "No saved chat matches."))
+        return await Picker(title, options, "No saved chat matches.").ask()
 
 
 def _date(moment: float) -> str:

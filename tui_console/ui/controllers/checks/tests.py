@@ -1,34 +1,36 @@
-"""Tests and lint, from the screen."""
+"""The inspector's Tests view: each scenario with its latest result, and the tools that have none."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rich.table import Table
-from rich.text import Text
-from textual.strip import Strip
+from textual.content import Content
 
-from tui_console.base.text import count, one_line
-from tui_console.checks.scenarios.recording.recorder import Recorder
-from tui_console.tools.events import Activity, Event, SourceChanged
-from tui_console.tools.tool import Json
-from tui_console.ui.controllers.pages import note
-from tui_console.ui.controllers.part import Part
-from tui_console.ui.controllers.source_pages import finding_blocks
+from tui_console.base.errors import UserError
+from tui_console.console.console import Console
+from tui_console.tools.events import Event, Notice, SourceChanged
+from tui_console.tools.tool import Location
+from tui_console.ui.controllers.checks.rows import MARKS, Grid, ScenarioRow, UntestedRow, scenario_page
+from tui_console.ui.controllers.checks.saving import TestSaved
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.details import Details, Subject
+from tui_console.ui.controllers.inspector.pages import schema_page
+from tui_console.ui.controllers.inspector.rows import Group, ItemRow
+from tui_console.ui.controllers.tasks import Tasks
+from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.form import Form, text_schema
-from tui_console.ui.dialogs.picker import Option
-from tui_console.ui.lines.blocks import Block, Paragraph, paragraphs
-from tui_console.ui.lines.rows import RowView
-from tui_console.ui.look import Look
+from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.keys import Handler, Handlers, Keymap, clickable
+from tui_console.ui.lines.blocks import Block, Paragraph, note
+from tui_console.ui.panes.workbench import Workbench
 
 if TYPE_CHECKING:
-    from tui_console.checks.lint.rules import Finding
-    from tui_console.checks.scenarios.running.report import Report
+    from tui_console.checks.scenarios.suite import Entry, Suite
 
-LINT_DELAY = 1.0
 COMPARE_FORM = text_schema(
     ["models"],
     models="litellm names, with commas between them.",
@@ -36,94 +38,156 @@ COMPARE_FORM = text_schema(
 )
 
 
-class Grid(Block):
-    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
-        self._rows = rows
+class Tests(Controller):
+    def __init__(
+        self,
+        console: Console,
+        tasks: Tasks,
+        keymap: Keymap,
+        workbench: Workbench,
+        details: Details,
+        calls: CallList,
+        forms: ToolForms,
+    ) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._keymap = keymap
+        self._workbench = workbench
+        self._view = workbench.inspector.tests
+        self._details = details
+        self._calls = calls
+        self._forms = forms
+        self._suite: Suite | None = None
+        """Made at first use, since reading scenarios takes a while to import."""
 
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        table = Table(box=None, header_style="heading", pad_edge=False)
-        columns = list(zip(*self._rows, strict=True))
-        fits = sum(max(map(len, column)) + 2 for column in columns) <= width
-        titles, *rows = self._rows if fits else columns  # turned on its side
-        for title in titles:
-            table.add_column(Text(title), overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(one_line(cell)) for cell in row))
-        return look.draw(table, width)
+    def handlers(self) -> Handlers:
+        def failed() -> list["Entry"]:
+            return self._suite.failed if self._suite else []
 
-
-class Checks(Part):
-    def set_up(self) -> None:
-        self.findings: Sequence[Finding] = ()
-        self._recorder = Recorder(self.console)
+        return {
+            "run_tests": Handler(self._start),
+            "run_test": Handler(lambda: self._start([self._require_entry()]), lambda: self._entry),
+            "run_failed_tests": Handler(lambda: self._start(failed()), failed),
+            "accept_test": Handler(
+                lambda: self._tasks.start(self._accept), lambda: self._entry and self._entry.can_accept
+            ),
+            "compare_models": Handler(self._compare_models),
+        }
 
     def on_event(self, event: Event) -> None:
-        source = self.console.toolbox.sources.get(event.name) if isinstance(event, SourceChanged) else None
-        if source and source.state == "ready" and not source.bundled:
-            self.desk.soon(self._lint_when_idle, LINT_DELAY)
+        match event:
+            case Focused(self._view):
+                self._show_details()
+                self._tasks.soon(self._discover, 0)
+            case TestSaved() if self._suite:
+                self._tasks.soon(self._discover, 0)
+            case Moved(self._view):
+                self._show_details()
+            case SourceChanged(name, renewed=True) if self._suite:
+                self._tasks.spawn(lambda: self._rerun(name))
+            case Chosen(self._view, UntestedRow(tool=tool)):
+                self._tasks.spawn(lambda: self._forms.run(tool))
+            case Chosen(self._view, ScenarioRow()) | Chosen(self._workbench.inspector.details, ItemRow()):
+                self._go_to_calls()
 
-    async def save_chat_as_test(self) -> None:
-        await self._save("Save this chat as a test", self._recorder.save_chat)
+    @property
+    def _entry(self) -> "Entry | None":
+        return row.entry if isinstance(row := self._view.current, ScenarioRow) else None
 
-    async def save_call_as_test(self) -> None:
-        call = self.desk.calls.current
-        await self._save(f"Save {call.tool} as a test", lambda name: self._recorder.save_call(call, name))
+    def _require_entry(self) -> "Entry":
+        if not self._entry:
+            raise UserError("Choose a test first.")
+        return self._entry
 
-    def run_tests(self) -> None:
-        self.desk.talk.start(self._run)
+    async def _open_suite(self) -> "Suite":
+        await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
+        from tui_console.checks.scenarios.suite import Suite, SuiteChanged
 
-    async def compare_models(self) -> None:
-        if values := await self.ask(Form("Compare models", COMPARE_FORM, {"models": self.console.model_name})):
-            models = values["models"].replace(",", " ").split()
-            self.desk.talk.start(lambda: self._run(live=True, models=models, repeat=values.get("repeat", 1)))
+        def on_event(event: Event) -> None:
+            if isinstance(event, SuiteChanged | SourceChanged):
+                self._tasks.soon(self._draw)
 
-    async def show_lint(self) -> None:
-        await self._lint()
-        blocks = finding_blocks(self.findings) or note("Nothing to fix.")
-        await self.ask(Sheet(f"Lint: {count(len(self.findings), 'finding')}", blocks))
+        if self._suite is None:
+            self._suite = Suite(self._console)
+            self._console.events.subscribe(on_event)
+        return self._suite
 
-    async def _lint_when_idle(self) -> None:
-        if self.desk.talk.activity:
-            self.desk.soon(self._lint_when_idle, LINT_DELAY)
-        else:
-            await self._lint()
+    async def _discover(self) -> None:
+        await (await self._open_suite()).discover()
 
-    async def _lint(self) -> None:
-        self.findings = await (await _load("lint.rules")).lint(self.console)
-        self.desk.sources.refresh()
+    def _start(self, entries: Sequence["Entry"] | None = None) -> None:
+        async def run() -> None:
+            suite = await self._open_suite()
+            await suite.run(entries)
+            self._draw()
+            if suite.failed and entries is None:
+                rows = [row.entry if isinstance(row, ScenarioRow) else None for row in self._view.blocks]
+                self._view.put_cursor(rows.index(suite.failed[0]))
+                self._show_details()
 
-    async def _save(self, title: str, save: Callable[[str], Path]) -> None:
-        def write(values: Json) -> None:
-            self.desk.tell(
-                f"Wrote {save(values['name'])}. Press {self.app.keymap.label('run_tests')} to run the tests."
-            )
+        self._workbench.go_to_list(self._view)
+        self._tasks.start(run)
 
-        fields = text_schema(["name"], name="The file will be NAME.scenario.toml.")
-        await self.ask(Form(title, fields, verb="Save", act=write))
+    async def _rerun(self, source: str) -> None:
+        suite = await self._open_suite()
+        known = suite.failed
+        await suite.rerun(source)
+        if new := [entry.name for entry in suite.failed if entry not in known]:
+            key = self._keymap.label("go_to_tests")
+            self._console.events.emit(Notice(f"Now failing: {', '.join(new)}. Press {key} to see why.", "error"))
 
-    async def _run(self, **how: Any) -> None:
-        suite, plan = await _load("scenarios.running.suite"), await _load("scenarios.running.options")
-        emit = self.console.events.emit
-        try:
-            report = await suite.run_suite(
-                plan.Plan(self.console.config.options, **how),
-                progress=lambda done, total: emit(Activity("tests", f"testing {done} of {total}")),
-            )
-        finally:
-            emit(Activity("tests", ""))
-        self.desk.spawn(lambda: self._show(report))
+    async def _accept(self) -> None:
+        entry = self._require_entry()
+        await (await self._open_suite()).accept(entry)
 
-    async def _show(self, report: "Report") -> None:
-        blocks: list[Block] = [Grid(report.table()), Block(), *map(Paragraph, report.lines())]
-        for run in report.failed:
-            title = Option(f"✗ {run.title}", run, "", "enter inspects" * bool(run.calls))
-            blocks += [Block(), title, *paragraphs(run.message, "muted", "  ")]
-        chosen = await self.ask(Sheet("Tests passed" if report.passed else "Tests failed", blocks, RowView))
-        if isinstance(chosen, Option):
-            self.desk.tell(f"{chosen.value.title}\n{chosen.value.message}", "error")
-            for call in chosen.value.calls:
-                self.desk.inspector.reveal(call)
+    async def _compare_models(self) -> None:
+        async def compare(models: list[str], repeat: int) -> None:
+            report = await (await self._open_suite()).run(live=True, models=models, repeat=repeat)
+            blocks: list[Block] = [Grid(report.table()), Block()] if report.table() else note("No test asks a model.")
+            self._tasks.spawn(lambda: Sheet("Models compared", [*blocks, *map(Paragraph, report.lines())]).ask(False))
 
+        if values := await Form("Compare models", COMPARE_FORM, {"models": self._console.model_name}).ask():
+            self._workbench.go_to_list(self._view)
+            self._tasks.start(lambda: compare(values["models"].replace(",", " ").split(), values.get("repeat", 1)))
 
-async def _load(name: str) -> Any:
-    return await asyncio.to_thread(import_module, f"tui_console.checks.{name}")
+    def _go_to_calls(self) -> None:
+        if (entry := self._entry) and entry.run:
+            for call in entry.run.calls:
+                self._calls.reveal(call, f"test {entry.name}")
+
+    def _draw(self) -> None:
+        assert self._suite
+        states = Counter[str](entry.state for entry in self._suite.entries)
+        rows: list[Block] = note(f"None yet. {self._keymap.label('save_chat_as_test')} saves the chat as a test.")
+        if states:
+            rows = [
+                Group(", ".join(f"{states[state]} {word}" for state, (_, _, word) in MARKS.items() if states[state]))
+            ]
+        rows += map(ScenarioRow, self._suite.entries)
+        if untested := self._suite.untested:
+            rows += [Group("tools with no test"), *map(UntestedRow, untested)]
+        chosen = self._view.current
+        self._view.show(rows, keep_place=True)
+        selectable = [index for index, row in enumerate(rows) if row.selectable]
+        same = [index for index in selectable if chosen and rows[index].text == chosen.text]
+        self._view.at = next(iter(same or selectable), None)
+        self._show_details()
+        passed = states["passed"] + states["stale"]
+        verdict = (
+            (f" ✗{states['failed']}", "$error") if states["failed"] else (f" ✓{passed}" if passed else "", "$success")
+        )
+        self._workbench.inspector.show_verdict(clickable(Content.styled(*verdict), "go_to_tests"))
+
+    def _show_details(self) -> None:
+        workbench = self._workbench
+        if workbench.inspector.main is not self._view or workbench.pane not in (workbench.chat, workbench.inspector):
+            return
+        match self._view.current:
+            case ScenarioRow(entry=entry):
+                key = self._keymap.label("accept_test")
+                pages = {"Test": lambda: scenario_page(entry, key)}
+                self._details.show(Subject(entry, lambda: pages, lambda: Location(str(entry.path))))
+            case UntestedRow(tool=tool):
+                self._details.show(Subject(tool.id, lambda: {"Tool": lambda: schema_page(tool)}, lambda: tool.location))
+            case _:
+                self._details.show(Subject())

@@ -1,139 +1,298 @@
-"""The inspector's list of calls and model requests."""
+"""The inspector's list: each turn with its calls, the calls made in other ways, and the pins."""
 
 from collections import deque
+from contextlib import suppress
 
-from tui_console.chat.events import (
-    ChatOpened,
-    Exchange,
-    ExchangeEnded,
-    ExchangeStarted,
-    TurnEnded,
-    TurnStarted,
-)
+from tui_console.base.errors import UserError
+from tui_console.chat.events import ChatOpened, Exchange, ExchangeEnded, ExchangeStarted, MessageAdded, TurnEnded
+from tui_console.console.console import Console
 from tui_console.console.events import Reran
+from tui_console.console.reruns import PinsChanged
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event
-from tui_console.ui.controllers.part import Part
-from tui_console.ui.controllers.rows import InspectorRow, Span
-from tui_console.ui.lines.blocks import Block, Paragraph
+from tui_console.tools.tool import Location, Tool
+from tui_console.tools.toolbox import UnknownToolError
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector import pages
+from tui_console.ui.controllers.inspector.details import Details, Subject
+from tui_console.ui.controllers.inspector.results import diff_blocks
+from tui_console.ui.controllers.inspector.rows import Group, ItemRow, Pages, PinRow, Row, TurnGroup
+from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.keys import Handler, Handlers, Keymap
+from tui_console.ui.lines.blocks import Block, note, section
 from tui_console.ui.panes.finder import Finder
+from tui_console.ui.panes.workbench import Workbench
 
 KEPT_REQUESTS = 50
 """Each request holds the whole history, so only the latest keep what was sent."""
+KEPT_IN_A_GROUP = 300
+BY_HAND = "by hand"
 
 
-class Inspector(Part):
-    def set_up(self) -> None:
-        self._view = self.bench.rows
-        self._view.when_moved = self._moved
-        self._rows: dict[Call | Exchange, InspectorRow] = {}
+class CallList(Controller):
+    def __init__(self, console: Console, keymap: Keymap, workbench: Workbench, details: Details) -> None:
+        self._console = console
+        self._keymap = keymap
+        self._workbench = workbench
+        self._view = workbench.inspector.calls
+        self._details = details
+        self._groups: list[Group] = []
+        self._pins = Group("⚑ pinned")
+        self._places: dict[Call | Exchange, tuple[Group, ItemRow]] = {}
+        self._turn = TurnGroup("")
         self._requests: deque[Exchange] = deque()
-        self._span: Span | None = None
-        self._query, self._browsing = "", False
+        self._query = ""
+        self._is_browsing = False
+        """The user has moved the cursor, so it does not follow new calls."""
         self._list()
 
+    def handlers(self) -> Handlers:
+        return {"filter": Handler(self._filter, lambda: self._groups)}
+
     @property
-    def row(self) -> InspectorRow | None:
-        """The row under the cursor."""
-        return self._view.current if isinstance(self._view.current, InspectorRow) else None
+    def call(self) -> Call | None:
+        """The call under the cursor."""
+        match self._view.current:
+            case ItemRow(item=Call() as call):
+                return call
+            case PinRow(pin=pin):
+                return pin.call
+        return None
+
+    def require_call(self) -> Call:
+        if not self.call:
+            raise UserError("Choose a call in the inspector first.")
+        return self.call
+
+    def tool_of(self, call: Call) -> Tool | None:
+        with suppress(UnknownToolError):
+            return self._console.toolbox.find(call.tool)
+        return None
+
+    def add(self, call: Call, heading: str) -> None:
+        """List a call that no turn has made, under a heading that says what has."""
+        if not self._groups or self._groups[-1].text != heading or isinstance(self._groups[-1], TurnGroup):
+            self._groups.append(Group(heading))
+        self._add(self._groups[-1], ItemRow(call))
+
+    def add_group(self, group: Group) -> None:
+        """List a heading for calls that are no part of the chat, such as another client's."""
+        self._groups.append(group)
+        self._list_group(group)
+
+    def add_call(self, group: Group, call: Call) -> None:
+        """List a call under such a heading, which keeps only its latest."""
+        if group not in self._groups:
+            self._groups.append(group)
+        if len(group.rows) >= KEPT_IN_A_GROUP and isinstance(oldest := group.rows.pop(0), ItemRow):
+            self._places.pop(oldest.item, None)
+        self._add(group, ItemRow(call))
+
+    def reveal(self, call: Call, heading: str = BY_HAND) -> None:
+        """Go to a call. One that comes from elsewhere, as from a test, is added under the heading."""
+        if call not in self._places:
+            self.add(call, heading)
+        self._select(self._places[call][1])
+        self._is_browsing = True
+        self._workbench.go_to_list(self._view)
 
     def on_event(self, event: Event) -> None:
         match event:
-            case TurnStarted():
-                self._span, self._browsing = Span(), False
-            case TurnEnded() if self._span:
-                self._span.end, self._span = Span().start, None
-                self._view.redraw_all()
-            case CallStarted(call):
-                self._browsing &= call.by_model
-                self._add(InspectorRow(call, self._span if call.by_model else None))
+            case MessageAdded(message) if message.role == "user":
+                self._start_turn(message.text)
+            case TurnEnded():
+                self._turn.is_running = False
+                self._view.redraw(self._turn)
+            case CallStarted(call) if call.by_model:
+                self._add(self._turn, ItemRow(call))
+            case CallStarted(call) if call not in self._places:
+                self._is_browsing &= bool(self._console.reruns.running)
+                self.add(call, BY_HAND)
             case ExchangeStarted(exchange):
                 self._add_request(exchange)
-            case CallUpdated(item) | CallEnded(item) | ExchangeEnded(item) if item in self._rows:
-                row = self._rows[item]
-                row.pinned = item in self.console.reruns.pinned
-                self._view.redraw(row)
-                if item.state == "failed" and not isinstance(event, CallUpdated):
-                    self._follow(row)
-            case Reran(call, changes) if call in self._rows:
-                self._rows[call].changes = changes
+            case CallUpdated(item) | CallEnded(item) | ExchangeEnded(item):
+                self._update(item, has_ended=not isinstance(event, CallUpdated))
+            case Reran(call, changes) if call in self._places:
+                self._places[call][1].changes = changes
+                self._details.refresh()
+            case PinsChanged():
                 self._show_pins()
-                self.desk.details.refresh()
             case ChatOpened():
-                calls = (item for item in self.console.chat.conversation.transcript if isinstance(item, Call))
-                self._rows = {call: InspectorRow(call, None) for call in (*calls, *self.console.reruns.pinned)}
-                self._show_pins()
-                self._list()
+                self._rebuild()
+            case Moved(self._view):
+                self._is_browsing = True
+                self._show_details()
+            case Focused(self._view) | Focused(self._workbench.composer):
+                self._show_details()
+            case Chosen(self._view, TurnGroup() as turn):
+                turn.is_unfolded = not turn.is_unfolded
+                self._list_group(turn)
 
-    def reveal(self, call: Call) -> None:
-        """Go to a call, adding it if it comes from elsewhere, as from a test."""
-        if call not in self._rows:
-            self._add(InspectorRow(call, None))
-        self._select(self._rows[call])
-        self._browsing = True
-        self.bench.go_to_inspector()
-
-    async def filter(self) -> None:
-        self.bench.go_to_inspector()
+    async def _filter(self) -> None:
+        self._workbench.go_to_list(self._view)
         hint = "Filter by name, argument, state or error"
-        await Finder.open(self.bench.inspector, self._view, hint, self._narrow, lambda _: self._view.focus())
-
-    def show_current(self) -> None:
-        self.desk.details.show(self.row)
+        await Finder.open(self._workbench.inspector, self._view, hint, self._narrow, lambda _: self._view.focus())
 
     def _narrow(self, query: str) -> None:
         self._query = query.lower()
         self._list()
 
-    def _fits(self, row: InspectorRow) -> bool:
-        return not self._query or all(word in row.text.lower() for word in self._query.split())
-
-    def _list(self) -> None:
-        chosen, rows = self.row, list(filter(self._fits, self._rows.values()))
-        empty = "Nothing matches." if self._query else "Each call shows here as it happens. Say something in the chat."
-        self._view.show(rows or [Paragraph(empty, "muted")])
-        self._select(chosen if chosen in rows else rows[-1] if rows else None)
+    def _start_turn(self, text: str) -> None:
+        self._turn.is_running = False
+        self._view.redraw(self._turn)
+        self._turn = TurnGroup(text, is_running=True)
+        if self._workbench.pane is self._workbench.chat:
+            self._workbench.inspector.turn_to(self._view)
+        self._groups.append(self._turn)
+        self._is_browsing = False
+        self._list_group(self._turn)
+        self._follow(self._turn)
 
     def _add_request(self, exchange: Exchange) -> None:
-        parent = self._rows.get(exchange.parent) if exchange.parent else None
-        self._add(InspectorRow(exchange, parent.span if parent else self._span, nested=bool(parent)), parent)
+        if exchange.parent and exchange.parent in self._places:
+            group, parent = self._places[exchange.parent]
+            self._add(group, ItemRow(exchange, nested=True), after=parent)
+        elif exchange.aside:
+            self._groups.append(Group("asked by a source"))
+            self._add(self._groups[-1], ItemRow(exchange))
+        else:
+            self._add(self._turn, ItemRow(exchange))
         self._requests.append(exchange)
         if len(self._requests) > KEPT_REQUESTS:
             self._requests.popleft().sent = None
 
-    def _add(self, row: InspectorRow, parent: InspectorRow | None = None) -> None:
-        self._rows[row.item] = row
-        blocks = self._view.blocks
-        if not self._fits(row):
-            return
-        if not isinstance(blocks[0], InspectorRow):
-            self._view.show([])
-        above = self._view.index(parent) if parent else None
-        at = len(blocks) if above is None else above + 1
-        while at < len(blocks) and getattr(blocks[at], "nested", False):
+    def _add(self, group: Group, row: ItemRow, after: ItemRow | None = None) -> None:
+        at = group.rows.index(after) + 1 if after else len(group.rows)
+        while at < len(group.rows) and isinstance(below := group.rows[at], ItemRow) and below.nested:
             at += 1
-        self._view.splice(at, at, [row])
-        shown = self.row
-        hides_a_call = isinstance(row.item, Exchange) and shown and shown.span is row.span
-        if not parent and not (hides_a_call and shown and isinstance(shown.item, Call)):
+        group.rows.insert(at, row)
+        self._places[row.item] = group, row
+        self._list_group(group)
+        if isinstance(row.item, Call):
             self._follow(row)
 
-    def _follow(self, row: InspectorRow) -> None:
+    def _update(self, item: Call | Exchange, has_ended: bool) -> None:
+        self._view.redraw(*self._pins.rows)
+        if item in self._places:
+            group, row = self._places[item]
+            self._view.redraw(row)
+            if has_ended and item.state == "failed":
+                self._list_group(group)
+                self._follow(row)
+            elif has_ended and self._view.current is group:
+                self._details.refresh()
+
+    def _show_pins(self) -> None:
+        """A pin has one row for all its reruns. One that has changed opens by itself."""
+        known = {row.pin: row for row in self._pins.rows if isinstance(row, PinRow)}
+        rows = [known.get(pin) or PinRow(pin) for pin in self._console.reruns.pinned]
+        chosen = self.call
+        self._pins.rows = list(rows)
+        self._list_group(self._pins)
+        for row in rows:
+            call = row.pin.call
+            if row.pin in known and not call.result and call in self._places:
+                group, rerun = self._places.pop(call)
+                group.rows.remove(rerun)
+                self._list_group(group)
+                if not group.rows:
+                    self._groups.remove(group)
+            if call is chosen and (row.pin not in known or self._view.current is None):
+                self._select(row)
+        changed = [row for row in rows if row.pin.changes]
+        if changed and self._view.current not in changed:
+            self._follow(changed[0])
+        self._view.redraw(*rows)
+        self._details.refresh()
+
+    def _rebuild(self) -> None:
+        self._groups = []
+        self._places = {}
+        self._turn = TurnGroup("")
+        for item in self._console.chat.conversation.transcript:
+            if isinstance(item, Call):
+                if not item.by_model and (not self._groups or self._groups[-1] is self._turn):
+                    self._groups.append(Group(BY_HAND))
+                group, row = self._turn if item.by_model else self._groups[-1], ItemRow(item)
+                group.rows.append(row)
+                self._places[item] = group, row
+            elif item.role == "user":
+                self._turn = TurnGroup(item.text)
+                self._groups.append(self._turn)
+        self._list()
+
+    def _rows_of(self, group: Group) -> list[Row]:
+        if not self._query:
+            return [group, *group.shown] if group.rows or group.selectable else []
+        fitting = [row for row in group.rows if all(word in row.text.lower() for word in self._query.split())]
+        return [group, *fitting] if fitting else []
+
+    def _list(self) -> None:
+        chosen = self._view.current
+        rows = [row for group in (*self._groups, self._pins) for row in self._rows_of(group)]
+        empty = "Nothing matches." if self._query else "Each call shows here as it happens."
+        self._view.show(rows or note(empty))
+        self._select(chosen if isinstance(chosen, Row) and chosen in rows else rows[-1] if rows else None)
+
+    def _list_group(self, group: Group) -> None:
+        """Bring one group's rows up to date. One that is not listed yet is the newest, and goes above the pins."""
+        blocks, chosen = self._view.blocks, self._view.current
+        if self._query or not blocks or not isinstance(blocks[0], Row):
+            return self._list()
+        start = end = self._view.index(group)
+        if start is None or end is None:
+            pins_listed = group is not self._pins and bool(self._pins.rows)
+            start = end = (self._view.index(self._pins) or 0) if pins_listed else len(blocks)
+        else:
+            end = next((at for at in range(end + 1, len(blocks)) if isinstance(blocks[at], Group)), len(blocks))
+        self._view.splice(start, end, self._rows_of(group))
+        self._view.redraw(group)
+        if chosen and self._view.at is None:
+            self._view.at = self._view.index(chosen)
+        return None
+
+    def _follow(self, row: Row) -> None:
         """The newest call, and any that fails, opens by itself, unless the user is looking at another."""
-        if not self._browsing and self._fits(row):
+        if not self._is_browsing and self._view.index(row) is not None:
             self._select(row)
             self._view.follow()
 
-    def _select(self, row: InspectorRow | None) -> None:
+    def _select(self, row: Row | None) -> None:
         self._view.put_cursor(self._view.index(row) if row else None)
-        self.desk.details.show(row)
+        if self._workbench.pane in (self._workbench.chat, self._workbench.inspector):
+            self._show_details()
 
-    def _moved(self, block: Block) -> None:
-        self._browsing = True
-        self.show_current()
+    def _show_details(self) -> None:
+        if self._workbench.inspector.main is not self._view:
+            return
+        match row := self._view.current:
+            case TurnGroup():
+                self._details.show(Subject(row, lambda: pages.turn_pages(row)))
+            case Group():
+                self._details.show(Subject(row, row.pages, about=row))
+            case ItemRow(item=Exchange() as exchange):
+                self._details.show(Subject(row, lambda: pages.exchange_pages(exchange), about=exchange))
+            case ItemRow() | PinRow():
+                call = self.require_call()
+                self._details.show(Subject(row, lambda: self._call_pages(row), self._location, about=call))
+            case _:
+                self._details.show(Subject())
 
-    def _show_pins(self) -> None:
-        for item, row in self._rows.items():
-            if row.pinned != (item in self.console.reruns.pinned):
-                row.pinned = not row.pinned
-                self._view.redraw(row)
+    def _call_pages(self, row: ItemRow | PinRow) -> Pages:
+        changes: list[Block] = []
+        if isinstance(row, PinRow):
+            call = row.pin.call
+            changes = section("Changed", diff_blocks(row.pin.changes))
+        else:
+            assert isinstance(row.item, Call)
+            call = row.item
+            if row.changes is not None:
+                changes = section("Since the last run", diff_blocks(row.changes) or note("The result is the same."))
+        return pages.call_pages(call, changes, self.tool_of(call), self._keymap.label("open_editor"))
+
+    def _location(self) -> Location | None:
+        if not (call := self.call):
+            return None
+        failure, tool = call.result and call.result.failure, self.tool_of(call)
+        source = self._console.toolbox.sources.get(call.tool.partition(".")[0])
+        return (failure and failure.location) or (tool and tool.location) or (source.location if source else None)

@@ -1,16 +1,19 @@
-"""How calls and model requests look as rows."""
+"""The rows of the inspector's list: calls and model requests, under the turn that they belong to."""
 
-import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.base.text import brief, count, duration, one_line
+from tui_console.base.text import brief, duration, one_line
 from tui_console.chat.events import Exchange
+from tui_console.console.reruns import Pin
 from tui_console.tools.call import Call, Progress
-from tui_console.ui.lines.blocks import Block, Paragraph, spread
+from tui_console.ui.lines.blocks import Block, spread
 from tui_console.ui.look import Look
+
+Pages = dict[str, Callable[[], list[Block]]]
+"""For each tab's label, what makes its content."""
 
 MARKS = {
     "waiting": ("◌", "muted"),
@@ -23,10 +26,6 @@ MARKS = {
     "held": ("⊘", "warning"),
     "cancelled": ("■", "muted"),
 }
-BAR = 6
-PREVIEW_LINES = 24
-PREVIEW_WIDTH = 400
-"""Of a result of the user's own call, the chat shows this many lines, and this many characters of each."""
 
 
 def mark(item: Call | Exchange) -> tuple[str, str]:
@@ -38,7 +37,7 @@ def outcome(item: Call | Exchange) -> Text:
     """Its progress while it runs, then its duration or how it ended."""
     if item.state in ("ok", "failed"):
         return Text(duration(item.ms), "muted")
-    if item.state == "running" and isinstance(item, Call) and item.progress:
+    if item.state == "running" and isinstance(item, Call) and item.progress and item.progress.done:
         return _progress(item.progress)
     return Text(item.state, MARKS[item.state][1])
 
@@ -50,86 +49,113 @@ def _progress(progress: Progress) -> Text:
     return Text(f"{'▰' * filled}{'▱' * (5 - filled)} {progress.done:g} of {progress.total:g}", "warning")
 
 
-class ChatCall(Block):
-    """A call in the chat: one line, then its error, or the start of its result if the user made it."""
+def _name(item: Call | Exchange) -> Text:
+    if isinstance(item, Exchange):
+        return Text(f"model {one_line(item.model)}", "muted")
+    return Text.assemble(one_line(item.tool), (f"  {brief(item.arguments)}".rstrip(), "muted"))
 
-    def __init__(self, call: Call, gap: bool = False) -> None:
-        self.call, self._gap = call, gap
 
-    @property
-    def text(self) -> str:  # type: ignore[override]
-        return f"{self.call.tool} {brief(self.call.arguments)} {self._preview()}"
+class Row(Block):
+    """A row of one line."""
+
+    selectable = True
 
     def estimate(self, width: int) -> int:
         return 1
 
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        call = self.call
-        left = Text.assemble("  ", mark(call), (one_line(call.tool), "primary"), "  ", (brief(call.arguments), "muted"))
-        lines = [Strip.blank(0)] * self._gap + [spread(left, outcome(call), width, look)]
-        if preview := self._preview():
-            style = "error" if call.state in ("failed", "invalid") else "assistant" if call.ok else "muted"
-            lines += Paragraph(preview, style, "    ").draw(width, look)
-        return lines
 
-    def _preview(self) -> str:
-        call = self.call
-        if not call.result:
-            return one_line(call.progress.message) if call.progress else ""
-        if call.error or call.by_model:
-            return one_line(call.error or "", 400)
-        text = call.result.text[: PREVIEW_LINES * 100 + 100].rstrip()
-        shown = "\n".join(line[:PREVIEW_WIDTH] for line in text[: PREVIEW_LINES * 100].split("\n")[:PREVIEW_LINES])
-        hidden = ["the rest"] * (shown != text) + [count(len(call.result.images), "image")] * bool(call.result.images)
-        return f"{shown}\n… {' and '.join(hidden)} in the inspector".lstrip("\n") if hidden else shown
+class ItemRow(Row):
+    """A call, or a request to a model. A `nested` request was made by the tool in the row above."""
 
-
-@dataclass
-class Span:
-    """The time that one turn took."""
-
-    start: float = field(default_factory=time.time)
-    end: float | None = None
-
-
-class InspectorRow(Block):
-    selectable = True
-    pinned = False
     changes: list[str] | None = None
     """For a rerun, the diff against the last result."""
 
-    def __init__(self, item: Call | Exchange, span: Span | None, nested: bool = False) -> None:
-        self.item, self.span, self.nested = item, span, nested
+    def __init__(self, item: Call | Exchange, nested: bool = False) -> None:
+        self.item = item
+        self.nested = nested
 
     @property
     def text(self) -> str:  # type: ignore[override]
-        item = self.item
-        name = f"{item.tool} {brief(item.arguments)}" if isinstance(item, Call) else f"model {item.model}"
-        return f"{name} {item.state} {item.error or ''}"
-
-    def estimate(self, width: int) -> int:
-        return 1
+        return f"{_name(self.item).plain} {self.item.state} {self.item.error or ''}"
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        item = self.item
-        name = (
-            Text.assemble(one_line(item.tool), (f"  {brief(item.arguments)}".rstrip(), "muted"))
-            if isinstance(item, Call)
-            else Text(f"model {one_line(item.model)}", "muted")
-        )
-        left = Text.assemble(("  ↳ " if self.nested else "", "muted"), mark(item), ("⚑ " * self.pinned, "accent"), name)
-        right = outcome(item)
-        if item.state in ("ok", "failed"):
-            right.align("right", 7)
-            right = Text.assemble(self._bar(), right) if width >= 36 else right
-        return [spread(left, right, width, look)]
+        left = Text.assemble(("    ↳ " if self.nested else "  ", "muted"), mark(self.item), _name(self.item))
+        return [spread(left, outcome(self.item), width, look)]
 
-    def _bar(self) -> Text:
-        """Where in its turn it ran, and for what share of it."""
-        if not self.span:
-            return Text()
-        whole = max((self.span.end or time.time()) - self.span.start, 1e-6)
-        length = min(max(round(BAR * self.item.ms / 1000 / whole), 1), BAR)
-        offset = min(max(int(BAR * (self.item.started - self.span.start) / whole), 0), BAR - length)
-        style = "primary" if isinstance(self.item, Call) else "accent"
-        return Text.assemble(("─" * offset, "border"), ("━" * length, style), ("─" * (BAR - offset - length), "border"))
+
+class PinRow(Row):
+    def __init__(self, pin: Pin) -> None:
+        self.pin = pin
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        return f"{ItemRow(self.pin.call).text} pinned"
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        call = self.pin.call
+        if self.pin.is_restored:
+            sign, right = ("· ", "muted"), Text("not run yet", "muted")
+        elif call.result and self.pin.changes:
+            sign, right = ("≠ ", "warning") if call.ok else mark(call), Text("changed", "warning")
+        else:
+            sign, right = mark(call), outcome(call)
+        return [spread(Text.assemble("  ", sign, _name(call)), right, width, look)]
+
+
+class Group(Row):
+    """A heading, such as "by hand", and the rows under it."""
+
+    def __init__(self, title: str, pages: Callable[[], Pages] | None = None) -> None:
+        """The cursor stops on it only if it has `pages`."""
+        self.text = title
+        self.selectable = pages is not None
+        self.pages = pages or dict
+        self.rows: list[Row] = []
+
+    @property
+    def shown(self) -> list[Row]:
+        return self.rows
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        return [spread(Text(one_line(self.text), "faint"), Text(), width, look)]
+
+
+class TurnGroup(Group):
+    """What the user said. The requests to the model show only once it is unfolded, or where one has failed."""
+
+    def __init__(self, said: str, is_running: bool = False) -> None:
+        super().__init__(said)
+        self.selectable = True
+        self.is_running = is_running
+        self.is_unfolded = False
+
+    @property
+    def items(self) -> list[Call | Exchange]:
+        return [row.item for row in self.rows if isinstance(row, ItemRow) and not row.nested]
+
+    @property
+    def requests(self) -> list[Exchange]:
+        return [item for item in self.items if isinstance(item, Exchange)]
+
+    @property
+    def shown(self) -> list[Row]:
+        def is_folded(row: Row) -> bool:
+            return isinstance(row, ItemRow) and isinstance(row.item, Exchange) and not (row.nested or row.item.error)
+
+        return self.rows if self.is_unfolded else [row for row in self.rows if not is_folded(row)]
+
+    @property
+    def ms(self) -> float:
+        """The time in which a model or a tool was at work, which leaves out waiting for the user."""
+        total = covered_until = 0.0
+        for item in sorted(self.items, key=lambda item: item.started):
+            start = item.started * 1000
+            total += max(0.0, start + item.ms - max(start, covered_until))
+            covered_until = max(covered_until, start + item.ms)
+        return total
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        arrow = "" if not self.requests else "▾ " if self.is_unfolded else "▸ "
+        time = duration(self.ms) if self.requests else ""
+        right = Text("working", "warning") if self.is_running else Text(time, "muted")
+        return [spread(Text.assemble((arrow, "muted"), (one_line(self.text), "strong")), right, width, look)]

@@ -1,58 +1,73 @@
 """Keeps the theme, the colours, the prompt and the keys in step with the settings."""
 
+from textual.widgets import Static
+
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import one_line
 from tui_console.config.colors import to_hex
+from tui_console.config.config import Config
 from tui_console.config.themes import theme_files, theme_folders
+from tui_console.console.console import Console
 from tui_console.console.events import SettingsChanged
-from tui_console.tools.events import Event
-from tui_console.ui.controllers.part import Part
-from tui_console.ui.keys import Keymap
-from tui_console.ui.lines.view import LineView
+from tui_console.tools.events import Event, Notice
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.look import Look
+from tui_console.ui.shell import Shell
 
 
-class Appearance(Part):
-    marker = "> "
+def prompt_marker(config: Config) -> str:
+    """What stands in front of the input, and of each message that was sent."""
+    return f"{one_line(config.console.prompt_text, 24)} ".lstrip()
 
-    def set_up(self) -> None:
+
+class Appearance(Controller):
+    def __init__(self, console: Console, tasks: Tasks, shell: Shell, marker: Static) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._shell = shell
+        self._marker = marker
+        self._previewed: str | None = None
         self._told: list[str] = []
-        self.console.watcher.watch("themes", theme_folders(self.console.config.options), lambda _: self._soon())
+        shell.keymap.remap(console.config.keys)
+        console.watcher.watch("themes", theme_folders(console.config.options), lambda _: tasks.soon(self._apply, 0))
+        tasks.soon(self._apply, 0)
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
-            self._soon()
+            self._tasks.soon(self._apply, 0)
 
-    def apply(self) -> None:
-        config = self.console.config
-        self.app.keymap = Keymap(config.keys)
-        problems = [f"{config.path}: {problem}" for problem in self.app.keymap.problems]
+    def preview(self, theme: str | None) -> None:
+        """Show a theme without saving it. With None, go back to the configured one."""
+        if theme != self._previewed:
+            self._previewed = theme
+            self._tasks.soon(self._apply, 0.05)
+
+    def _apply(self) -> None:
+        config = self._console.config
+        self._shell.keymap.remap(config.keys)
+        problems = [f"{config.path}: {problem}" for problem in self._shell.keymap.problems]
         try:
             look = self._look()
-            if (look.colors, look.dark) != (self.app.look.colors, self.app.look.dark):
-                self.app.wear(look)
-                for screen in self.app.screen_stack:
-                    for view in screen.query(LineView):
-                        view.redraw()
+            if (look.colors, look.dark) != (self._shell.look.colors, self._shell.look.dark):
+                self._shell.wear(look)
         except UserError as error:
             problems.append(str(error))
-        marker = f"{one_line(config.console.prompt_text, 24)} ".lstrip()
-        if marker != self.marker:
-            self.marker = marker
-            self.bench.marker.update(marker)
-        self.bench.key_hints.update(self.app.keymap.hints({"palette": "palette", "help": "help", "quit": "quit"}))
+        if (marker := prompt_marker(config)) != self._marker.content:
+            self._marker.update(marker)
         for problem in problems:
             if problem not in self._told:
-                self.desk.tell(problem, "error")
+                self._console.events.emit(Notice(problem, "error"))
         self._told = problems
 
-    def _soon(self) -> None:
-        self.desk.soon(self.apply, 0)
-
     def _look(self) -> Look:
-        config = self.console.config
-        themes, name = theme_files(config.options), config.console.theme
+        config = self._console.config
+        themes, name = theme_files(config.options), self._previewed or config.console.theme
         if name not in themes:
             raise UserError(f"{config.path}: console.theme: there is no theme {name!r}.{suggestion(name, themes)}")
-        chosen = {key: getattr(config.console, f"{key}_color") for key in ("system_prompt", "user_prompt", "assistant")}
+        chosen = {
+            "system_prompt": config.console.system_prompt_color,
+            "user_prompt": config.console.user_prompt_color,
+            "assistant": config.console.assistant_color,
+        }
         return Look(themes[name], {key: to_hex(color) for key, color in chosen.items() if color})

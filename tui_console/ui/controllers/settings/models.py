@@ -1,12 +1,15 @@
 """Choosing the model and the role, and what the model may do unasked."""
 
 from tui_console.base.text import one_line
+from tui_console.console.console import Console
 from tui_console.models.providers.known import PROVIDERS
-from tui_console.tools.events import Event, SourceChanged
+from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.part import Part
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.keys import Handler, Handlers, Keymap
 
 SET_UP = "Set up a provider…"
 PROVIDER_FORM = text_schema(
@@ -18,68 +21,88 @@ PROVIDER_FORM = text_schema(
 )
 
 
-class ModelChoices(Part):
+class ModelActions(Controller):
+    def __init__(self, console: Console, tasks: Tasks, keymap: Keymap) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._keymap = keymap
+        tasks.spawn(self._announce)
+
+    def handlers(self) -> Handlers:
+        return {
+            "switch_model": Handler(self._switch_model),
+            "set_up_provider": Handler(self._set_up_provider),
+            "switch_role": Handler(self._switch_role),
+            "revoke_approval": Handler(self._revoke_approval, lambda: self._console.consent.remembered),
+        }
+
     def on_event(self, event: Event) -> None:
         if isinstance(event, SourceChanged) and event.loaded:
-            self.desk.soon(self._warm_up, 0.3)
+            self._tasks.soon(self._warm_up, 0.3)
 
-    async def announce(self) -> None:
-        if (await self.console.model()).name == "builtin":
-            self.desk.tell(
-                "The built-in model is in use. It is not a language model: it matches one sentence to one tool. "
-                f"To connect one, set a key such as OPENAI_API_KEY, start Ollama, or press "
-                f"{self.app.keymap.label('switch_model')}."
+    async def _announce(self) -> None:
+        if (await self._console.model()).name == "builtin":
+            self._console.events.emit(
+                Notice(
+                    "The built-in model is in use. It is not a language model: it matches one sentence to one tool. "
+                    f"To connect one, set a key such as OPENAI_API_KEY, start Ollama, or press "
+                    f"{self._keymap.label('switch_model')}."
+                )
             )
             await self._warm_up()
 
-    async def switch_model(self) -> None:
+    async def _switch_model(self) -> None:
         picker: Picker[str] = Picker(
             "Switch model", [], "Looking for models…", lambda text: Option(text, text, "use this litellm name")
         )
-        listing = self.desk.spawn(lambda: self._list_models(picker))
-        name = await self.ask(picker)
+        listing = self._tasks.spawn(lambda: self._list_models(picker))
+        name = await picker.ask()
         listing.cancel()
         if name == SET_UP:
-            await self.set_up_provider()
+            await self._set_up_provider()
         elif name:
             await self._switch_to(name)
 
-    async def set_up_provider(self) -> None:
+    async def _set_up_provider(self) -> None:
         async def set_up(values: Json) -> None:
-            await self.console.models.try_out(**{"key": ""} | values)
-            name = self.console.models.set_up(**{"key": ""} | values)
-            self.console.apply_settings()
+            await self._console.models.try_out(**{"key": ""} | values)
+            name = self._console.models.set_up(**{"key": ""} | values)
+            self._console.apply_settings()
             await self._switch_to(name)
 
-        await self.ask(Form("Set up a model provider", PROVIDER_FORM, verb="Save", act=set_up))
+        await Form("Set up a model provider", PROVIDER_FORM, verb="Save", act=set_up).ask()
 
-    async def switch_role(self) -> None:
+    async def _switch_role(self) -> None:
         options = [
             Option(name, name, "all tools" if role.tools is None else one_line(", ".join(role.tools)))
-            for name, role in self.console.roles.items()
+            for name, role in self._console.roles.items()
         ]
-        if name := await self.ask(Picker("Switch role", options)):
-            self.console.switch_role(name)
-            for problem in self.console.check_names():
-                self.desk.tell(problem, "warning")
-            self.desk.tell(f"The role is now {name}, with {(await self.console.model()).name}.")
+        if name := await Picker("Switch role", options).ask():
+            self._console.switch_role(name)
+            for problem in self._console.check_names():
+                self._console.events.emit(Notice(problem, "warning"))
+            self._console.events.emit(Notice(f"The role is now {name}, with {(await self._console.model()).name}."))
 
-    async def revoke_approval(self) -> None:
-        options = [Option(tool, tool, "always allowed in this folder") for tool in self.console.consent.remembered]
-        if tool := await self.ask(Picker("Revoke an approval", options, "No tool is always allowed here.")):
-            self.console.consent.revoke(tool)
-            self.desk.tell(f"{tool} will ask again.")
+    async def _revoke_approval(self) -> None:
+        options = [Option(tool, tool, "always allowed in this folder") for tool in self._console.consent.remembered]
+        if tool := await Picker("Revoke an approval", options, "No tool is always allowed here.").ask():
+            self._console.consent.revoke(tool)
+            self._console.events.emit(Notice(f"{tool} will ask again."))
 
     async def _list_models(self, picker: Picker[str]) -> None:
-        in_use = self.console.model_name
-        choices = await self.console.models.choices()
-        options = [Option(each.name, each.name, each.detail, "in use" * (each.name == in_use)) for each in choices]
+        in_use = self._console.model_name
+        choices = await self._console.models.choices()
+        options = [
+            Option(each.name, each.name, each.detail, "in use" if each.name == in_use else "") for each in choices
+        ]
         picker.offer([*options, Option(SET_UP, SET_UP, "its key goes to .env")])
 
     async def _switch_to(self, name: str) -> None:
-        is_saved = await self.console.switch_model(name) or name == self.console.config.model.name
-        self.desk.tell(f"The model is now {self.console.model_name}{'' if is_saved else ', until you quit'}.")
+        is_saved = await self._console.switch_model(name) or name == self._console.config.model.name
+        self._console.events.emit(
+            Notice(f"The model is now {self._console.model_name}{'' if is_saved else ', until you quit'}.")
+        )
 
     async def _warm_up(self) -> None:
-        if self.console.model_name == "builtin" and not self.console.toolbox.starting:
-            await self.console.models.ranker.warm(self.console.offered)
+        if self._console.model_name == "builtin" and not self._console.toolbox.starting:
+            await self._console.models.ranker.warm(self._console.offered)

@@ -1,49 +1,77 @@
 """Making, packing, installing and removing plugins from the palette."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from tui_console.base.paths import resolve_path
+from tui_console.console.console import Console
 from tui_console.plugin_host.discovery.origins import installed_folder
+from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.part import Part
+from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.keys import Handler, Handlers
 
 
-class Packages(Part):
-    async def new_plugin(self) -> None:
+def _installed() -> list[str]:
+    return sorted(path.stem for path in installed_folder().glob("*.zip"))
+
+
+class PackageActions(Controller):
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def handlers(self) -> Handlers:
+        return {
+            "new_plugin": Handler(self._new_plugin),
+            "pack_plugin": Handler(self._pack_plugin),
+            "install_plugin": Handler(self._install_plugin),
+            "remove_plugin": Handler(self._remove_plugin, _installed),
+        }
+
+    async def _new_plugin(self) -> None:
         async def write(values: Json) -> None:
-            self.desk.tell(f"Wrote {await self.console.plugins.new(values['name'])}. It reloads each time you save it.")
+            path = await self._console.plugins.new(values["name"])
+            self._console.events.emit(Notice(f"Wrote {path}. It reloads each time you save it."))
 
         await self._form("New plugin", "Write", write, name="Such as notes. It goes into plugins/.")
 
-    async def pack_plugin(self) -> None:
+    async def _pack_plugin(self) -> None:
         async def pack(values: Json) -> None:
-            self.desk.tell(f"Wrote {await self.console.plugins.pack(self.path(values), values.get('vendor', False))}.")
+            path = await self._console.plugins.pack(self._path(values["path"]), values.get("vendor", False))
+            self._console.events.emit(Notice(f"Wrote {path}."))
 
         vendor = {"type": "boolean", "default": False, "description": "Include wheels, for installing offline."}
         await self._form("Pack a plugin", "Pack", pack, path="The plugin's file or folder.", vendor=vendor)
 
-    async def install_plugin(self) -> None:
+    async def _install_plugin(self) -> None:
         async def install(values: Json) -> None:
-            self.desk.tell(f"Installed {', '.join(await self.console.plugins.install(self.path(values)))}.")
+            names = await self._console.plugins.install(self._path(values["path"]))
+            self._console.events.emit(Notice(f"Installed {', '.join(names)}."))
 
         await self._form("Install a plugin", "Install", install, path="The ZIP file.")
 
-    async def remove_plugin(self) -> None:
-        options = [Option(path.stem, path.stem) for path in sorted(installed_folder().glob("*.zip"))]
-        if name := await self.ask(Picker("Remove an installed plugin", options, "No installed plugin matches.")):
-            await self.console.plugins.remove(name)
-            self.desk.tell(f"Removed {name}.")
+    async def _remove_plugin(self) -> None:
+        options = [Option(name, name) for name in _installed()]
+        if name := await Picker("Remove an installed plugin", options, "No installed plugin matches.").ask():
+            await self._console.plugins.remove(name)
+            self._console.events.emit(Notice(f"Removed {name}."))
 
     async def _form(self, title: str, verb: str, act: Callable[[Json], object], **fields: str | Json) -> None:
         """The first field is required."""
         schema = text_schema(list(fields)[:1], **fields)
-        await self.ask(Form(title, schema, verb=verb, completer=self._complete_path, act=act))
+        await Form(title, schema, verb=verb, completer=self._complete_path, act=act).ask()
+
+    def _path(self, text: str) -> Path:
+        return resolve_path(text, self._console.config.options.folder)
 
     async def _complete_path(self, name: str, start: str, _others: Json) -> list[str]:
         folder, slash, first = start.rpartition("/")
         try:
-            names = sorted(entry.name + "/" * entry.is_dir() for entry in self.path({"path": folder + slash}).iterdir())
+            names = sorted(
+                f"{entry.name}/" if entry.is_dir() else entry.name for entry in self._path(folder + slash).iterdir()
+            )
         except (OSError, ValueError):
             return []
         wanted = [each for each in names if each.startswith(first) and each.endswith(("/", ".py", ".zip"))]

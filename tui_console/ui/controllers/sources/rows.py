@@ -1,5 +1,6 @@
 """The rows of the Plugins and MCP Servers panes."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich.text import Text
@@ -12,7 +13,6 @@ from tui_console.tools.tool import Location, Tool
 from tui_console.ui.lines.blocks import Block, Paragraph, spread
 from tui_console.ui.look import Look
 
-Member = Tool | Resource | Template | ServerPrompt
 MARKS = {
     "starting": ("◌", "muted"),
     "ready": ("●", "success"),
@@ -20,23 +20,56 @@ MARKS = {
     "reconnecting": ("↻", "warning"),
     "off": ("○", "muted"),
 }
-KINDS = {Resource: "resource", Template: "template", ServerPrompt: "prompt"}
+NOTE_LINES = 3
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """A tool that its source has, but that cannot be offered."""
+
+    name: str
+    description: str
+    """Why not, and what cures it."""
+
+
+Member = Tool | Resource | Template | ServerPrompt | LeftOut
+
+
+@dataclass(eq=False)
+class BundledRow(Block):
+    """Stands for all the plugins that come with the console."""
+
+    remark: str
+    is_dim: bool
+    is_unfolded: bool
+    key = "bundled"
+    selectable = True
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        left = Text.assemble(("▾ " if self.is_unfolded else "▸ ", "muted"), ("bundled", "muted" if self.is_dim else ""))
+        return [spread(left, Text(self.remark, "muted"), width, look)]
+
+
+@dataclass(eq=False)
 class SourceRow(Block):
     """A source, or with `member` one of its tools, resources or prompts."""
 
+    source: ToolSource
+    member: Member | None = None
+    remark: str = ""
+    is_flagged: bool = False
+    """Lint has a finding."""
+    is_dim: bool = False
+    """The model is offered none of it."""
+    is_unfolded: bool = False
     selectable = True
-
-    def __init__(self, source: ToolSource, member: Member | None = None, remark: str = "", flagged: bool = False):
-        """A row is `flagged` where lint has a finding."""
-        self.source, self.member, self.remark, self.flagged = source, member, remark, flagged
-        self.unfolded = False
 
     @property
     def key(self) -> tuple[str, type, str]:
         """The same across reloads."""
-        return self.source.name, type(self.member), getattr(self.member, "uri", getattr(self.member, "name", ""))
+        member = self.member
+        name = member.uri if isinstance(member, Resource | Template) else member.name if member else ""
+        return self.source.name, type(member), name
 
     @property
     def location(self) -> Location | None:
@@ -44,27 +77,47 @@ class SourceRow(Block):
         own = self.member.location if isinstance(self.member, Tool) else None
         return own or (failure and failure.location) or self.source.location
 
+    def estimate(self, width: int) -> int:
+        notes = [] if self.member else self._notes()
+        return 1 + sum(min(1 + len(text) // max(width - 6, 1), NOTE_LINES) for text, _ in notes)
+
     def draw(self, width: int, look: Look) -> list[Strip]:
-        source, flag = self.source, Text("△ " * self.flagged, "warning")
+        source = self.source
+        indent = "  " if source.bundled else ""
+        flag = ("△ " if self.is_flagged else "", "warning")
+        name = (one_line((self.member or source).name), "muted" if self.is_dim else "")
         if self.member:
-            name = Text(f"    {one_line(self.member.name)}", "muted" if self.remark == "off" else "")
-            return [spread(name, flag + Text(self.remark or KINDS.get(type(self.member), ""), "muted"), width, look)]
+            remark = (self.remark, "warning" if isinstance(self.member, LeftOut) else "muted")
+            return [spread(Text.assemble(indent, "    ", name), Text.assemble(flag, remark), width, look)]
         sign, style = MARKS[source.state]
-        arrow = "▾" if self.unfolded else "▸" if source.tools else " "
-        left = Text.assemble((f"{arrow} ", "muted"), (f"{sign} ", style), one_line(source.name))
-        lines = [spread(left, flag + Text(self.remark, "muted" if source.state == "ready" else style), width, look)]
+        arrow = "▾ " if self.is_unfolded else "▸ " if source.tools or left_out(source) else "  "
+        left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)
+        right = Text.assemble(flag, (self.remark, "muted" if source.state == "ready" else style))
+        transport = f"  {source.facts.get('transport', '')}" if source.state == "ready" else ""
+        if not self.is_unfolded and left.cell_len + len(transport) + right.cell_len < width:
+            left.append(transport, "muted")
+        lines = [spread(left, right, width, look)]
         for text, style in self._notes():
-            lines += Paragraph(one_line(text, 3 * (width - 6)), style, "    ").draw(width, look)[:3]
+            note = Paragraph(one_line(text, NOTE_LINES * (width - 6)), style, f"{indent}    ")
+            lines += note.draw(width, look)[:NOTE_LINES]
         return lines
 
     def _notes(self) -> list[tuple[str, str]]:
-        source, failure = self.source, self.source.failure
+        source, failure, is_ready = self.source, self.source.failure, self.source.state == "ready"
         link = " ".join(str(source.facts.get(key, "")) for key in ("transport", "revision")).strip()
         place = f"{Path(failure.location.path).name}:{failure.location.line} " if failure and failure.location else ""
+        missing = ", ".join(tool.name for tool in left_out(source))
         notes = [
-            (link if source.state == "ready" else "", "muted"),
+            (link if is_ready and self.is_unfolded else "", "muted"),
             (source.status, "warning"),
             (place + failure.message if failure else "", "error"),
-            (f"↻ {source.change}" if source.change and source.state == "ready" else "", "accent"),
+            (f"not offered: {missing}" if missing and not self.is_unfolded else "", "warning"),
+            (f"↻ {source.change}" if source.change and is_ready else "", "accent"),
         ]
         return [note for note in notes if note[0]]
+
+
+def left_out(source: ToolSource) -> list[LeftOut]:
+    kept = {tool.name for tool in source.tools} if source.misdeclared else set()
+    tools = [LeftOut(name, why) for name, why in source.misdeclared.items() if name not in kept]
+    return tools + [LeftOut(sentence.partition(": ")[0], sentence) for sentence in source.facts.get("skipped", ())]

@@ -1,21 +1,32 @@
 """What the user can do with an MCP server."""
 
 from contextlib import suppress
+from functools import partial
 from typing import get_args
 
 from tui_console.base.errors import UserError
 from tui_console.config.tables.server import Revision
+from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.servers.client.catalog import Resource, ServerError, ServerPrompt, Template
 from tui_console.servers.server import Server
 from tui_console.tools import schema, typed
+from tui_console.tools.events import Event, Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.pages import note, result_blocks
-from tui_console.ui.controllers.part import Part
+from tui_console.ui.controllers.chat.turns import Turns
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.results import result_blocks
+from tui_console.ui.controllers.sources.rows import SourceRow
+from tui_console.ui.controllers.sources.source_list import SourceList
+from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.question import agrees
+from tui_console.ui.events import Chosen
+from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.lines import tree
+from tui_console.ui.lines.blocks import note
 
 SERVER_FORM = text_schema(
     ["target"],
@@ -27,96 +38,135 @@ SERVER_FORM = text_schema(
 )
 
 
-class ServerActions(Part):
-    async def add_server(self) -> None:
+class ServerActions(Controller):
+    def __init__(self, console: Console, tasks: Tasks, sources: SourceList, turns: Turns) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._sources = sources
+        self._turns = turns
+
+    def handlers(self) -> Handlers:
+        return {
+            "add_server": Handler(self._add_server),
+            "edit_server": Handler(self._edit_server, self._is_configured),
+            "remove_server": Handler(self._remove_server, self._is_configured),
+            "switch_revision": Handler(self._switch_revision, lambda: self._sources.server_row),
+            "subscribe": Handler(
+                self._subscribe, lambda: (row := self._sources.server_row) and isinstance(row.member, Resource)
+            ),
+            "sign_out": Handler(
+                self._sign_out,
+                lambda: (row := self._sources.server_row) and row.source.facts.get("transport") != "stdio",
+            ),
+        }
+
+    def on_event(self, event: Event) -> None:
+        match event:
+            case Chosen(
+                _, SourceRow(source=Server() as server, member=Resource() | Template() | ServerPrompt() as member)
+            ):
+                self._tasks.start(partial(self._use, server, member))
+
+    async def _add_server(self) -> None:
         await self._edit("Add an MCP server", {})
 
-    async def edit_server(self) -> None:
+    async def _edit_server(self) -> None:
         name, table = self._configured()
         known = {key: value for key, value in table.items() if key in SERVER_FORM["properties"]}
-        await self._edit(f"Edit {name}", {"target": self.console.servers.target_of(name), **known}, name)
+        await self._edit(f"Edit {name}", {"target": self._console.servers.target_of(name), **known}, name)
 
-    async def remove_server(self) -> None:
+    async def _remove_server(self) -> None:
         name, _ = self._configured()
-        if await self.agrees("Remove the server", f"Remove {name} from {self.console.config.path}?"):
-            self.console.save({("servers", name): None})
+        if await agrees("Remove the server", f"Remove {name} from {self._console.config.path}?"):
+            self._console.save({("servers", name): None})
 
-    async def switch_revision(self) -> None:
+    async def _switch_revision(self) -> None:
         server = self._server()
         now = server.entry.settings and server.entry.settings.protocol
         details = {"auto": "a handshake first, else the stateless revision", "legacy": "the newest with a handshake"}
         options = [
-            Option(revision, revision, details.get(revision, ""), "chosen" * (revision == now))
+            Option(revision, revision, details.get(revision, ""), "chosen" if revision == now else "")
             for revision in get_args(Revision)
         ]
-        if revision := await self.ask(Picker(f"Protocol revision for {server.name}", options)):
-            self.console.save({("servers", server.name, "protocol"): revision})
+        if revision := await Picker(f"Protocol revision for {server.name}", options).ask():
+            self._console.save({("servers", server.name, "protocol"): revision})
 
-    async def subscribe(self) -> None:
-        server, resource = self._server(), self.desk.sources.current("server").member
+    async def _subscribe(self) -> None:
+        server, resource = self._server(), self._row().member
         if not isinstance(resource, Resource):
             raise UserError("Choose one of the server's resources first.")
         await server.subscribe(resource.uri, resource.uri not in server.subscribed)
-        self.desk.sources.refresh()
+        self._sources.refresh()
 
-    async def sign_out(self) -> None:
+    async def _sign_out(self) -> None:
         name = self._server().name
-        await self.console.servers.sign_out(name)
-        self.desk.tell(f"Signed out of {name}.")
+        await self._console.servers.sign_out(name)
+        self._console.events.emit(Notice(f"Signed out of {name}."))
 
-    async def use(self, server: Server, member: Resource | Template | ServerPrompt, given: Json | None = None) -> None:
+    async def _use(self, server: Server, member: Resource | Template | ServerPrompt, given: Json | None = None) -> None:
         """Show a resource, or send a prompt to the model."""
         arguments = {} if isinstance(member, Resource) else await self._fill_in(server, member, given)
         if arguments is None:
             return
-        self.console.toolbox.learn_passwords(arguments, {})
+        self._console.toolbox.mask_arguments(member.name, arguments)  # from now on, its secrets are masked
         if isinstance(member, ServerPrompt):
             lines = await server.get_prompt(member.name, arguments)
             messages = [Message("assistant" if role == "assistant" else "user", text) for role, text in lines if text]
             if not messages:
                 raise ServerError(f"The prompt {member.name} has no text.")
-            await self.desk.talk.send_prompt(messages)
+            await self._turns.send_prompt(messages)
         else:
             result = await server.read(member.uri, arguments or None)
-            await self.ask(Sheet(member.name, result_blocks(result) or note("It is empty."), tree.TreeView))
+            await Sheet(member.name, result_blocks(result) or note("It is empty."), tree.TreeView).ask()
 
     async def use_named_prompt(self, name: str, line: str) -> bool:
         """Whether `name` is a prompt's and no tool's, and has been dealt with."""
-        prompts = self.console.servers.prompts
-        if name not in prompts or any(tool.id == name for tool in self.console.toolbox.tools):
+        prompts = self._console.servers.prompts
+        if name not in prompts or any(tool.id == name for tool in self._console.toolbox.tools):
             return False
         server, prompt = prompts[name]
-        await self.use(server, prompt, typed.from_line(line, prompt.schema))
+        await self._use(server, prompt, typed.from_line(line, prompt.schema))
         return True
 
     async def _fill_in(self, server: Server, member: Template | ServerPrompt, given: Json | None) -> Json | None:
         async def complete(argument: str, start: str, others: Json) -> list[str]:
             with suppress(ServerError):
-                return await server.complete(getattr(member, "uri", member.name), argument, start, others)
+                return await server.complete(
+                    member.uri if isinstance(member, Template) else member.name, argument, start, others
+                )
             return []
 
         if not schema.properties(member.schema, member.schema) or (given and not schema.problems(given, member.schema)):
             return given or {}
-        return await self.ask(Form(member.name, member.schema, given, member.description, "Use", complete))
+        return await Form(member.name, member.schema, given, member.description, "Use", complete).ask()
 
     async def _edit(self, title: str, old: Json, name: str = "") -> None:
         def save(values: Json) -> None:
-            if values.get("name", "").strip() in self.console.toolbox.sources:
+            if values.get("name", "").strip() in self._console.toolbox.sources:
                 raise UserError(f"The name {values['name']!r} is taken.")
             blanks: Json = dict.fromkeys(SERVER_FORM["properties"], "") | {"name": name}
-            self.console.servers.save(**blanks | values)
-            self.console.apply_settings()
+            self._console.servers.save(**blanks | values)
+            self._console.apply_settings()
 
         fields = {key: field for key, field in SERVER_FORM["properties"].items() if not (name and key == "name")}
-        await self.ask(Form(title, SERVER_FORM | {"properties": fields}, old, verb="Save", act=save).keep_values())
+        await Form(title, SERVER_FORM | {"properties": fields}, old, verb="Save", act=save).keep_values().ask()
+
+    def _row(self) -> SourceRow:
+        if not self._sources.server_row:
+            raise UserError("Choose a server in its pane first.")
+        return self._sources.server_row
+
+    def _is_configured(self) -> bool:
+        row = self._sources.server_row
+        return row is not None and row.source.name in self._console.config.raw.get("servers", {})
 
     def _server(self) -> Server:
-        source = self.desk.sources.current("server").source
+        source = self._row().source
         assert isinstance(source, Server)
         return source
 
     def _configured(self) -> tuple[str, Json]:
-        name, config = self._server().name, self.console.config
+        name, config = self._server().name, self._console.config
         table = config.raw.get("servers", {}).get(name)
         if not isinstance(table, dict):
             raise UserError(f"{name} comes from the command line or another client's file, not from {config.path}.")

@@ -1,124 +1,198 @@
 """What the Plugins and MCP Servers panes show."""
 
+from collections.abc import Sequence
+
 from tui_console.base.errors import UserError
+from tui_console.console.console import Console
 from tui_console.console.events import SettingsChanged
 from tui_console.servers.server import Server
-from tui_console.tools.events import Event, SourceChanged
+from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Failure, Tool
-from tui_console.ui.controllers.part import Part
-from tui_console.ui.controllers.source_rows import SourceRow
-from tui_console.ui.lines.blocks import Block, Paragraph
-from tui_console.ui.panes.pane import Pane
+from tui_console.ui.controllers.checks.lint import Lint, Linted
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.details import Details, Subject
+from tui_console.ui.controllers.inspector.pages import app_of
+from tui_console.ui.controllers.inspector.results import short_path
+from tui_console.ui.controllers.inspector.rows import Pages
+from tui_console.ui.controllers.sources.pages import source_pages
+from tui_console.ui.controllers.sources.rows import BundledRow, SourceRow, left_out
+from tui_console.ui.controllers.tasks import Tasks
+from tui_console.ui.controllers.tool_forms import ToolForms
+from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.keys import Handler, Handlers, Keymap
+from tui_console.ui.lines.blocks import Block, note
+from tui_console.ui.lines.rows import RowView
+from tui_console.ui.panes.workbench import Workbench
 
 
-class Sources(Part):
-    def set_up(self) -> None:
-        self._views = {"plugin": self.bench.plugin_rows, "server": self.bench.server_rows}
-        self._kind = "plugin"
-        self._unfolded: set[str] = set()
+class SourceList(Controller):
+    def __init__(
+        self,
+        console: Console,
+        tasks: Tasks,
+        keymap: Keymap,
+        workbench: Workbench,
+        details: Details,
+        lint: Lint,
+        forms: ToolForms,
+    ) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._keymap = keymap
+        self._workbench = workbench
+        self._details = details
+        self._lint = lint
+        self._forms = forms
+        self._plugins = workbench.plugin_rows
+        self._servers = workbench.server_rows
+        self._last_focused = self._plugins
+        self._unfolded: dict[str, bool] = {}
+        """What the user has folded or unfolded, by name."""
         self._listed: set[str] = set()
         self._told: dict[str, Failure | None] = {}
-        for view in self._views.values():
-            view.when_moved, view.when_chosen = self._show, self._open
-        self.bench.when_focused = self._focused
         self.refresh()
 
-    def current(self, kind: str | None = None) -> SourceRow:
-        """The row under the cursor, in the pane for this kind or in the one that last had the focus."""
-        row = self._views[kind or self._kind].current
-        if not isinstance(row, SourceRow):
-            raise UserError(f"Choose a {kind or 'plugin or server'} in its pane first.")
-        return row
+    def handlers(self) -> Handlers:
+        return {"toggle": Handler(self._toggle, lambda: self.row), "reload": Handler(self._reload, lambda: self.row)}
+
+    @property
+    def row(self) -> SourceRow | None:
+        """The row under the cursor, in the pane that last had the focus."""
+        return row if isinstance(row := self._last_focused.current, SourceRow) else None
+
+    @property
+    def server_row(self) -> SourceRow | None:
+        return row if isinstance(row := self._servers.current, SourceRow) else None
 
     def on_event(self, event: Event) -> None:
-        if isinstance(event, SourceChanged) and (source := self.console.toolbox.sources.get(event.name)):
-            self._tell_of_failure(source)
-        if isinstance(event, SourceChanged | SettingsChanged):
-            self.refresh()
+        match event:
+            case SourceChanged(name):
+                if source := self._console.toolbox.sources.get(name):
+                    self._tell_of_failure(source)
+                self.refresh()
+            case SettingsChanged() | Linted():
+                self.refresh()
+            case Focused(RowView() as view) | Moved(RowView() as view) if view in (self._plugins, self._servers):
+                self._last_focused = view
+                if view.at is None and view.blocks and view.blocks[0].selectable:
+                    view.put_cursor(0)
+                self._show_details(view.current)
+            case Chosen(_, BundledRow() as row):
+                self._unfolded[""] = not row.is_unfolded
+                self._draw()
+            case Chosen(_, SourceRow(member=None) as row):
+                self._unfolded[row.source.name] = not row.is_unfolded
+                self._draw()
+            case Chosen(_, SourceRow(member=Tool() as tool)):
+                self._tasks.spawn(lambda: self._forms.run(tool))
 
     def refresh(self) -> None:
-        self.desk.soon(self._draw)
+        self._tasks.soon(self._draw)
 
-    def toggle(self) -> None:
-        row = self.current()
+    def _require_row(self) -> SourceRow:
+        if not self.row:
+            raise UserError("Choose a plugin or server in its pane first.")
+        return self.row
+
+    def _toggle(self) -> None:
+        row = self._require_row()
         tool = row.member if isinstance(row.member, Tool) else None
-        was_on = self.console.toolbox.is_on(tool) if tool else row.source.state != "off"
-        self.console.toggle(row.source, tool)
-        self.desk.tell(f"{tool.id if tool else row.source.name} is switched {'off' if was_on else 'on'}.")
+        was_on = self._console.toolbox.is_on(tool) if tool else row.source.state != "off"
+        self._console.toggle(row.source, tool)
+        name = tool.id if tool else row.source.name
+        self._console.events.emit(Notice(f"{name} is switched {'off' if was_on else 'on'}."))
 
-    async def reload(self) -> None:
-        await self.current().source.restart()
+    async def _reload(self) -> None:
+        await self._require_row().source.restart()
 
     def _tell_of_failure(self, source: ToolSource) -> None:
-        """Once for each cause, since the pane may be out of sight."""
+        """Tell once of each cause, since the pane may be out of sight."""
         if source.state == "starting":
             return
         failure, told = source.failure, self._told.get(source.name)
         self._told[source.name] = failure
         if failure and str(failure) != str(told):
-            self.desk.tell(f"{source.name}: {failure}", "error")
+            place = f"{short_path(failure.location.path)}:{failure.location.line}: " if failure.location else ""
+            self._console.events.emit(Notice(f"{source.name}: {place}{failure.message}", "error"))
         elif told and not failure and source.state == "ready":
-            self.desk.tell(f"{source.name} works again.")
+            self._console.events.emit(Notice(f"{source.name} works again."))
 
     def _draw(self) -> None:
-        label = self.app.keymap.label
-        empty = {
-            "plugin": "None loaded. New plugin, in the palette, writes one.",
-            "server": f"None yet. Press {label('go_to_servers')}, then {label('add_server')}, to add one.",
-        }
-        sources = sorted(self.console.toolbox.sources.values(), key=lambda source: (source.bundled, source.name))
-        for kind, view in self._views.items():
-            chosen = getattr(view.current, "key", None)
-            rows = [row for source in sources if source.kind == kind for row in self._rows(source)]
-            if new := [row for row in rows if row.source.name not in self._listed]:
-                chosen = new[0].key if view.has_focus and len(new) == 1 else chosen
-            view.show(rows or [Paragraph(empty[kind], "muted")], keep_place=True)
-            keys = [row.key for row in rows]
-            view.at = keys.index(chosen) if chosen in keys else 0 if rows and (chosen or view.has_focus) else None
-            shown = self.desk.details.subject
-            if isinstance(shown, SourceRow) and shown.source.kind == kind:
-                self._show(view.current)
+        sources = [source for _, source in sorted(self._console.toolbox.sources.items())]
+        offered = {tool.id for tool in self._console.offered}
+        own = [source for source in sources if not source.bundled]
+        plugins = [source for source in own if source.kind == "plugin"]
+        rows: list[SourceRow | BundledRow] = [
+            row for source in plugins for row in self._rows(source, offered, is_alone=len(plugins) == 1)
+        ]
+        if bundled := [source for source in sources if source.bundled]:
+            is_unfolded = self._unfolded.get("", not own)
+            rows.append(BundledRow(*self._count(bundled, offered), is_unfolded=is_unfolded))
+            shown = [source for source in bundled if is_unfolded or source.failure]
+            rows += [row for source in shown for row in self._rows(source, offered)]
+        self._fill(self._plugins, rows, "None loaded. New plugin, in the palette, writes one.")
+        rows = [row for source in own if source.kind == "server" for row in self._rows(source, offered)]
+        label = self._keymap.label
+        self._fill(self._servers, rows, f"None yet. Press {label('go_to_servers')}, then {label('add_server')}.")
         self._listed = {source.name for source in sources}
+        self._workbench.share_height()
 
-    def _rows(self, source: ToolSource) -> list[SourceRow]:
-        toolbox, flagged = self.console.toolbox, {finding.tool for finding in self.desk.checks.findings}
-        remark = str(len(toolbox.tools_of(source))) if source.state == "ready" else source.state
-        rows = [SourceRow(source, None, remark, any(tool.id in flagged for tool in source.tools))]
-        rows[0].unfolded = source.name in self._unfolded
-        if rows[0].unfolded:
-            rows += [SourceRow(source, t, "" if toolbox.is_on(t) else "off", t.id in flagged) for t in source.tools]
-        if rows[0].unfolded and isinstance(source, Server):
-            rows += [SourceRow(source, r, "subscribed" * (r.uri in source.subscribed)) for r in source.resources]
-            rows += [SourceRow(source, template) for template in source.templates]
-            rows += [SourceRow(source, prompt) for prompt in source.prompts]
+    def _fill(self, view: RowView, rows: Sequence[SourceRow | BundledRow], empty: str) -> None:
+        chosen = view.current.key if isinstance(view.current, SourceRow | BundledRow) else None
+        new = [row for row in rows if isinstance(row, SourceRow) and row.source.name not in self._listed]
+        if view.has_focus and len(new) == 1:
+            chosen = new[0].key
+        view.show(rows or note(empty), keep_place=True)
+        keys = [row.key for row in rows]
+        view.at = keys.index(chosen) if chosen in keys else 0 if rows and (chosen or view.has_focus) else None
+        if view.has_focus or (chosen and self._details.subject.key == chosen):
+            self._show_details(view.current)
+
+    def _count(self, sources: Sequence[ToolSource], offered: set[str]) -> tuple[str, bool]:
+        """How many tools there are, as "3 of 8" where the role leaves some out, and whether it leaves out all."""
+        tools = [tool for source in sources for tool in self._console.toolbox.tools_of(source)]
+        in_role = sum(tool.id in offered or not tool.is_for_models for tool in tools)
+        return str(in_role) if in_role == len(tools) else f"{in_role} of {len(tools)}", bool(tools) and not in_role
+
+    def _rows(self, source: ToolSource, offered: set[str], is_alone: bool = False) -> list[SourceRow]:
+        flagged = {finding.tool for finding in self._lint.findings}
+        tools, is_dim = self._count([source], offered)
+        is_flagged = any(tool.id in flagged for tool in source.tools)
+        is_unfolded = self._unfolded.get(source.name, is_alone)
+        rows = [
+            SourceRow(source, None, tools if source.state == "ready" else source.state, is_flagged, is_dim, is_unfolded)
+        ]
+        if not is_unfolded:
+            return rows
+        for tool in source.tools:
+            rows.append(
+                SourceRow(source, tool, self._remark(tool, offered), tool.id in flagged, tool.id not in offered)
+            )
+        rows += [SourceRow(source, tool, "not offered", is_dim=True) for tool in left_out(source)]
+        if isinstance(source, Server):
+            for resource in source.resources:
+                rows.append(
+                    SourceRow(source, resource, "subscribed" if resource.uri in source.subscribed else "resource")
+                )
+            rows += [SourceRow(source, template, "template") for template in source.templates]
+            rows += [SourceRow(source, prompt, "prompt") for prompt in source.prompts]
         return rows
 
-    def _focused(self, pane: Pane) -> None:
-        hints = self.app.keymap.hints
-        self.bench.plugins.hint(
-            hints({"go_to_details": "details", "open_editor": "open"}) * (pane is self.bench.plugins)
-        )
-        self.bench.servers.hint(hints({"go_to_details": "details", "add_server": "add"}) * (pane is self.bench.servers))
-        if pane in (self.bench.plugins, self.bench.servers):
-            self._kind = "plugin" if pane is self.bench.plugins else "server"
-            view = self._views[self._kind]
-            if view.at is None and view.blocks and view.blocks[0].selectable:
-                view.put_cursor(0)
-            self._show(view.current)
-        else:
-            self.desk.inspector.show_current()
+    def _remark(self, tool: Tool, offered: set[str]) -> str:
+        if not self._console.toolbox.is_on(tool):
+            return "off"
+        if not tool.is_for_models:
+            return "by hand"
+        if tool.id not in offered and self._console.toolbox.sources[tool.source].state == "ready":
+            return "not in role"
+        return "app" if app_of(tool) else ""
 
-    def _show(self, block: Block | None) -> None:
-        self.desk.details.show(block if isinstance(block, SourceRow) else None)
+    def _show_details(self, row: Block | None) -> None:
+        if not isinstance(row, SourceRow):
+            return self._details.show(Subject())
 
-    def _open(self, block: Block) -> None:
-        assert isinstance(block, SourceRow)
-        source, member = block.source, block.member
-        if member is None:
-            self._unfolded ^= {source.name}
-            self._draw()
-        elif isinstance(member, Tool):
-            self.desk.spawn(lambda: self.desk.talk.fill_in(member))
-        elif isinstance(source, Server):
-            self.desk.talk.start(lambda: self.desk.servers.use(source, member))
+        def pages() -> Pages:
+            return source_pages(row, self._lint.findings, self._keymap.label("open_editor"))
+
+        return self._details.show(Subject(row.key, pages, lambda: row.location, about=row.source.name))

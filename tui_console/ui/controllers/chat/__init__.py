@@ -1,0 +1,1 @@
+"""The chat pane: its log, its input, and saved chats."""

@@ -1,0 +1,1 @@
+"""Tests and lint, from the screen."""

@@ -1,0 +1,48 @@
+"""Saves the chat, or one call, as a test."""
+
+from dataclasses import dataclass
+
+from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.console.console import Console
+from tui_console.tools.call import Call
+from tui_console.tools.events import Event, Notice
+from tui_console.tools.tool import Json
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.dialogs.form import Form, text_schema
+from tui_console.ui.keys import Handler, Handlers, Keymap
+
+
+@dataclass(frozen=True)
+class TestSaved(Event):
+    """There is a new scenario file."""
+
+
+class SavingTests(Controller):
+    def __init__(self, console: Console, keymap: Keymap, calls: CallList) -> None:
+        self._console = console
+        self._keymap = keymap
+        self._calls = calls
+        self._recorder = Recorder(console)
+
+    def handlers(self) -> Handlers:
+        return {
+            "save_chat_as_test": Handler(lambda: self._save(None), lambda: self._console.chat.conversation.transcript),
+            "save_call_as_test": Handler(lambda: self._save(self._calls.require_call()), lambda: self._calls.call),
+        }
+
+    async def _save(self, call: Call | None) -> None:
+        def write(values: Json) -> None:
+            name, for_real = values["name"], values.get("run_for_real", False)
+            path = self._recorder.save_call(call, name, for_real) if call else self._recorder.save_chat(name, for_real)
+            self._console.events.emit(
+                Notice(f"Wrote {path}. Press {self._keymap.label('run_tests')} to run the tests.")
+            )
+            self._console.events.emit(TestSaved())
+
+        fields: dict[str, str | Json] = {"name": "The file will be NAME.scenario.toml."}
+        if canned := self._recorder.would_can(call):
+            about = f"Run {', '.join(canned)} each time that the test runs. If not, the test uses today's result."
+            fields["run_for_real"] = {"type": "boolean", "default": False, "description": about}
+        title = f"Save {call.tool if call else 'this chat'} as a test"
+        await Form(title, text_schema(["name"], **fields), verb="Save", act=write).ask()

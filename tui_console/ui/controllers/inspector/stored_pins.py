@@ -1,0 +1,66 @@
+"""Keeps a folder's pins between runs. Each is stored as the lines that a saved chat has for its accepted call."""
+
+import asyncio
+import json
+
+from tui_console.base.files import Memory
+from tui_console.chat import records
+from tui_console.console.console import Console
+from tui_console.console.reruns import PinsChanged
+from tui_console.tools.call import Call
+from tui_console.tools.events import CallEnded, CallStarted, Event, SourceChanged
+from tui_console.tools.tool import Json
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.tasks import Tasks
+
+LONGEST_KEPT = 50_000
+"""A longer result is not stored, so the first one of the next run is taken as accepted."""
+
+
+class StoredPins(Controller):
+    def __init__(self, console: Console, tasks: Tasks) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._memory = Memory(f"pins-{records.VERSION}")
+        self._folder = str(console.config.options.folder.resolve())
+        self._waiting: list[Call] = []
+        """The stored calls whose source has not loaded."""
+        self._saved: dict[str, list[Json]] = {}
+        """What this console has put into the file, or taken over from it, by the call's id."""
+        tasks.spawn(self._load)
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, SourceChanged) and self._waiting:
+            self._tasks.soon(self._restore, 0)
+        elif isinstance(event, PinsChanged):
+            self._tasks.soon(self._save, 0.3)
+
+    async def close(self) -> None:
+        await self._save()
+
+    def _load(self) -> None:
+        lines = [json.dumps(line).encode() for pin in self._memory.get(self._folder, {}).values() for line in pin]
+        self._waiting = [item for item in records.replay(lines)[0].transcript if isinstance(item, Call)]
+        self._restore()
+
+    def _restore(self) -> None:
+        loaded = {tool.id for tool in self._console.toolbox.tools}
+        for call in [call for call in self._waiting if call.tool in loaded]:
+            self._waiting.remove(call)
+            self._saved[call.id] = []
+            self._console.reruns.restore(call)
+
+    async def _save(self) -> None:
+        before = self._saved
+        self._saved = now = {pin.accepted.id: self._lines(pin.accepted) for pin in self._console.reruns.pinned}
+
+        def merge(stored: Json) -> Json | None:
+            return {key: lines for key, lines in stored.items() if key not in before} | now or None
+
+        if now != before:
+            await asyncio.to_thread(self._memory.update, self._folder, merge, {})
+
+    def _lines(self, call: Call) -> list[Json]:
+        is_kept = call.result and not call.result.images and len(call.result.text) <= LONGEST_KEPT
+        events = [CallStarted(call), CallEnded(call)] if is_kept else [CallStarted(call)]
+        return [self._console.config.secrets.mask(records.to_record(event) or {}, "file") for event in events]

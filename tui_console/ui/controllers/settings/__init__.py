@@ -1,0 +1,1 @@
+"""The look of the screen, and the choice of model and role."""

@@ -1,0 +1,1 @@
+"""The Plugins and MCP Servers panes."""
