@@ -16,6 +16,7 @@ import tomli_w
 
 from benchmarks.harness import scratch, show
 from tui_console.chat import roles
+from tui_console.checks.functions import all_functions
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
@@ -94,7 +95,7 @@ async def measure(given: argparse.Namespace, cases: list[Json], key: str | None)
     settings = {name: value for name, value in settings.items() if value}
     model = settings | {"tool_calling": given.tool_calling, "max_rounds": 6}
     Path("config.toml").write_text(tomli_w.dumps({"model": model}), encoding="utf-8")
-    console = Console(Options(trust=True), FilesOnly())
+    console = Console(Options(trust=True), FilesOnly(), functions=all_functions)
     console.start()
     try:
         console.switch_role(given.role)

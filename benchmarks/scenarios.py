@@ -12,6 +12,7 @@ import psutil
 
 from benchmarks.harness import scratch, show
 from tui_console.chat.conversation import Conversation
+from tui_console.checks.functions import all_functions
 from tui_console.checks.lint.rules import lint
 from tui_console.checks.scenarios.recording.recorder import Recorder
 from tui_console.config.options import Options
@@ -43,7 +44,7 @@ class CartPlugin:
 
 async def record() -> None:
     """Each scenario has a turn with a call, then a direct call that sees what the turn did."""
-    console = Console(Options(model="builtin", trust=True), Unattended())
+    console = Console(Options(model="builtin", trust=True), Unattended(), functions=all_functions)
     recorder = Recorder(console)
     console.start()
     try:

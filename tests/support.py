@@ -60,9 +60,12 @@ class Harness:
 
     async def open(self, user=None, watch=False, settle=True, **options):
         """`console.seen` collects the events. `watch` makes it behave as it does behind the screen."""
+        from tui_console.checks.functions import all_functions
         from tui_console.console.console import Console
 
-        console = Console(Options(**{"trust": True} | options), user or ScriptedUser(), interactive=watch)
+        console = Console(
+            Options(**{"trust": True} | options), user or ScriptedUser(), interactive=watch, functions=all_functions
+        )
         self.consoles.append(console)
         console.seen = []
         console.events.subscribe(console.seen.append)

@@ -76,6 +76,8 @@ class Asker:
                 self._events.emit(Notice(exchange.notes[-1]))
         else:
             if isinstance(delta, Text):
+                if delta.replaces:
+                    exchange.streamed.clear()
                 exchange.streamed.append(delta.text)
             self._events.emit(Streamed(exchange, delta))
             return

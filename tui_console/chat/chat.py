@@ -30,8 +30,12 @@ class Chat:
 
     def __init__(self, toolbox: Toolbox, asker: Asker, role: Callable[[], RoleSettings]) -> None:
         self.conversation = Conversation()
-        self._toolbox, self._events, self._asker, self._role = toolbox, toolbox.events, asker, role
+        self._toolbox = toolbox
+        self._events = toolbox.events
+        self._asker = asker
+        self._role = role
         self._turns = asyncio.Lock()
+        self._waiting: set[asyncio.Task[None]] = set()
         self._clear_afterwards = False
         self._events.subscribe(lambda event: self.conversation.apply(event))
 
@@ -45,6 +49,8 @@ class Chat:
 
     async def send(self, messages: Sequence[Message]) -> Turn:
         """One turn that opens with these messages; with none, the model goes on from where it stopped."""
+        if self._waiting:
+            await asyncio.wait(self._waiting)
         async with self._turns:
             turn = Turn()
             self._events.emit(TurnStarted())
@@ -72,8 +78,22 @@ class Chat:
 
     async def open(self, conversation: Conversation) -> None:
         async with self._turns:
-            self.conversation = conversation
-            self._events.emit(ChatOpened())
+            self._show(conversation)
+
+    def start_new(self) -> None:
+        """Open an empty chat, once the turn or the call that asks for it has ended."""
+        self.after_turn(lambda: self._show(Conversation()))
+
+    def after_turn(self, action: Callable[[], object]) -> None:
+        """Do something as soon as no turn is under way, and before the next begins."""
+
+        async def in_turn() -> None:
+            async with self._turns:
+                action()
+
+        task = asyncio.create_task(in_turn())
+        self._waiting.add(task)
+        task.add_done_callback(self._waiting.discard)
 
     def clear_history(self) -> None:
         """In the middle of a turn this waits for its end, so that no result is left without its call."""
@@ -81,6 +101,10 @@ class Chat:
             self._clear_afterwards = True
         else:
             self._events.emit(HistoryCleared())
+
+    def _show(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self._events.emit(ChatOpened())
 
     async def _wait_for_sources(self) -> None:
         await self._toolbox.settle_after_launch()

@@ -19,7 +19,7 @@ from tui_console.chat import records
 from tui_console.chat.chat import Chat
 from tui_console.chat.chat_file import ChatFile, lock_for
 from tui_console.chat.conversation import Conversation
-from tui_console.chat.events import MessageAdded
+from tui_console.chat.events import ChatOpened, MessageAdded
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import new_id
 from tui_console.tools.events import CallStarted, Event, Events, Notice
@@ -67,7 +67,6 @@ class SavedChats:
 
     async def start_new(self) -> None:
         await self._chat.open(Conversation())
-        self.close()
 
     async def resume(self, path: Path) -> None:
         """Go on with a saved chat, or with a copy if another console has it open."""
@@ -79,7 +78,6 @@ class SavedChats:
             lines = path.read_bytes().splitlines()
             conversation, damaged = await asyncio.to_thread(records.replay, [line for line in lines if line])
             await self._chat.open(conversation)
-            self.close()
             try:
                 self._attach(path)
             except Timeout:
@@ -121,6 +119,8 @@ class SavedChats:
         self._open = file
 
     def _save(self, event: Event) -> None:
+        if isinstance(event, ChatOpened):
+            self.close()
         record = records.to_record(event)
         if not self._open and isinstance(event, MessageAdded | CallStarted):
             self._open = ChatFile(self._new_path(), self._secrets)

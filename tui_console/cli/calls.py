@@ -41,17 +41,17 @@ async def run_command(args: argparse.Namespace, options: Options) -> int:
 
 
 def _narrate(event: Event) -> None:
-    """Answers stream to stdout, and calls go to stderr."""
+    """Print answers to stdout and calls to stderr. Only a terminal gets a stream, as a model may take text back."""
     from tui_console.chat.events import ExchangeEnded, Streamed
     from tui_console.models.protocol import Text
 
     match event:
-        case Streamed(exchange, Text(text)) if not exchange.aside:
-            show(text, end="")
+        case Streamed(exchange, Text() as delta) if not exchange.aside and sys.stdout.isatty():
+            show(f"\n{delta.text}" if delta.replaces else delta.text, end="")
         case ExchangeEnded(exchange) if not exchange.aside:
             text = exchange.reply.message.text if exchange.reply else "".join(exchange.streamed)
-            if text and not text.endswith("\n"):
-                show("")
+            unseen = "" if sys.stdout.isatty() else text
+            show(unseen, end="\n" if text and not text.endswith("\n") else "")
         case CallEnded(call):
             outcome = duration(call.ms) if call.ok else one_line(call.error or "")
             warn("  ".join(filter(None, [f"{'✓' if call.ok else '✗'} {call.tool}", brief(call.arguments), outcome])))

@@ -67,11 +67,12 @@ async def headless_console(
 ) -> AsyncIterator["Console"]:
     """A started Console whose notices go to stderr. Raises UserError for an untrusted folder or bad settings."""
     require_trust(options)
+    from tui_console.checks.functions import all_functions
     from tui_console.console.console import Console
     from tui_console.console.logfile import log_to_file
     from tui_console.console.unattended import Unattended
 
-    console = Console(options, user or Unattended(args.yes), interactive, process, watch=watch)
+    console = Console(options, user or Unattended(args.yes), interactive, process, watch=watch, functions=all_functions)
     mask_with(console.config.secrets)
     try:
         if console.config.problems:

@@ -94,7 +94,9 @@ def _add_own_arguments(parser: argparse.ArgumentParser, command: str) -> None:
             add("-k", dest="keyword", metavar="EXPRESSION", help="run only the scenarios that match")
             add("-n", dest="workers", metavar="N", help="run in N processes; needs pytest-xdist")
         case "probe":
-            add("targets", nargs="*", default=[], metavar="SOURCE|TOOL")
+            add("names", nargs="*", default=[], metavar="SOURCE|TOOL", help="by default, all of your own")
+            add("--inputs", type=int, default=100, metavar="N", help="how many inputs each tool gets")
+            add("--timeout", type=float, default=10, metavar="SECONDS", help="the silence that counts as a hang")
             add("--seed", type=int, default=0, metavar="N", help="try other inputs")
             add("--save", action="store_true", help="write each failure as a scenario")
         case "eval":

@@ -71,9 +71,9 @@ class Config:
         copies = [name for name, value in os.environ.items() if value and value == self.model.api_key]
         return sorted({*withheld(self.env), *copies})
 
-    def source_settings(self, kind: str, name: str) -> SourceSettings:
+    def source_settings(self, section: str, name: str) -> SourceSettings:
         """Give a plugin's or a server's table, or the defaults where it has no valid one."""
-        entry = (self.plugins if kind == "plugin" else self.servers).get(name)
+        entry = (self.plugins if section == "plugins" else self.servers).get(name)
         return entry.settings if entry and entry.settings else SourceSettings.model_construct()
 
     def reload(self) -> None:

@@ -1,10 +1,10 @@
 """Everything that the screen, the command line and the tests drive."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.watcher import Watcher
@@ -44,14 +44,21 @@ CLOSE_LIMIT = 3.5
 @dataclass(frozen=True, kw_only=True)
 class _OwnPlugin(Declaration):
     plugin: Callable[[], ToolSource] = field(compare=False)
+    functions: Callable[[], Sequence[object]] = field(compare=False)
 
     def source(self, existing: ToolSource | None) -> ToolSource:
         return self.plugin()
 
     def may_have(self, tool: str) -> bool:
-        from tui_console.console.console_plugin import ConsolePlugin
+        return any(hasattr(functions, tool) for functions in self.functions())
 
-        return hasattr(ConsolePlugin, tool)
+
+class Key(NamedTuple):
+    """A key of the screen, for `help`."""
+
+    action: str
+    label: str
+    title: str
 
 
 class StandIns(Protocol):
@@ -77,7 +84,12 @@ class Console:
         process: "ModelProcess | None" = None,
         stand_ins: StandIns | None = None,
         watch: bool = False,
+        functions: Callable[["Console"], Sequence[object]] = lambda _: (),
+        keys: Callable[[], Sequence[Key]] = lambda: (),
     ) -> None:
+        """`functions` makes the objects whose `@tool` methods are the console's own functions."""
+        self.keys = keys
+        self._make_functions = functions
         self.config = Config(options)
         self.events = Events(self.config.secrets)
         self.watcher = Watcher(interactive or watch)
@@ -85,13 +97,13 @@ class Console:
         self.toolbox = Toolbox(
             self.config, self.events, self.consent, stand_ins.canned if stand_ins else lambda _: None
         )
-        self._interactive = interactive
+        self.is_interactive = interactive
         self._process = process
         self._stand_ins = stand_ins
         self.asker = Asker(self.events, self.config.secrets, self.model)
         self.chat = Chat(self.toolbox, self.asker, lambda: self.role)
         self.reruns = Reruns(self.toolbox)
-        self.host = ConsoleHost(self)
+        self.host = ConsoleHost(self.toolbox, self.asker, lambda texts: self.models.embedder.embed(texts))
         self.sources = Registry(self.toolbox, self.watcher, interactive, options.only)
         self.plugins = PluginHost(self.config, self.sources, self.host)
         self.servers = Servers(self.config, self.sources, self.host)
@@ -107,18 +119,30 @@ class Console:
         """Made at first use, which a single `call` mostly never comes to."""
         from tui_console.models.selector import ModelSelector
 
-        return ModelSelector(self.config, self.events, self._interactive, self._process)
+        return ModelSelector(self.config, self.events, self.is_interactive, self._process)
+
+    @cached_property
+    def functions(self) -> Sequence[object]:
+        return self._make_functions(self)
 
     @cached_property
     def own_plugin(self) -> ToolSource:
         """Reading its schemas takes a while, so the screen asks for it on a thread before it calls `start`."""
-        from tui_console.console.console_plugin import own_plugin
+        from tui_console.console.own_plugin import OwnPlugin
 
-        return own_plugin(self)
+        return OwnPlugin(self.functions, self.toolbox, self.host)
+
+    async def perform(self, function: str, **arguments: Any) -> str:
+        """Run one of the console's own functions for a key or the palette, outside the chat. Raises UserError."""
+        tool = next(tool for tool in self.own_plugin.tools if tool.name == function)
+        result = await self.own_plugin.call(tool, arguments, Call(tool.id, arguments))
+        if result.failure:
+            raise UserError(result.failure.message)
+        return result.text
 
     def start(self, wanted: str | None = None) -> None:
         """Start the sources in the background; with `wanted`, only those that may have that tool."""
-        own = _OwnPlugin(name="console", plugin=lambda: self.own_plugin)
+        own = _OwnPlugin(name="console", plugin=lambda: self.own_plugin, functions=lambda: self.functions)
         self.sources.start([lambda _: [own], self.servers.declare, self.plugins.declare], wanted)
         self.plugins.after_start()
         self._watch_settings()
@@ -147,6 +171,13 @@ class Console:
             self.model_name = model.name
             self.events.emit(SettingsChanged())
         return model
+
+    async def describe_model(self) -> str:
+        """Give the name of the model in use, or say why there is none."""
+        try:
+            return (await self.model()).name
+        except ModelError as error:
+            return f"none ({error})"
 
     async def switch_model(self, name: str) -> bool:
         """Whether the choice could be saved too."""
@@ -190,7 +221,7 @@ class Console:
     def unknown_disabled_tools(self) -> list[str]:
         """Name what `enabled_tools` and `disabled_tools` list in vain. A mistyped name there has no effect."""
         return [
-            f"{source.kind}s.{source.name}.{key}: there is no tool {name!r}.{suggestion(name, names)}"
+            f"{source.section}.{source.name}.{key}: there is no tool {name!r}.{suggestion(name, names)}"
             for source in self.toolbox.sources.values()
             if source.state == "ready" and (names := [tool.name for tool in source.tools])
             for key, listed in self._tool_lists(source).items()
@@ -205,7 +236,7 @@ class Console:
 
     def toggle(self, source: ToolSource, tool: Tool | None = None) -> None:
         """Switch a source, or one of its tools, off or on again."""
-        table = (f"{source.kind}s", source.name)
+        table = (source.section, source.name)
         if tool:
             changes = SourceSettings.model_validate(self._tool_lists(source)).toggled(tool.name)
             self.save({(*table, key): value for key, value in changes.items()})
@@ -221,7 +252,7 @@ class Console:
         self.events.emit(SettingsChanged())
 
     def _tool_lists(self, source: ToolSource) -> dict[str, list[str] | None]:
-        settings = self.config.source_settings(source.kind, source.name)
+        settings = self.config.source_settings(source.section, source.name)
         return settings.model_dump(include={"enabled_tools", "disabled_tools"})
 
     def _watch_settings(self) -> None:

@@ -1,9 +1,15 @@
 """Sources and tools in plain text."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+
 from tui_console.base.text import count, one_line
 from tui_console.tools import schema
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Tool
+
+SUGGESTIONS = 4
+BUNDLED = ("set user prompt color to cyan", "how many processes are running?", "list the plugins", "/system.get_time")
 
 
 def type_name(field: Json, root: Json) -> str:
@@ -56,3 +62,27 @@ def describe_source(source: ToolSource, tools: list[Tool], details: bool) -> str
         lines += [f"  ! {name}: {flaw}" for name, flaw in source.misdeclared.items()]
         lines += ["  " + "  ".join(filter(None, [signature(tool), _marks(tool), summary(tool)])) for tool in tools]
     return "\n".join(lines)
+
+
+def suggestions(offered: Sequence[Tool], sources: dict[str, ToolSource]) -> list[str]:
+    """Give lines to try. The user's sources take turns, each with its most inviting tool first."""
+    by_source: dict[str, list[Tool]] = {}
+    for tool in offered:
+        if not sources[tool.source].bundled and not tool.needs_approval:
+            by_source.setdefault(tool.source, []).append(tool)
+    ranked = [sorted(tools, key=_reluctance) for tools in by_source.values()]
+    turns = [tool for tools in zip_longest(*ranked) for tool in tools if tool]
+    best = sorted(turns, key=lambda tool: not tool.examples)[: SUGGESTIONS - 1]
+    return [*dict.fromkeys(map(_line_for, best)), "what can you do?"] if best else list(BUNDLED)
+
+
+def _reluctance(tool: Tool) -> tuple[bool, bool, int]:
+    return not tool.examples, not tool.is_read_only, len(schema.required(tool.schema))
+
+
+def _line_for(tool: Tool) -> str:
+    """Give the author's example, else the words of a name such as `list_orders`, else the line that opens its form."""
+    if tool.examples:
+        return tool.examples[0]
+    words = tool.name.replace("-", "_").split("_")
+    return " ".join(words) if len(words) > 1 and not schema.required(tool.schema) else f"/{tool.id}"

@@ -27,3 +27,8 @@ class Reran(Event):
     call: Call
     changes: list[str]
     """The diff against the last result."""
+
+
+@dataclass(frozen=True)
+class QuitAsked(Event):
+    """The `quit` function was called, and its turn has ended."""

@@ -1,9 +1,9 @@
 """What tools may ask of the console."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
+from tui_console.chat.asker import Asker
 from tui_console.chat.events import Exchange
 from tui_console.console.events import FormAnswered
 from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
@@ -12,9 +12,7 @@ from tui_console.tools.call import Call
 from tui_console.tools.host import Elicited, HostError, Prompt, SamplingMessage, SamplingRequest, ToolUse
 from tui_console.tools.schema import passwords
 from tui_console.tools.tool import Json
-
-if TYPE_CHECKING:
-    from tui_console.console.console import Console
+from tui_console.tools.toolbox import Toolbox
 
 NO_LANGUAGE_MODEL = (
     "This needs a language model, and the built-in model is not one. "
@@ -23,13 +21,17 @@ NO_LANGUAGE_MODEL = (
 
 
 class ConsoleHost:
-    def __init__(self, console: "Console") -> None:
-        self._console = console
-        self._secrets = console.config.secrets
+    def __init__(
+        self, toolbox: Toolbox, asker: Asker, embed: Callable[[Sequence[str]], Awaitable[list[list[float]]]]
+    ) -> None:
+        self._toolbox = toolbox
+        self._asker = asker
+        self._embed = embed
+        self._secrets = toolbox.config.secrets
 
     async def chosen_model(self) -> str:
         try:
-            return (await self._console.model()).name
+            return (await self._asker.model()).name
         except ModelError as error:
             raise HostError(str(error)) from error
 
@@ -45,7 +47,7 @@ class ConsoleHost:
             raise HostError(NO_LANGUAGE_MODEL)
         messages = [_to_message(message) for message in request.messages]
         try:
-            reply = await self._console.asker.ask(
+            reply = await self._asker.ask(
                 Request(request.system, messages, request.tools, request.max_tokens), Exchange("", call, aside=True)
             )
         except ModelError as error:
@@ -54,26 +56,26 @@ class ConsoleHost:
         return SamplingMessage("assistant", reply.message.text, uses, cut_off=reply.cut_off)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return await self._console.models.embedder.embed(texts)
+        return await self._embed(texts)
 
     async def confirm(self, question: str, call: Call | None, every_time: bool = False) -> bool:
-        return await self._console.consent.confirm(self._secrets.mask(question), call, every_time)
+        return await self._toolbox.consent.confirm(self._secrets.mask(question), call, every_time)
 
     async def elicit(self, source: str, message: str, schema: Json) -> Elicited:
-        user = self._console.consent.user
+        user = self._toolbox.consent.user
         with ExitStack() as waiting:
-            for call in self._console.toolbox.running_in(source):
+            for call in self._toolbox.running_in(source):
                 waiting.enter_context(call.waiting_for_user())
             answer = await user.elicit(
                 source, self._secrets.mask(message), without_secret_defaults(schema, self._secrets)
             )
         content = answer.content or {}
         shown = learn_and_mask(self._secrets, content, set(passwords(content, schema)))
-        self._console.events.emit(FormAnswered(source, Elicited(answer.action, shown)))
+        self._toolbox.events.emit(FormAnswered(source, Elicited(answer.action, shown)))
         return answer
 
     def open_url(self, source: str, url: str) -> None:
-        self._console.consent.user.open_url(source, url)
+        self._toolbox.consent.user.open_url(source, url)
 
 
 def _to_message(message: SamplingMessage) -> Message:

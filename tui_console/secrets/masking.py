@@ -45,6 +45,7 @@ _IDENTIFYING = (
     "schema",
     "output_schema",
     "accepted_schema",
+    "short_schema",
     "kind",
     "direction",
 )

@@ -157,7 +157,9 @@ def _labelled(text: str, is_setting: bool) -> Iterator[Found]:
             before, after = text[name_start - 1 : name_start], text[match.end() + len(value) :][:1]
             is_field = separator == "=" and not match[2] and (before in ("?", "&", ";") or after == ";")
             done = max(done, match.end() + len(value) if len(value) > 200 else 0)
-            if value and not _NOT_A_VALUE.match(value) and _is_labelled_secret(name, value, is_field, is_setting):
+            may_be_prose = separator == ": " and not match[2] and "-" not in name
+            is_plain_enough = is_setting and not may_be_prose
+            if value and not _NOT_A_VALUE.match(value) and _is_labelled_secret(name, value, is_field, is_plain_enough):
                 yield Found(match.end(), match.end() + len(value), name)
 
 

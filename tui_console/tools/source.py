@@ -54,6 +54,11 @@ class ToolSource(ABC):
         self._was_ready = False
 
     @property
+    def section(self) -> str:
+        """The table of config.toml that has its entry."""
+        return f"{self.kind}s"
+
+    @property
     def origin(self) -> str:
         """Where its code comes from. A remembered approval holds only for as long as this stays the same."""
         return "" if self.bundled or not self.location else self.location.path

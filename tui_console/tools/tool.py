@@ -42,6 +42,8 @@ class Tool:
     """If not, it can only be called by hand."""
     accepted_schema: Json | None = field(default=None, compare=False)
     """What its arguments are checked against, where the tool takes more than `schema` tells a model."""
+    short_schema: Json | None = field(default=None, compare=False)
+    """What a language model is sent in place of `schema`, to save tokens."""
 
     @property
     def id(self) -> str:

@@ -62,7 +62,7 @@ class Toolbox:
         self.events.emit(SourceChanged(name))
 
     def is_on(self, tool: Tool) -> bool:
-        return self.config.source_settings(self.sources[tool.source].kind, tool.source).is_on(tool.name)
+        return self.config.source_settings(self.sources[tool.source].section, tool.source).is_on(tool.name)
 
     @property
     def tools(self) -> list[Tool]:
@@ -70,7 +70,7 @@ class Toolbox:
         return [tool for name in sorted(self.sources) for tool in self.tools_of(self.sources[name])]
 
     def tools_of(self, source: ToolSource) -> list[Tool]:
-        settings = self.config.source_settings(source.kind, source.name)
+        settings = self.config.source_settings(source.section, source.name)
         return [tool for tool in source.tools if settings.is_on(tool.name)] if source.state == "ready" else []
 
     @property

@@ -12,7 +12,7 @@ _ABOUT_KEYS = re.compile(r"(?i)\b(?:token|api[ _-]?key|credentials?|password|sec
 
 def with_withheld(failure: Failure, source: ToolSource, config: Config) -> Failure:
     """Add to a failure the withheld variables that it names, or all of them where it only speaks of a missing key."""
-    settings = config.source_settings(source.kind, source.name)
+    settings = config.source_settings(source.section, source.name)
     if source.bundled or (getattr(settings, "url", None) and not getattr(settings, "command", None)):
         return failure
     passed = {*getattr(settings, "env", ()), *getattr(settings, "args", ())}
@@ -30,6 +30,5 @@ def with_withheld(failure: Failure, source: ToolSource, config: Config) -> Failu
 def _hint(names: list[str], source: ToolSource) -> str:
     line = f'env = {{ {names[0]} = "${{{names[0]}}}" }}'
     verb = "was" if len(names) == 1 else "were"
-    return (
-        f"({', '.join(names)} {verb} withheld as secret. To pass one, put {line} under [{source.kind}s.{source.name}].)"
-    )
+    table = f"[{source.section}.{source.name}]"
+    return f"({', '.join(names)} {verb} withheld as secret. To pass one, put {line} under {table}.)"

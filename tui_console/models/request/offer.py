@@ -60,7 +60,7 @@ class Offer:
 
     def adapted(self, tool: Tool) -> Adapted:
         if tool.id not in self._adapted:
-            self._adapted[tool.id] = Adapted(tool.schema, self.rules)
+            self._adapted[tool.id] = Adapted(tool.short_schema or tool.schema, self.rules)
         return self._adapted[tool.id]
 
     def definition(self, tool: Tool) -> Json:

@@ -5,6 +5,7 @@ import contextvars
 from typing import TYPE_CHECKING
 
 from tui_console.base import collector
+from tui_console.checks.functions import all_functions
 from tui_console.config import trust
 from tui_console.config.options import Options
 from tui_console.console.console import Console
@@ -49,7 +50,7 @@ async def open_console(options: Options, yes: bool, process: "ModelProcess | Non
     """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
     def make() -> Console:
-        made = Console(options, user, interactive=True, process=process)
+        made = Console(options, user, interactive=True, process=process, functions=all_functions)
         if options.role:
             made.switch_role(options.role)
         log_to_file(made.config.secrets)

@@ -11,6 +11,7 @@ from typing import Any
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
+from tui_console.checks.functions import all_functions
 from tui_console.checks.scenarios.running.stand_ins import StandIns
 from tui_console.config.config import Config
 from tui_console.config.options import Options
@@ -58,7 +59,7 @@ class ScenarioConsole:
     @classmethod
     def of(cls, options: Options) -> "ScenarioConsole":
         stand_ins = StandIns()
-        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins), stand_ins)
+        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins, functions=all_functions), stand_ins)
 
     async def start(self) -> None:
         console = self.console
