@@ -7,7 +7,6 @@ import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -23,8 +22,8 @@ from tui_console.servers.proxy.capture import Capture
 from tui_console.servers.proxy.frames import encode, member
 from tui_console.servers.proxy.pumps import ClientOutput, in_thread, pump_client, pump_stderr
 from tui_console.servers.proxy.relay import Backend, Relay
+from tui_console.servers.proxy.targets import Target
 from tui_console.servers.tracebacks import with_cause
-from tui_console.servers.watched_files import WatchedFiles
 from tui_console.sources.supervisor import Ending, Run, Service, State, Supervisor
 from tui_console.tools.tool import Failure, Json
 
@@ -35,14 +34,18 @@ ENDING_SIGNALS, OTHER_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"), ("SI
 CANNOT_RUN = 127
 
 
-@dataclass(frozen=True)
-class Proxied:
-    """The server to stand in front of."""
+def run(server: Target, capture_path: Path | None) -> int:
+    """Relay stdin and stdout until it is time to end. Returns the server's exit status, negative for a signal."""
 
-    command: Command
-    files: WatchedFiles
-    build: str | None = None
-    start_timeout: float = 120
+    async def serve() -> int:
+        return await ProxyService(server, capture).serve()
+
+    about = {"kind": "proxy", "server": server.name, "command": server.command.words, "cwd": str(server.command.cwd)}
+    capture = Capture(about, server.secrets, capture_path)
+    try:
+        return asyncio.run(serve())
+    finally:
+        capture.close()
 
 
 class _Process:
@@ -64,7 +67,7 @@ class _Process:
 
 
 class ProxyService(Service):
-    def __init__(self, server: Proxied, capture: Capture) -> None:
+    def __init__(self, server: Target, capture: Capture) -> None:
         self._server = server
         self._capture = capture
         self._loop = asyncio.get_running_loop()
@@ -86,7 +89,6 @@ class ProxyService(Service):
         self._exit: asyncio.Future[int] = self._loop.create_future()
 
     async def serve(self) -> int:
-        """Relay until it is time to end. Returns the server's exit status, which is negative for a signal."""
         watcher = Watcher(enabled=bool(self._server.files.paths))
         supervisor = Supervisor(self, watcher, is_attended=True)
         for name in (*ENDING_SIGNALS, *OTHER_SIGNALS) if sys.platform != "win32" else ():
@@ -106,7 +108,7 @@ class ProxyService(Service):
 
     def show(self, state: State, failure: Failure | None = None, status: str = "") -> None:
         """After a failed build, too, calls are refused: whoever saved must not take the old code for the new."""
-        self._relay.pause(_explain(failure) if failure else None)
+        self._relay.pause(self._explain(failure) if failure else None)
         self._is_down = failure is not None
         if old := self._serving:
             self._serving = None
@@ -151,7 +153,7 @@ class ProxyService(Service):
             self._end(status)
             run.is_current = False
         else:
-            self._relay.remove(process.backend, f"The call may have run. {_explain(failure)}")
+            self._relay.remove(process.backend, f"The call may have run. {self._explain(failure)}")
             if run.is_up:
                 self._note(str(failure))
         return Ending(failure)
@@ -225,7 +227,7 @@ class ProxyService(Service):
             self._end(-number)
 
     def _note(self, text: str) -> None:
-        line = f"tuiconsole: {text}\n".encode(errors="replace")
+        line = f"tuiconsole: {self._server.secrets.mask(text)}\n".encode(errors="replace")
         self._notes.write(line)
         self._capture.add("stderr", line)
 
@@ -233,7 +235,7 @@ class ProxyService(Service):
         if not self._exit.done():
             self._exit.set_result(status)
 
-
-def _explain(failure: Failure) -> str:
-    """Word a failure for the client's model, which may be the one who has to mend it."""
-    return f"{failure}\n\n{failure.detail[-3000:]}".rstrip()
+    def _explain(self, failure: Failure) -> str:
+        """Word a failure for the client's model, which may be the one who has to mend it."""
+        failure = self._server.secrets.mask(failure)
+        return f"{failure}\n\n{failure.detail[-3000:]}".rstrip()
