@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := commands screen plugins servers builtin scenarios
+BENCHMARKS := commands screen plugins servers builtin scenarios proxy
 
 .PHONY: run test lint bench soak conformance
 

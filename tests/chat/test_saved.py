@@ -1,12 +1,14 @@
 import asyncio
 import json
+import os
 import stat
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import until
+from tests.support import until, write
 from tui_console.base.errors import UserError
 from tui_console.chat import export, records
 from tui_console.chat.saved import SavedChats
@@ -100,3 +102,39 @@ async def test_a_large_result_is_kept_whole_and_in_order(open_saved):
     saved.close()
     assert call.result.data["note"] == text
     assert records.replay(path.read_bytes().splitlines())[0].history == console.chat.conversation.history
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no limit on file sizes can be set there")
+def test_saving_resumes_after_a_full_disk_and_loses_nothing():
+    script = """
+        import asyncio, resource, signal
+        from tests.shop import ScriptedModel
+        from tests.support import Harness
+        from tui_console.chat.saved import SavedChats
+        from tui_console.tools.events import Notice
+
+        async def main():
+            harness = Harness()
+            console = await harness.open(only=["console"])
+            console.stand_in_model = ScriptedModel("a", "b" * 2000, "c", "d")
+            saved = SavedChats(console.chat, console.events, console.config.secrets)
+            await console.chat.say("one")
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+            await console.chat.say("two")
+            await saved.start_new()
+            await console.chat.say("three")
+            resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+            await console.chat.say("four")
+            saved.close()
+            print(*(event.level for event in console.seen if isinstance(event, Notice)))
+            for chat in sorted(saved.all(), key=lambda chat: chat.title):
+                await saved.resume(chat.path)
+                print(*(message.text[:5] for message in console.chat.conversation.history))
+            await harness.close()
+
+        asyncio.run(main())
+    """
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    done = subprocess.run([sys.executable, write("full.py", script)], env=environment, capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["error info", "one a two bbbbb", "three c four d"], done.stderr

@@ -19,6 +19,10 @@ def main() -> None:
             from tui_console.cli.screen import open_screen
 
             status = open_screen(to_options(args), args.yes)
+        elif args.command == "proxy":  # it must start at once, and leaves stdout to the server
+            from tui_console.cli.proxy import proxy_command
+
+            proxy_command(args, to_options(args))
         else:
             from tui_console.cli.headless import dispatch
 

@@ -5,13 +5,8 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-from tui_console.secrets.masking import Secrets
 from tui_console.secrets.names import is_secret_name
 from tui_console.secrets.settings import replace_secrets
-
-
-def learn_secrets(table: Mapping[str, Any], secrets: Secrets) -> None:
-    secrets.learn(table)
 
 
 def extract_secrets(

@@ -124,9 +124,6 @@ class Secrets:
 
     mask_data = mask
 
-    def add_named(self, name: str, value: str) -> None:
-        self.add(value)
-
     def _mask_value(self, value: Any, to: Exit, name: str, depth: int) -> Any:
         if isinstance(value, str):
             if name is _IDENTIFIER and shapes.is_ordinary(value.replace(".", "_")):

@@ -134,9 +134,6 @@ class Toolbox:
             if source.state == "ready":
                 await source.refresh()
 
-    def learn_passwords(self, arguments: Json, root: Json) -> None:
-        learn_and_mask(self.config.secrets, arguments, set(schema.passwords(arguments, root)))
-
     def mask_arguments(self, name: str, arguments: Json, by_model: bool = False) -> Json:
         """Give the copy of a call's arguments that may be shown or stored, and mask its secrets from now on."""
         root = next((tool.schema for tool in self._matches(name)), {})

@@ -18,7 +18,7 @@ def with_withheld(failure: Failure, source: ToolSource, config: Config) -> Failu
     passed = {*getattr(settings, "env", ()), *getattr(settings, "args", ())}
     withheld = [name for name in config.withheld if name not in passed]
     said = f"{failure.message}\n{failure.detail[-2000:]}"
-    if "withheld" in said or not withheld:
+    if "withheld as secret" in failure.message + failure.detail or not withheld:
         return failure
     if named := [name for name in withheld if name in re.findall(r"\w+", said)]:
         return replace(failure, message=f"{failure.message} {_hint(named, source)}")

@@ -12,7 +12,7 @@ from tui_console.base.files import read_toml
 from tui_console.config.config import Config
 from tui_console.config.importers.formats import read_foreign
 from tui_console.config.importers.server_lists import anchored
-from tui_console.config.literal_keys import extract_secrets, learn_secrets
+from tui_console.config.literal_keys import extract_secrets
 from tui_console.config.tables.console import ConsoleSettings
 from tui_console.config.tables.model import ModelSettings
 from tui_console.config.tables.plugin import PluginSettings
@@ -53,7 +53,7 @@ def import_file(path: Path, config: Config) -> Imported:
         for name, value in table.items():
             key, found = f"{section}.{name}", dict[str, str]()
             if section in _PREFIXES:
-                learn_secrets(value, config.secrets)
+                config.secrets.learn(value)
                 value = _moved(value, path.parent.resolve(), config.path.parent.resolve())
                 value, found = extract_secrets(value, f"{_PREFIXES[section]}_{name}", config.env | secrets)
             present = config.raw.get(section, {})

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from tui_console import Context, ToolError, tool
+from tui_console.api.context import Context
+from tui_console.api.tools import ToolError, tool
 from tui_console.base.files import write_atomic
 from tui_console.base.paths import resolve_path
 from tui_console.chat import export

@@ -2,7 +2,7 @@
 
 import re
 
-from tui_console import tool
+from tui_console.api.tools import tool
 from tui_console.base.text import count, letters
 from tui_console.console import describe
 from tui_console.console.console import Console

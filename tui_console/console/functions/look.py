@@ -1,6 +1,6 @@
 """The functions that change the console's colors, prompt and theme, and show its settings."""
 
-from tui_console import ToolError, tool
+from tui_console.api.tools import ToolError, tool
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import letters, printable
 from tui_console.config.colors import Color

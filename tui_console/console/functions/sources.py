@@ -1,6 +1,6 @@
 """The functions that list, describe, reload, switch and add plugins and servers."""
 
-from tui_console import ToolError, tool
+from tui_console.api.tools import ToolError, tool
 from tui_console.base.errors import suggestion
 from tui_console.base.text import letters
 from tui_console.console import describe
