@@ -40,7 +40,13 @@ def oauth_settings(url, context):
         return {"client_metadata_url": "https://conformance-test.local/client-metadata.json"}
     described = httpx2.URL(url).copy_with(path="/.well-known/oauth-protected-resource/mcp")
     issuer = context.get("issuer") or httpx2.get(described, trust_env=False).json()["authorization_servers"][0]
-    return {"client_id": context["client_id"], "client_secret": context["client_secret"], "issuer": issuer}
+    client = {"client_id": context["client_id"], "issuer": issuer}
+    if "client-credentials" in os.environ["MCP_CONFORMANCE_SCENARIO"]:
+        client["grant"] = "client_credentials"
+    if "private_key_pem" not in context:
+        return client | {"client_secret": context["client_secret"]}
+    Path("key.pem").write_text(context["private_key_pem"])
+    return client | {"private_key_file": "key.pem", "signing_algorithm": context["signing_algorithm"]}
 
 
 async def main(url):
@@ -60,6 +66,9 @@ async def main(url):
         for wanted in calls:  # past the toolbox, since the suite also asks for arguments that break their schema
             call = console.toolbox.begin(wanted["name"], wanted["arguments"])
             print(wanted["name"], await server.call(tools[wanted["name"]], wanted["arguments"], call))
+        if "json_schema_echo" in tools:
+            schema = tools["json_schema_2020_12_tool"].schema
+            print(await console.toolbox.call("json_schema_echo", {"schema": schema}))
         for resource in server.resources:
             print(await server.read(resource.uri))
         for prompt in server.prompts:

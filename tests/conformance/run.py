@@ -15,6 +15,7 @@ from benchmarks.harness import scratch
 ROOT = Path(__file__).resolve().parents[2]
 SUITE = ["node", str(ROOT / ".venv/conformance/node_modules/@modelcontextprotocol/conformance/dist/index.js")]
 CLIENT = shlex.join([sys.executable, "-m", "tests.conformance.client"])
+OPTIONAL = ["auth/client-credentials-basic", "auth/client-credentials-jwt", "json-schema-2020-12-preservation"]
 
 
 def required(revision):
@@ -40,10 +41,10 @@ def passes(scenario, revision):
 
 
 def main(part=""):
-    scores = {
-        revision: [passes(scenario, revision) for scenario in required(revision) if part in scenario]
-        for revision in ("2026-07-28", "2025-11-25")
-    }
+    scores = {}
+    for revision in ("2026-07-28", "2025-11-25"):
+        for name, scenarios in ((revision, required(revision)), (f"{revision}, optional", OPTIONAL)):
+            scores[name] = [passes(scenario, revision) for scenario in scenarios if part in scenario]
     for revision, results in scores.items():
         print(f"{revision}: {sum(results)} of {len(results)}")
     return 0 if any(scores.values()) and all(map(all, scores.values())) else 1

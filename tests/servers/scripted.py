@@ -7,11 +7,14 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 QUIRKS = set(sys.argv[1:])
 STATELESS = "stateless" in QUIRKS
 OBJECT = {"type": "object"}
 TOOLS = {}
+CANNED = Path("canned.json")
+turns = {}
 answers, cancelled, listeners = {}, set(), []
 writing = threading.Lock()
 
@@ -41,7 +44,7 @@ def echo(request, text=""):
 
 @tool(annotations={"destructiveHint": False})
 def about(request):
-    return json.dumps({"pid": os.getpid(), "cwd": os.getcwd(), "env": dict(os.environ), "args": sys.argv[1:]})  # noqa: PTH109
+    return json.dumps({"pid": os.getpid(), "cwd": str(Path.cwd()), "env": dict(os.environ), "args": sys.argv[1:]})
 
 
 @tool
@@ -111,8 +114,8 @@ def grow(request):
 
 
 @tool
-def touch(request, uri):
-    if uri in listeners:
+def touch(request, uri, times=None):
+    for _ in range(times or uri in listeners):
         send(method="notifications/resources/updated", params={"uri": uri})
     return str(uri in listeners)
 
@@ -190,7 +193,18 @@ def result_of(request):
     raise LookupError
 
 
+def canned(request):
+    """The next of the responses that `canned.json` has for this method. The last one is repeated."""
+    responses = json.loads(CANNED.read_text()).get(request["method"]) if CANNED.exists() else None
+    turns[request["method"]] = turn = turns.get(request["method"], -1) + 1
+    return responses and responses[min(turn, len(responses) - 1)]
+
+
 def answer(request):
+    if response := canned(request):
+        return send(id=request["id"], **response)
+    if "picky" in QUIRKS and request.get("params", {}).get("capabilities", {}).get("elicitation"):
+        return send(id=request["id"], error={"code": -32603, "message": 'Unrecognized field "form"'})
     try:
         result = result_of(request)
     except LookupError:
@@ -199,6 +213,7 @@ def answer(request):
         stamp = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if STATELESS else {}
         if result is not None:
             send(id=request["id"], result=stamp | result)
+    return None
 
 
 def main():
@@ -208,7 +223,7 @@ def main():
     if "stubborn" in QUIRKS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if "gated" in QUIRKS:
-        wait_for(lambda: "go" in os.listdir())  # noqa: PTH208
+        wait_for(Path("go").exists)
     for line in sys.stdin:
         message = json.loads(line)
         if "method" not in message:

@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pytest
 import tomli_w
 
 SCRIPT = Path(__file__).with_name("scripted.py")
 EVERYTHING = Path(__file__).parents[2] / ".venv/node/node_modules/@modelcontextprotocol/server-everything/dist/index.js"
+
+both_eras = pytest.mark.parametrize("era", ["handshake", "stateless"])
 
 
 def scripted(*quirks, script=SCRIPT, **settings):
@@ -23,6 +26,25 @@ def command_line(*quirks):
 
 def configure(**servers):
     Path("config.toml").write_text(tomli_w.dumps({"servers": servers}), encoding="utf-8")
+
+
+def can(method, *results):
+    """Have the scripted server give these results in turn. One that has the key "error" is sent as an error."""
+    path = Path("canned.json")
+    responses = [result if isinstance(result, dict) and "error" in result else {"result": result} for result in results]
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | {method: responses}))
+
+
+def sent(server, method):
+    """The params of each request of this method."""
+    frames = [frame for frame in server.frames if frame.direction == "sent"]
+    return [frame.body.get("params", {}) for frame in frames if frame.body.get("method") == method]
+
+
+async def ask(console, method, **params):
+    """Have the scripted server put a request to the console, and return the answer or the error."""
+    call = await console.toolbox.call("ask", {"method": method, "params": params})
+    return json.loads(call.result.text) if call.ok else call.error
 
 
 async def about(console, server="s"):

@@ -1,4 +1,4 @@
-"""`import`, `serve`, `resource` and `prompt`."""
+"""`serve`, `resource` and `prompt`."""
 
 import argparse
 import asyncio
@@ -7,43 +7,21 @@ from typing import Any
 
 from tui_console.base.errors import UserError
 from tui_console.base.text import one_line
-from tui_console.cli.headless import headless_console, require_trust, settle
+from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import show, show_json, show_result, warn
 from tui_console.config.options import Options
 from tui_console.servers.client.catalog import ServerError
 from tui_console.tools import typed
 
 
-async def import_command(args: argparse.Namespace, options: Options) -> int:
-    from tui_console.config.config import Config
-    from tui_console.config.importers.merging import import_file
-
-    require_trust(options)
-    if options.config and options.config.suffix != ".toml":
-        raise UserError("With `import`, --config names the .toml file to merge into.")
-    config = Config(options)
-    outcome = import_file(options.folder / args.file, config)
-    if args.json:
-        show_json({"config": str(config.path), **asdict(outcome)})
-    else:
-        for note in outcome.notes:
-            warn(note)
-        places = {
-            f"Added to {config.path}": outcome.added,
-            "Already there": outcome.unchanged,
-            f"Keys kept in {config.path.with_name('.env')}": outcome.variables,
-        }
-        show("\n".join(f"{place}: {', '.join(names)}" for place, names in places.items() if names) or "Nothing added.")
-    return 1 if outcome.notes and not (outcome.added or outcome.unchanged) else 0
-
-
 async def serve_command(args: argparse.Namespace, options: Options) -> int:
     from tui_console.servers.serve.client_user import ClientUser
 
     user = ClientUser()
-    async with headless_console(args, options, user=None if args.yes else user) as console:
+    async with headless_console(args, options, user=None if args.yes else user, watch=True) as console:
         await console.servers.close()  # before any has started; one of them may be this very command
-        from tui_console.servers.serve.handlers import serve, served
+        from tui_console.servers.serve.stdio_server import serve
+        from tui_console.servers.serve.tool_list import served
 
         async def report() -> None:
             await console.toolbox.settle()
@@ -77,8 +55,12 @@ async def resource_command(args: argparse.Namespace, options: Options) -> int:
             return _fail(error, {"uri": args.uri}, args.json)
     if args.json:
         images = [asdict(image) for image in result.images]
-        show_json({"uri": args.uri, "ok": True, "result": result.text, "images": images, "error": None})
+        mime = next((block["mimeType"] for block in result.blocks if block.get("mimeType")), None)
+        shown = {"result": result.text, "images": images, "mimeType": mime, "contents": result.blocks}
+        show_json({"uri": args.uri, "ok": True, **shown, "flaws": result.flaws, "error": None})
     else:
+        for flaw in result.flaws:
+            warn(f"{args.uri}: {flaw}")
         show_result(result)
     return 0
 

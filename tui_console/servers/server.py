@@ -1,6 +1,7 @@
 """One MCP server as a source of tools, resources and prompts."""
 
 import asyncio
+import re
 import shlex
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -34,10 +35,8 @@ if TYPE_CHECKING:
     from tui_console.servers.client.connection import Connection
 
 T = TypeVar("T")
-Listed = TypeVar("Listed", Resource, Template, ServerPrompt)
 
-TRACEBACK_WAIT = 0.05
-"""A traceback comes by another pipe than the error."""
+INTERNAL_ERROR = -32603
 
 
 class Server(ToolSource):
@@ -59,9 +58,12 @@ class Server(ToolSource):
         self.run: Run | None = None
         """The supervisor's run that this connection belongs to."""
         self.supervisor: Supervisor | None = None
+        self.traceback_wait = 0.05
+        """The seconds that a failure waits for its traceback, which comes by another pipe."""
         self._registry = registry
         self._connector = connector
-        self._listed: tuple[Connection, tuple[Tool, ...]] | None = None
+        self._shown: Connection | None = None
+        """The connection whose catalog this is."""
         self._resubscribing: asyncio.Task[None] | None = None
 
     @property
@@ -72,6 +74,11 @@ class Server(ToolSource):
         return self._secrets.mask(
             shlex.join([settings.command, *settings.args]) if settings.command else settings.url or ""
         )
+
+    @property
+    def stray_output(self) -> list[str]:
+        """The first lines on its standard output that were no part of the protocol."""
+        return self._secrets.mask(self.connection.link.stray_output) if self.connection else []
 
     def configure(self, entry: Entry[ServerSettings]) -> None:
         self.entry = entry
@@ -84,21 +91,31 @@ class Server(ToolSource):
     async def restart(self) -> None:
         await self._registry.restart(self)
 
+    async def refresh(self) -> None:
+        if self.connection and not self.connection.link.ended.done():
+            await self.connection.refresh()
+
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         try:
             result = await self._ask(lambda connection: connection.call_tool(tool, arguments, call), call)
         except ServerError as error:
-            result = Result(failure=error.failure)
-        if (failure := result.failure) and not failure.detail:
-            await asyncio.sleep(TRACEBACK_WAIT)
+            is_unhandled = error.code == INTERNAL_ERROR
+            result = Result(failure=replace(error.failure, kind="exception") if is_unhandled else error.failure)
+        if not (failure := result.failure):
+            return result
+        if not failure.detail and self.entry.settings and self.entry.settings.command:
+            await asyncio.sleep(self.traceback_wait)
+        if not failure.detail:
             failure = from_log(failure, "\n".join(list(call.logs)[-LAST_LINES:]))
-        return replace(result, failure=failure and locate(failure))
+        failure = locate(failure)
+        if failure.kind == "refused" and _was_unhandled(failure, tool):
+            failure = replace(failure, kind="exception")
+        return replace(result, failure=failure)
 
     async def read(self, uri: str, arguments: Json | None = None) -> Result:
         """A resource's content. With `arguments`, `uri` is a template that they fill."""
         _check(arguments or {}, [template.schema for template in self.templates if template.uri == uri])
-        result = await self._ask(lambda connection: connection.read(uri, arguments))
-        return replace(result, text=self._secrets.mask(result.text))
+        return self._secrets.mask(await self._ask(lambda connection: connection.read(uri, arguments)))
 
     async def request(self, method: str, params: Json) -> Json:
         """Send any request as it is, and return its result."""
@@ -109,11 +126,11 @@ class Server(ToolSource):
         self.subscribed = self.subscribed | {uri} if on else self.subscribed - {uri}
         self._events.emit(SourceChanged(self.name))
 
-    async def get_prompt(self, name: str, arguments: Json) -> list[tuple[str, str]]:
+    async def get_prompt(self, name: str, arguments: Json, is_unchecked: bool = False) -> list[tuple[str, str]]:
         """The role and the text of each message."""
-        _check(arguments, [prompt.schema for prompt in self.prompts if prompt.name == name])
-        messages = await self._ask(lambda connection: connection.get_prompt(name, arguments))
-        return [(role, self._secrets.mask(text)) for role, text in messages]
+        if not is_unchecked:
+            _check(arguments, [prompt.schema for prompt in self.prompts if prompt.name == name])
+        return self._secrets.mask(await self._ask(lambda connection: connection.get_prompt(name, arguments)))
 
     async def complete(
         self, prompt_or_template: str, argument: str, prefix: str, known: Json | None = None
@@ -121,7 +138,7 @@ class Server(ToolSource):
         """Values for one argument. `known` holds the others that are filled in."""
         is_prompt = all(template.uri != prompt_or_template for template in self.templates)
         values = await self._ask(lambda to: to.complete(prompt_or_template, is_prompt, argument, prefix, known or {}))
-        return [self._secrets.mask(value) for value in values]
+        return self._secrets.mask(values)
 
     async def sign_out(self) -> None:
         """Drop the connection, and forget the stored tokens. A restart signs in again."""
@@ -151,7 +168,7 @@ class Server(ToolSource):
                 return await self._ask(request, call, again=False)
             failure, unanswered = with_cause(link.ended.result().failure), not harmless
         elif not call:
-            await asyncio.sleep(TRACEBACK_WAIT)
+            await asyncio.sleep(self.traceback_wait)
             if since := link.lines_logged - logged:
                 failure = from_log(failure, "\n".join([*list(link.last_lines)[-since:], failure.detail]).rstrip())
         message = f"{failure.message.rstrip('.')}. The call may have run." if call and unanswered else failure.message
@@ -169,28 +186,33 @@ class Server(ToolSource):
 
     def show_catalog(self, build_failure: Failure | None) -> None:
         """Be ready, with what the connection has listed."""
-        connection, mask = self.connection, self._secrets.mask
+        connection = self.connection
         assert connection
-        catalog = self.catalog = connection.catalog
-        self.resources = tuple(map(self._masked, catalog.resources))
-        self.templates = tuple(map(self._masked, catalog.templates))
-        self.prompts = tuple(map(self._masked, catalog.prompts))
-        self.misdeclared = self._secrets.mask_data(catalog.misdeclared)
-        if self.state == "ready" and self._listed == (connection, catalog.tools):
+        settings, revision = connection.link.settings, connection.catalog.better_revision
+        if revision and settings.protocol == "auto" and self.supervisor:
+            self.log(f"A tool runs only as a task, which this server has only in {revision}. Connecting again.")
+            self.entry = replace(self.entry, settings=settings.model_copy(update={"protocol": revision}))
+            self.supervisor.start()
+            return
+        before, catalog, is_new = self.catalog, connection.catalog, connection is not self._shown
+        self.catalog = catalog
+        self._shown = connection
+        self.resources = self._secrets.mask(catalog.resources)
+        self.templates = self._secrets.mask(catalog.templates)
+        self.prompts = self._secrets.mask(catalog.prompts)
+        if self.state == "ready" and not is_new and before.listed["tools"] == catalog.listed["tools"]:
             self._events.emit(SourceChanged(self.name))
             return
-        if self.subscribed and (self._listed is None or self._listed[0] is not connection):
+        if self.subscribed and is_new:
             self._resubscribing = asyncio.create_task(self._resubscribe())
-        self._listed = connection, catalog.tools
-        self.facts |= self._secrets.mask_data(catalog.facts)
-        self.description = mask(catalog.description)
-        self.instructions = mask(
-            "\n\n".join(filter(None, (connection.link.settings.system_message, catalog.instructions)))
-        )
+        self.misdeclared = catalog.misdeclared
+        self.facts |= catalog.facts
+        self.description = catalog.description
+        self.instructions = "\n\n".join(filter(None, (settings.system_message, catalog.instructions)))
         self.set_ready(catalog.tools, build_failure or catalog.failure)
 
     def show_update(self, uri: str) -> None:
-        self._events.emit(Notice(self._secrets.mask(f"{self.name}: {uri} was updated.")))
+        self._events.emit(Notice(f"{self.name}: {uri} was updated."))
 
     async def _resubscribe(self) -> None:
         for uri in self.subscribed:
@@ -200,8 +222,11 @@ class Server(ToolSource):
                 self.subscribed = self.subscribed - {uri}
                 self._events.emit(Notice(f"{self.name}: no longer subscribed to {uri}: {error}", "warning"))
 
-    def _masked(self, entry: Listed) -> Listed:
-        return type(entry)(**self._secrets.mask_data(vars(entry)))
+
+def _was_unhandled(failure: Failure, tool: Tool) -> bool:
+    """An SDK reports an exception as an ordinary error. The signs are a traceback, or that the reason is withheld."""
+    has_traceback = failure.location is not None and not re.search(r"\bToolError\b", failure.detail.partition("\n")[0])
+    return has_traceback or failure.message == f"Error executing tool {tool.name}"
 
 
 def _check(arguments: Json, schemas: list[Json]) -> None:

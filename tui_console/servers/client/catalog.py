@@ -51,6 +51,8 @@ class Catalog:
     """What else is wrong with the handshake and the lists."""
     failure: Failure | None = None
     """Names the entries that had to be left out."""
+    better_revision: str | None = None
+    """A revision that the server speaks too, where one of its tools cannot run in this one."""
 
 
 class ServerError(Exception):

@@ -15,7 +15,7 @@ from tui_console.servers.client.catalog import Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import explain, library_log
 from tui_console.servers.client.fields import Fields, type_name
-from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, task_support
+from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS
 from tui_console.servers.client.lists import Lists, attempt
 from tui_console.servers.client.rounds import Rounds
 from tui_console.servers.client.session import Session
@@ -37,6 +37,9 @@ class Peer(Protocol):
 
     def transports(self) -> dict[str, Transport]:
         """The ways to reach it, by name, in the order in which to try them."""
+
+    def close_input(self) -> None:
+        """Close its standard input, if it is spoken to through that."""
 
 
 class Connection:
@@ -141,6 +144,9 @@ class Connection:
         self._lists.refresh_expired()
         await self._lists.settled()
 
+    def close_input(self) -> None:
+        self._peer.close_input()
+
     async def _stay_connected(self, name: str, transport: Transport, revision: str) -> None:
         self._session = session = Session(self.link, name, revision, self._answers.answer, self._hear)
         async with session.opened(transport):
@@ -211,7 +217,7 @@ class Connection:
             "tasks" in self.link.settings.capabilities
             and not self._session.is_stateless
             and self._session.offers("tasks", "requests", "tools", "call")
-            and task_support(self._lists.listings[TOOLS], tool.name) in ("required", "optional")
+            and self._lists.listings[TOOLS].task_support.get(tool.name) in ("required", "optional")
         )
 
     def _show_status(self, call: Call, message: str) -> None:

@@ -17,9 +17,10 @@ from tui_console.servers.tracebacks import unpadded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.host import Host
 from tui_console.tools.source import ToolSource
-from tui_console.tools.tool import Json
 
 MAX_FRAME = 64 * 1024 * 1024
+STRAY_LINES = 5
+LONGEST_SECRET = 16_384
 LATE_LINES = 0.25
 """Stderr and stdout are separate pipes, so a call's last lines may arrive this many seconds after its result."""
 
@@ -50,8 +51,8 @@ class ConnectionContext:
         """The calls that provably never reached the tool."""
         self.may_have_changes = False
         """Whether a tool has been called that may have left the server something to save."""
-        self.set_aside: dict[Call, Json] = {}
-        """For a running call, the structured content of its result, which the library would copy several times."""
+        self.stray_output: list[str] = []
+        """The first lines on standard output that were no part of the protocol."""
         self._running: list[Call] = []
         self._just_ended: list[Call] = []
 
@@ -73,7 +74,6 @@ class ConnectionContext:
         finally:
             _CALL.reset(token)
             self._running.remove(call)
-            self.set_aside.pop(call, None)
             self._just_ended = ended = [call]
             asyncio.get_running_loop().call_later(LATE_LINES, ended.clear)
 
@@ -84,10 +84,22 @@ class ConnectionContext:
         call = _CALL.get()
         self.source.log(line, [call] if call else self._running or self._just_ended)
 
+    def log_stray(self, line: str) -> None:
+        if len(self.stray_output) < STRAY_LINES:
+            self.stray_output.append(self.excerpt(line, MAX_LOG_LINE))
+        self.log(f"stdout, not JSON-RPC: {line}")
+
     def excerpt(self, text: str, limit: int) -> str:
-        """The start of a text. It is masked first, since half a secret would not be recognized."""
-        text = self.config.secrets.mask(text)
-        return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+        """The start of a text. A long one is masked before it is cut, since half a secret would not be recognized."""
+        if len(text) <= limit:
+            return text
+        start = self.config.secrets.mask(text[: limit + LONGEST_SECRET])
+        kept = (
+            start[:limit]
+            if len(text) <= limit + LONGEST_SECRET
+            else start[: min(limit, max(0, len(start) - LONGEST_SECRET))]
+        )
+        return f"{kept}… ({len(text) - limit:,} more characters)"
 
     def note(self, summary: str, body: object = None) -> None:
         self.source.record(Frame("note", summary, body), _CALL.get())
@@ -96,3 +108,7 @@ class ConnectionContext:
         """The first reason stands."""
         if not self.ended.done():
             self.ended.set_result(reason)
+
+
+def too_large(limit: int) -> ServerError:
+    return ServerError(f"The server sent a message over the limit of {limit >> 20} MB.")

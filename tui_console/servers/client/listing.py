@@ -12,7 +12,7 @@ from tui_console.servers.client import definitions
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields, type_name
 from tui_console.servers.client.session import Session
-from tui_console.tools.tool import Json, Tool
+from tui_console.tools.tool import Tool
 
 MAX_PAGES = 1000
 
@@ -47,6 +47,8 @@ class Listing:
     """What is wrong with each entry that was kept all the same."""
     flaws: list[str] = field(default_factory=list)
     """What is wrong with the pages."""
+    task_support: dict[str, str] = field(default_factory=dict)
+    """Whether each tool may run as a task of 2025-11-25: "required", "optional", or else it may not."""
     expires: float = math.inf
     """The time, on the monotonic clock, at which its `ttlMs` runs out."""
 
@@ -65,6 +67,7 @@ async def fetch(session: Session, kind: Kind, source: str) -> Listing:
             converted = kind.convert(entry, source)
             if isinstance(converted, Tool):
                 _check_headers(converted, entry, session)
+                listing.task_support[name] = entry.within("execution").get("taskSupport", str)
         except definitions.MalformedError as error:
             listing.left_out[name] = str(error)
             continue
@@ -118,9 +121,3 @@ def _check_headers(tool: Tool, entry: Fields, session: Session) -> None:
         if session.is_stateless and session.transport != "stdio":
             raise definitions.MalformedError(fault)
         entry.flaws.append(fault)
-
-
-def task_support(listing: Listing, name: str) -> str:
-    """Whether a tool may run as a task of 2025-11-25: "required", "optional", or else it may not."""
-    sent: Json = next((entry for entry in listing.sent if isinstance(entry, dict) and entry.get("name") == name), {})
-    return Fields(sent, []).within("execution").get("taskSupport", str)

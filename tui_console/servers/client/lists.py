@@ -5,11 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 
 from mcp import types
+from mcp.types.version import LATEST_MODERN_VERSION
 
 from tui_console.servers.client import listing
 from tui_console.servers.client.catalog import Catalog, ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.handshake import TASKS_EXTENSION
 from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
 from tui_console.servers.client.session import Session
 from tui_console.tools.tool import Failure, Json
@@ -84,7 +86,15 @@ class Lists:
             misdeclared=listings[TOOLS].mended | listings[TOOLS].left_out,
             flaws=tuple(flaws),
             failure=Failure(f"Left out as malformed: {'; '.join(left_out[:10])}") if left_out else None,
+            better_revision=LATEST_MODERN_VERSION if self._has_stranded_tasks() else None,
         )
+
+    def _has_stranded_tasks(self) -> bool:
+        """FastMCP lists a tool that must be a task in every revision, but runs tasks only in the stateless one."""
+        session = self._session
+        if session.is_stateless or session.offers("tasks") or not session.offers("extensions", TASKS_EXTENSION):
+            return False
+        return "tasks" in self._link.settings.capabilities and "required" in self.listings[TOOLS].task_support.values()
 
     def _facts(self, about: Fields) -> Json:
         facts: Json = {"transport": self._session.transport, "revision": self._session.revision}

@@ -11,8 +11,8 @@ from urllib.parse import urljoin, urlsplit
 import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 
-from tui_console.servers.client.catalog import ServerError, SetupError, WrongTransportError
-from tui_console.servers.client.context import MAX_FRAME, ConnectionContext
+from tui_console.servers.client.catalog import SetupError, WrongTransportError
+from tui_console.servers.client.context import MAX_FRAME, ConnectionContext, too_large
 from tui_console.servers.client.messages import LARGE, Decoded, decode
 from tui_console.servers.client.wire import Wire
 from tui_console.servers.transports.exchanges import address, describe
@@ -47,7 +47,7 @@ class BodyReader(httpx2.AsyncByteStream):
                 lines = [f"{name}: {value}\n" for name, value in fields.items() if value not in (None, "")]
                 yield "".join([*lines, "\n"]).encode()
         except httpx2.SSEError:
-            self._refuse_size()
+            self._link.end(too_large(MAX_FRAME))
             raise
 
     async def aclose(self) -> None:
@@ -58,7 +58,7 @@ class BodyReader(httpx2.AsyncByteStream):
         async for chunk in self._response.aiter_bytes():
             body += chunk
             if len(body) > MAX_FRAME:
-                return self._refuse_size()
+                return self._link.end(too_large(MAX_FRAME))
         decoded = await self._deliver(body)
         message = f"The server answered {describe(self._response)} with no JSON-RPC (content type: {self._type})."
         return self._wire.fail(self._number, WrongTransportError(message, self._link.excerpt(decoded.stray, 2000)))
@@ -88,9 +88,6 @@ class BodyReader(httpx2.AsyncByteStream):
             origin = "://".join(urlsplit(named)[:2])
             advice = "If that is the same server, use that name in `url`."
             self._link.end(SetupError(f"The server wants its messages sent to another origin, {origin}. {advice}"))
-
-    def _refuse_size(self) -> None:
-        self._link.end(ServerError(f"The server sent a message over the limit of {MAX_FRAME >> 20} MB."))
 
 
 def answering(number: object, decoded: Decoded, errors_only: bool = False) -> Decoded:

@@ -53,6 +53,9 @@ class Remote:
         order = ["sse", "http"] if httpx2.URL(self._url).path.rstrip("/").endswith("/sse") else ["http", "sse"]
         return {name: both[name] for name in order if self._link.settings.transport in ("auto", name)}
 
+    def close_input(self) -> None:
+        pass
+
     async def sign_out(self) -> None:
         try:
             await self._sign_in.auth.delete_tokens()

@@ -6,9 +6,8 @@ from contextlib import asynccontextmanager
 from mcp.shared.message import SessionMessage
 
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.messages import decode
 from tui_console.servers.client.wire import Send, Transport, Wire
-from tui_console.servers.transports.process import Line, LocalProcess, log_stray
+from tui_console.servers.transports.process import LocalProcess
 
 
 class Stdio:
@@ -19,16 +18,13 @@ class Stdio:
     def transports(self) -> dict[str, Transport]:
         return {"stdio": self._open}
 
+    def close_input(self) -> None:
+        self._process.input.close()
+
     @asynccontextmanager
     async def _open(self, wire: Wire) -> AsyncIterator[Send]:
         """The pipes outlast one attempt to agree on a revision; the process closes them."""
-
-        def receive(line: Line) -> None:
-            decoded = decode(line.text)
-            log_stray(decoded.stray.encode(), self._link)
-            wire.receive(decoded)
-
-        self._process.on_line = receive
+        self._process.on_messages = wire.receive
         yield self._send
 
     async def _send(self, item: SessionMessage) -> None:
