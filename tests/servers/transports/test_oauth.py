@@ -6,7 +6,7 @@ import sys
 import httpx2
 import pytest
 
-from tests.servers.test_remote import add, serve
+from tests.servers.transports.test_http import add, serve
 from tests.servers.web import Provider
 from tests.support import ScriptedUser
 from tui_console.base import paths
