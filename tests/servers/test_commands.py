@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.servers.support import configure, scripted
+from tests.servers.support import can, configure, scripted
 from tui_console.base.errors import UserError
 from tui_console.cli import mcp
 from tui_console.cli.parser import parse, to_options
@@ -27,6 +27,10 @@ async def test_resources_are_listed_and_read(run):
     assert await run("resource") == (0, "a  notes://index  All notes.\na  notes://by/{name}{?page}  note\n")
     assert (await run("resource", "--json"))[1]["resources"][0]["server"] == "a"
     assert await run("resource", "notes://by/me") == (0, "the text of notes://by/me\n")
+    can("resources/read", {"contents": [{"uri": "notes://index", "mimeType": "text/csv", "text": "a,b"}]})
+    _, answer = await run("resource", "notes://index", "--json")
+    assert (answer["result"], answer["mimeType"], answer["contents"][0]["uri"]) == ("a,b", "text/csv", "notes://index")
+    can("resources/read")
     status, answer = await run("resource", "other://thing", "--json")
     assert (status, answer["ok"], answer["error"]) == (1, False, "Method not found (error -32601)")
 

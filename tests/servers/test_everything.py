@@ -26,6 +26,9 @@ async def test_a_tour_of_server_everything(connect, folder):
     assert "Ada" in (await call("trigger-elicitation-request")).result.text
     assert folder.resolve().as_uri() in (await call("get-roots-list")).result.text
 
+    user.form = {"interpretation": "snake"}
+    assert "python (snake)" in (await call("simulate-research-query", topic="python", ambiguous=True)).result.text
+
     template = next(template for template in server.templates if "text" in template.uri)
     assert "Resource 3" in (await server.read(template.uri, {"resourceId": "3"})).text
     assert "Oslo" in (await server.get_prompt("args-prompt", {"city": "Oslo"}))[0][1]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers.support import SCRIPT, both_eras, scripted
+from tests.servers.support import SCRIPT, both_eras, can, scripted
 from tests.support import until
 from tui_console.servers.client.catalog import Resource, ServerError
 
@@ -43,3 +43,27 @@ async def test_prompts_with_completion(connect, era):
 async def test_the_script_is_what_an_editor_opens(connect):
     _, server = await connect(scripted())
     assert server.location.path == str(SCRIPT)
+
+
+async def test_each_failure_has_its_kind(connect):
+    console, _ = await connect(scripted())
+
+    async def kind(tool, **arguments):
+        return (await console.toolbox.call(tool, arguments)).result.failure.kind
+
+    assert await kind("give", content=[], isError=True) == "refused"
+    assert await kind("counted", count="many") == "protocol"
+    assert (
+        await kind("give", content=[{"type": "text", "text": "Error executing tool give"}], isError=True) == "exception"
+    )
+    assert await kind("die") == "crash"
+    can("tools/call", {"error": {"code": -32603, "message": "Oops"}}, {"error": {"code": -32602, "message": "No"}})
+    assert [await kind("echo"), await kind("echo")] == ["exception", "protocol"]
+
+
+async def test_any_request_can_be_sent_as_it_is(connect):
+    _, server = await connect(scripted("greet"))
+    assert (await server.request("resources/list", {}))["resources"][0]["uri"] == "notes://index"
+    with pytest.raises(ServerError) as refusal:
+        await server.request("no/such", {})
+    assert (refusal.value.code, server.stray_output) == (-32601, ["Welcome to my server!"])

@@ -25,16 +25,23 @@ class Site:
         """May answer a request in the app's place."""
         self._server = None
 
-    async def start(self, app):
+    async def start(self, app, tls=None):
         async def gated(scope, receive, send):
             if scope["type"] == "http":
                 self.requests.append(request := Request(scope, receive))
+                unread = [{"type": "http.request", "body": await request.body()}]
                 if self.gate and (response := await self.gate(request)):
                     return await response(scope, receive, send)
+
+                async def replay():
+                    return unread.pop() if unread else await receive()
+
+                return await app(scope, replay, send)
             return await app(scope, receive, send)
 
         self._server = uvicorn.Server(uvicorn.Config(gated, log_config=None, log_level="critical", ws="none"))
         self._server.config.load()
+        self._server.config.ssl = tls
         self._server.lifespan = self._server.config.lifespan_class(self._server.config)
         await self._server.startup([self._socket])
 
@@ -70,24 +77,26 @@ class Provider:
     def __init__(self, url, registers=True):
         self.url, self.registers = url, registers
         self.valid, self.grants, self.revoked = set(), [], []
-        self._challenge = None
+        self.quirk = None
+        """One way in which it is like a large provider."""
+        self._asked = {}
 
     async def __call__(self, request):
         match request.url.path:
             case "/.well-known/oauth-protected-resource/mcp":
-                return JSONResponse({"resource": f"{self.url}/mcp", "authorization_servers": [self.url]})
+                resource = "api://crm" if self.quirk == "names another resource" else f"{self.url}/mcp"
+                return JSONResponse({"resource": resource, "authorization_servers": [self.url]})
             case "/.well-known/oauth-authorization-server":
                 steps = {"authorization": "authorize", "token": "token", "revocation": "revoke"}
                 steps |= {"registration": "register"} if self.registers else {}
-                abilities = {"response_types_supported": ["code"], "code_challenge_methods_supported": ["S256"]}
+                abilities = {} if self.quirk == "lists no pkce" else {"code_challenge_methods_supported": ["S256"]}
+                issuer = "https://login.example" if self.quirk == "has another issuer" else self.url
                 endpoints = {f"{name}_endpoint": f"{self.url}/{path}" for name, path in steps.items()}
-                return JSONResponse({"issuer": self.url, **endpoints, **abilities})
+                return JSONResponse({"issuer": issuer, **endpoints, **abilities})
             case "/register":
                 return JSONResponse(await request.json() | {"client_id": "registered"}, 201)
             case "/authorize":
-                asked = request.query_params
-                self._challenge = asked["code_challenge"]
-                return RedirectResponse(f"{asked['redirect_uri']}?{urlencode({'code': 'c', 'state': asked['state']})}")
+                return self._authorize(dict(request.query_params))
             case "/token":
                 return self._grant(dict(await request.form()))
             case "/revoke":
@@ -97,10 +106,25 @@ class Provider:
             return Response(status_code=401, headers={"WWW-Authenticate": "Bearer"})
         return None
 
+    def _authorize(self, asked):
+        self._asked = asked
+        answer = {"code": "c", "state": asked["state"]}
+        if self.quirk == "refuses resource" and "resource" in asked:
+            answer |= {"error": "invalid_request", "error_description": "The 'resource' parameter is not supported."}
+        if self.quirk == "has another issuer":
+            answer["iss"] = "https://login.example"
+        return RedirectResponse(f"{asked['redirect_uri']}?{urlencode(answer)}")
+
     def _grant(self, form):
+        if self.quirk == "refuses resource" and "resource" in form:
+            return JSONResponse({"error": "invalid_target"}, 400)
         if form["grant_type"] == "authorization_code":
             digest = hashlib.sha256(form["code_verifier"].encode()).digest()
-            assert base64.urlsafe_b64encode(digest).decode().rstrip("=") == self._challenge
+            assert base64.urlsafe_b64encode(digest).decode().rstrip("=") == self._asked["code_challenge"]
         self.grants.append(form)
-        self.valid = {token := f"made-up-access-{len(self.grants)}"}
-        return JSONResponse({"access_token": token, "token_type": "Bearer", "refresh_token": "made-up-refresh"})
+        token = f"made-up-access-{len(self.grants)}"
+        self.valid = set() if self.quirk == "needs audience" and "audience" not in self._asked | form else {token}
+        scope = {"scope": self._asked["scope"]} if "scope" in self._asked else {}
+        return JSONResponse(
+            {"access_token": token, "token_type": "Bearer", "refresh_token": "made-up-refresh", **scope}
+        )

@@ -12,6 +12,7 @@ from tui_console.cli.output import show, show_json, show_result, warn
 from tui_console.config.options import Options
 from tui_console.servers.client.catalog import ServerError
 from tui_console.tools import typed
+from tui_console.tools.events import Event, SourceChanged
 
 
 async def serve_command(args: argparse.Namespace, options: Options) -> int:
@@ -23,13 +24,19 @@ async def serve_command(args: argparse.Namespace, options: Options) -> int:
         from tui_console.servers.serve.stdio_server import serve
         from tui_console.servers.serve.tool_list import served
 
+        def report_failure(event: Event) -> None:
+            source = console.toolbox.sources.get(event.name) if isinstance(event, SourceChanged) else None
+            if source and source.failure and source in served(console.toolbox):
+                warn(f"{source.name}: {source.failure}\n{source.failure.detail}".rstrip())
+
         async def report() -> None:
             await console.toolbox.settle()
-            sources = served(console.toolbox)
-            failures = [f"{s.name}: {s.failure}\n{s.failure.detail}".rstrip() for s in sources if s.failure]
-            for problem in [*failures, *console.check_names()]:
+            for name in console.toolbox.sources:
+                report_failure(SourceChanged(name))
+            console.events.subscribe(report_failure)
+            for problem in console.check_names():
                 warn(problem)
-            if not sources:
+            if not served(console.toolbox):
                 warn("No plugins to serve. Add one with --plugin or --trust, or name a bundled one with --only.")
 
         reporting = asyncio.create_task(report())

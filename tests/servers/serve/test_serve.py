@@ -3,9 +3,10 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -21,11 +22,14 @@ PLUGIN = '''
     from tui_console import Context, tool
 
     class NotesPlugin:
-        @tool
+        @tool(read_only=True)
         def count(self, name: str, ctx: Context) -> dict[str, int]:
             """Count a note's letters."""
             print("counting")
             ctx.progress(1, 2, "halfway")
+            ctx.progress(1, 3, "halfway")
+            ctx.progress(0, 2, "once more")
+            ctx.progress(2, 2)
             return {"letters": len(name)}
 
         @tool(destructive=True)
@@ -70,13 +74,14 @@ async def test_the_users_plugins_are_listed_and_called():
     async with served("--trust") as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert tools.keys() == {"count", "delete", "wait", "notes_fail", "tasks_fail"}
-        assert (tools["delete"].annotations.destructive_hint, tools["count"].annotations.destructive_hint) == (
-            True,
-            False,
-        )
+        hints = {
+            name: tool.annotations and tool.annotations.model_dump(exclude_none=True) for name, tool in tools.items()
+        }
+        assert hints["delete"] == {"destructive_hint": True}
+        assert (hints["count"], hints["wait"]) == ({"read_only_hint": True}, None)
         counted = await client.call_tool("count", {"name": "milk"}, progress_callback=on_progress)
         assert (counted.structured_content, json.loads(counted.content[0].text)) == ({"letters": 4}, {"letters": 4})
-        await until(lambda: progress == [(1, 2, "halfway")])
+        await until(lambda: progress == [(1, 2, "halfway"), (1.001, 2, "once more"), (2, 2, None)])
         assert (await client.call_tool("delete", {"name": "milk"})).content[0].text == "kept"
         failed = await client.call_tool("notes_fail")
         assert failed.is_error and "KeyError" in failed.content[0].text
@@ -104,6 +109,36 @@ async def test_confirm_becomes_elicitation(mode):
         assert "count_processes" in [tool.name for tool in (await client.list_tools()).tools]
         answers = [(await client.call_tool("delete", {"name": name})).content[0].text for name in ("milk", "bread")]
     assert (answers, asked) == (["deleted", "kept"], ["Delete milk?", "Really?", "Delete bread?"])
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_client_stays_connected_through_a_new_tool_and_a_broken_save(mode):
+    heard = []
+
+    async def on_message(message):
+        heard.append(message)
+
+    async def added(client):
+        return (await client.call_tool("added")).content[0].text
+
+    grown = PLUGIN + "\n        @tool\n        def added(self) -> str: return 'new'\n"
+    async with served("--trust", mode=mode, message_handler=on_message) as client, AsyncExitStack() as stack:
+        assert client.server_capabilities.tools.list_changed
+        if mode == "auto":
+            await stack.enter_async_context(client.listen(tools_list_changed=True))
+        await client.list_tools()
+        write("plugins/notes.py", grown)
+        await until(lambda: any(isinstance(message, types.ToolListChangedNotification) for message in heard))
+        assert await added(client) == "new"
+
+        write("plugins/notes.py", "def broken(:")
+        await until(lambda: "SyntaxError" in Path("stderr").read_text())
+        assert re.search(r"notes\.py:1: SyntaxError", await added(client))
+
+        write("plugins/notes.py", grown.replace("'new'", "'mended'"))
+        async with asyncio.timeout(30):
+            while await added(client) != "mended":
+                await asyncio.sleep(0.02)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses SIGTERM")

@@ -1,14 +1,16 @@
 """Servers behind a URL."""
 
 import asyncio
+import gzip
 import sys
 
 import pytest
-from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
+from tests.base.tls import private_certificate
 from tests.servers import shop
 from tests.servers.web import Site
-from tests.support import until
+from tests.support import until, write
 from tui_console.servers.transports import bodies
 from tui_console.tools.events import Notice
 
@@ -181,3 +183,92 @@ async def test_quitting_does_not_wait_for_a_server_that_never_says_goodbye(site,
     site.gate = lambda request: asyncio.Future()
     await asyncio.wait_for(console.close(), 30)
     assert site.requests[-1].method == "DELETE"
+
+
+def answering_once(method, response):
+    """A gate that answers the first request of a method. A function makes the response from the request's id."""
+    waiting = [response]
+
+    async def gate(request):
+        if waiting and request.method == "POST" and (message := await request.json()).get("method") == method:
+            return waiting.pop()(message["id"])
+        return None
+
+    return gate
+
+
+@every_way
+async def test_a_busy_server_is_waited_for(site, connect, way):
+    _, entry = await serve(site, way)
+    site.gate = answering_once("tools/list", lambda _: Response("", 429, {"Retry-After": "0"}))
+    console, server = await connect(entry)
+    assert await add(console) == "3"
+    assert "tools/list: the server is busy; waiting 0 s" in server.logs
+
+
+@pytest.mark.parametrize(("status", "wait", "said"), [(429, "3600", "a wait of 3600 s"), (503, "0", "HTTP 503")])
+async def test_a_call_is_not_repeated_after_a_long_wait_or_if_it_may_have_run(site, connect, status, wait, said):
+    console, _ = await connect((await serve(site))[1])
+    site.gate = answering_once("tools/call", lambda _: Response("", status, {"Retry-After": wait}))
+    assert said in await add(console)
+
+
+async def test_an_sse_endpoint_on_another_host_is_named_at_once(site, connect):
+    await serve(site, "sse")
+    event = f"event: endpoint\ndata: http://localhost:{site.port}/messages\n\n"
+    site.gate = answering(Response(event, media_type="text/event-stream"))
+    _, server = await connect({"url": f"{site.url}/sse"})
+    assert f"another origin, http://localhost:{site.port}." in server.failure.message
+
+
+CUT = r'{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "cut \ud83d"}]}}'
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (CUT, {"content-type": "application/json"}),
+        (CUT.replace("ID", "null"), {"content-type": "text/plain"}),
+        (
+            f": hello\r\ndata: ping\r\n\r\ndata: {CUT[:18]}\r\ndata: {CUT[18:]}\r\n\r\n",
+            {"content-type": "text/event-stream"},
+        ),
+        (CUT, {"content-type": "application/json", "content-encoding": "gzip"}),
+    ],
+)
+async def test_a_flawed_answer_is_kept_in_whatever_body_it_comes(site, connect, body, headers):
+    def respond(number):
+        data = body.replace("ID", str(number)).encode()
+        return Response(gzip.compress(data) if "content-encoding" in headers else data, headers=headers)
+
+    console, _ = await connect((await serve(site))[1])
+    site.gate = answering_once("tools/call", respond)
+    assert await add(console) == "cut �"
+
+
+async def test_an_error_in_the_body_of_a_refusal_is_the_servers_own(site, connect):
+    console, _ = await connect((await serve(site))[1])
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32602, "message": "Not Found"}}
+    site.gate = answering_once("tools/call", lambda _: JSONResponse(error, 400))
+    call = await console.toolbox.call("add", {"a": 1, "b": 2})
+    assert (call.error, call.frames[-1].direction) == ("Not Found (error -32602)", "received")
+
+
+async def test_a_tool_with_a_bad_header_mark_is_left_out_and_named(site, connect):
+    _, entry = await serve(site, "stateless")
+    tool = {"name": "route", "inputSchema": {"type": "object", "properties": {"a": {"x-mcp-header": "no spaces"}}}}
+    site.gate = answering_once(
+        "tools/list", lambda n: JSONResponse({"jsonrpc": "2.0", "id": n, "result": {"tools": [tool]}})
+    )
+    _, server = await connect(entry)
+    assert (server.tools, "route (property 'a': x-mcp-header" in server.failure.message) == ((), True)
+
+
+async def test_a_private_authority_is_named_and_can_be_trusted(site, connect, folder):
+    await site.start(shop.build().streamable_http_app(), private_certificate(folder))
+    entry = {"url": f"https://127.0.0.1:{site.port}/mcp"}
+    _, server = await connect(entry)
+    assert "its certificate is not trusted" in server.failure.message
+    write(".env", "SSL_CERT_FILE=ca.pem")
+    console, _ = await connect(entry)
+    assert await add(console) == "3"

@@ -68,3 +68,51 @@ async def test_a_client_secret_goes_only_to_the_issuer_that_the_user_names(site,
     assert site.gate.grants == []
     console, _ = await connect(entry | {"oauth": client | {"issuer": site.url}}, user=Browser())
     assert await add(console) == "3"
+
+
+async def test_each_step_is_in_the_wire_log_without_its_secrets(site, entry, connect):
+    _, server = await connect(entry | {"oauth": {"scopes": ["read"]}}, user=Browser())
+    steps = {frame.summary.rpartition("/")[2]: frame.body for frame in server.frames if "OAuth" in frame.summary}
+    assert steps["oauth-authorization-server"]["response"]["issuer"] == site.url
+    assert steps["OAuth: waiting for the sign-in in the browser"]["request"]["scope"] == "read"
+    asked, granted = steps["token"]["request"], steps["token"]["response"]
+    assert (asked["grant_type"], granted["scope"]) == ("authorization_code", "read")
+    assert {asked["code"], asked["code_verifier"], granted["access_token"], granted["refresh_token"]} == {"[secret]"}
+
+
+async def test_a_refresh_token_is_a_secret_also_in_a_later_run(entry, connect):
+    for _ in range(2):
+        console, _ = await connect(entry, user=Browser())
+        assert console.config.secrets.mask("it is made-up-refresh") == "it is [secret]"
+
+
+@pytest.mark.parametrize(
+    ("quirk", "advice", "settings"),
+    [
+        ("lists no pkce", "set oauth.assume_pkce = true", {"assume_pkce": True}),
+        ("refuses resource", "set oauth.resource = false", {"resource": False}),
+        ("needs audience", "oauth.audience", {"audience": "https://api.example"}),
+        ("has another issuer", 'set oauth.issuer = "URL"', {"issuer": "URL"}),
+        ("names another resource", "set oauth.resource", {"resource": "api://crm"}),
+    ],
+)
+async def test_each_way_of_a_large_provider_has_a_setting_that_the_error_names(
+    site, entry, connect, quirk, advice, settings
+):
+    site.gate.quirk = quirk
+    _, server = await connect(entry, user=Browser())
+    assert advice.replace("URL", site.url) in server.failure.message
+    assert "ServerSettings" not in server.failure.message
+    settings = {key: site.url if value == "URL" else value for key, value in settings.items()}
+    console, _ = await connect(entry | {"oauth": settings}, user=Browser())
+    assert await add(console) == "3"
+
+
+async def test_client_credentials_need_no_browser(site, entry, connect):
+    client = {"grant": "client_credentials", "client_id": "ci", "client_secret": "made-up-client-secret"}
+    user = Browser()
+    _, server = await connect(entry | {"oauth": client}, user=user)
+    assert f'set oauth.issuer = "{site.url}"' in server.failure.message
+    site.gate.quirk = "needs audience"
+    console, _ = await connect(entry | {"oauth": client | {"issuer": site.url, "audience": "crm"}}, user=user)
+    assert (await add(console), user.urls, site.gate.grants[0]["grant_type"]) == ("3", [], "client_credentials")
