@@ -243,7 +243,7 @@ async def test_a_flawed_answer_is_kept_in_whatever_body_it_comes(site, connect, 
 
     console, _ = await connect((await serve(site))[1])
     site.gate = answering_once("tools/call", respond)
-    assert await add(console) == "cut �"
+    assert (await console.toolbox.call("restock", {})).result.text == "cut �"
 
 
 async def test_an_error_in_the_body_of_a_refusal_is_the_servers_own(site, connect):
@@ -264,11 +264,12 @@ async def test_a_tool_with_a_bad_header_mark_is_left_out_and_named(site, connect
     assert (server.tools, "route (property 'a': x-mcp-header" in server.failure.message) == ((), True)
 
 
-async def test_a_private_authority_is_named_and_can_be_trusted(site, connect, folder):
+async def test_a_private_authority_is_named_and_can_be_trusted(site, connect, folder, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     await site.start(shop.build().streamable_http_app(), private_certificate(folder))
     entry = {"url": f"https://127.0.0.1:{site.port}/mcp"}
     _, server = await connect(entry)
     assert "its certificate is not trusted" in server.failure.message
-    write(".env", "SSL_CERT_FILE=ca.pem")
+    write(".env", "SSL_CERT_FILE=certs/ca.pem")
     console, _ = await connect(entry)
     assert await add(console) == "3"

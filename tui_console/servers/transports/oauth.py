@@ -51,6 +51,7 @@ class SignIn:
         self._link = link
         self._known_header = ""
         wanted = link.settings.oauth or OAuthSettings()
+        steps = _Steps(wanted, link)
         try:
             self._settings = _library_settings(wanted, link)
             app = oauth.OAuthApp(
@@ -59,8 +60,8 @@ class SignIn:
                 authorization_handler=self._use_browser,
                 client_metadata_url=wanted.client_metadata_url,
                 server_settings=self._look_up,
-                steps=_Steps(wanted, link),
-                http_client_factory=partial(LoggedClient, link),
+                steps=steps,
+                http_client_factory=partial(LoggedClient, link, steps.note_issuer),
             )
         except (ValueError, UserError) as error:
             raise SetupError(f"oauth: {error}") from error
@@ -146,6 +147,10 @@ class _Steps(oauth.OAuthSteps):
     def __init__(self, wanted: OAuthSettings, link: ConnectionContext) -> None:
         self._wanted = wanted
         self._link = link
+        self._published_issuer = ""
+
+    def note_issuer(self, issuer: str) -> None:
+        self._published_issuer = issuer
 
     async def discover(self, ctx: oauth.StepContext, /) -> oauth.Discovery:
         try:
@@ -155,9 +160,8 @@ class _Steps(oauth.OAuthSteps):
                 raise
         lenient = replace(ctx, settings=replace(ctx.settings, skip_issuer_metadata_validation=True))
         issuer = (await super().discover(lenient)).authorization_server.issuer
-        raise oauth.OAuthError(
-            f'The provider at {issuer} calls itself by another name. If you trust it, set oauth.issuer = "{issuer}"'
-        )
+        mismatch = f"The provider at {issuer} calls itself {self._published_issuer}"
+        raise oauth.OAuthError(f'{mismatch}. If you trust it, set oauth.issuer = "{issuer}"')
 
     async def get_client(
         self, ctx: oauth.StepContext, discovery: oauth.Discovery, scopes: Sequence[str], /
@@ -183,3 +187,12 @@ class _Steps(oauth.OAuthSteps):
         body = {"url": str(url.copy_with(query=None)), "request": asked}
         self._link.note("OAuth: waiting for the sign-in in the browser", body)
         return pending
+
+    async def finish_authorization(
+        self, ctx: oauth.StepContext, pending: oauth.PendingAuthorization, callback_url: str, /, **params: str | None
+    ) -> oauth.Tokens:
+        """A provider that the user has named may answer under the other name that it gives itself."""
+        url = httpx2.URL(callback_url)
+        if self._wanted.issuer and url.params.get_list("iss") == [self._published_issuer]:
+            callback_url = str(url.copy_set_param("iss", pending.discovery.authorization_server.issuer))
+        return await super().finish_authorization(ctx, pending, callback_url, **params)
