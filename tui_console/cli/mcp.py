@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
@@ -21,6 +22,7 @@ async def serve_command(args: argparse.Namespace, options: Options) -> int:
     user = ClientUser()
     async with headless_console(args, options, user=None if args.yes else user, watch=True) as console:
         await console.servers.close()  # before any has started; one of them may be this very command
+        from tui_console.servers.proxy.capture import Capture
         from tui_console.servers.serve.stdio_server import serve
         from tui_console.servers.serve.tool_list import served
 
@@ -40,7 +42,8 @@ async def serve_command(args: argparse.Namespace, options: Options) -> int:
                 warn("No plugins to serve. Add one with --plugin or --trust, or name a bundled one with --only.")
 
         reporting = asyncio.create_task(report())
-        await serve(console.toolbox, user)
+        with closing(Capture({"kind": "serve"}, console.config.secrets, args.capture)) as capture:
+            await serve(console.toolbox, user, capture)
         reporting.cancel()
     return 0
 

@@ -19,7 +19,7 @@ from tui_console.servers.client.catalog import (
     Template,
     UnansweredError,
 )
-from tui_console.servers.command import LAST_LINES
+from tui_console.servers.client.context import FAILURE_LINES
 from tui_console.servers.connector import Connector
 from tui_console.servers.environment import files_of
 from tui_console.servers.tracebacks import from_log, locate, with_cause
@@ -106,7 +106,7 @@ class Server(ToolSource):
         if not failure.detail and self.entry.settings and self.entry.settings.command:
             await asyncio.sleep(self.traceback_wait)
         if not failure.detail:
-            failure = from_log(failure, "\n".join(list(call.logs)[-LAST_LINES:]))
+            failure = from_log(failure, "\n".join(list(call.logs)[-FAILURE_LINES:]))
         failure = locate(failure)
         if failure.kind == "refused" and _was_unhandled(failure, tool):
             failure = replace(failure, kind="exception")

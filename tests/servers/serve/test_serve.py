@@ -71,7 +71,7 @@ async def test_the_users_plugins_are_listed_and_called():
     async def on_progress(*report):
         progress.append(report)
 
-    async with served("--trust") as client:
+    async with served("--trust", "--capture", "traffic.jsonl") as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert tools.keys() == {"count", "delete", "wait", "notes_fail", "tasks_fail"}
         hints = {
@@ -93,6 +93,8 @@ async def test_the_users_plugins_are_listed_and_called():
         waiting.cancel()
         await until(Path("cancelled").exists)
     assert "counting" in Path("stderr").read_text()
+    traffic = Path("traffic.jsonl").read_text()
+    assert all(part in traffic for part in ("tools/call", "letters", "counting"))
     assert not Path("started").exists()
 
 

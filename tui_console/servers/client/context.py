@@ -12,13 +12,14 @@ from tui_console.config.tables.server import ServerSettings
 from tui_console.process.child import MAX_LOG_LINE
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.clock import Clock
-from tui_console.servers.command import LAST_LINES
 from tui_console.servers.tracebacks import unpadded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.host import Host
 from tui_console.tools.source import ToolSource
 
 MAX_FRAME = 64 * 1024 * 1024
+FAILURE_LINES = 60
+"""How much of the log goes into a failure."""
 STRAY_LINES = 5
 LONGEST_SECRET = 16_384
 LATE_LINES = 0.25
@@ -43,7 +44,7 @@ class ConnectionContext:
         self.cwd = resolve_path(self.settings.cwd or ".", self.base)
         self.start_timeout = self.settings.start_timeout or self.settings.timeout
         self.clock = Clock()
-        self.last_lines: deque[str] = deque(maxlen=LAST_LINES)
+        self.last_lines: deque[str] = deque(maxlen=FAILURE_LINES)
         self.lines_logged = 0
         self.ended: asyncio.Future[ServerError] = asyncio.get_running_loop().create_future()
         """Why the connection is over, once it is."""

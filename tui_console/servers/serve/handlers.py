@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-import sys
+from collections.abc import Callable
 from typing import Any
 
 from mcp import MCPError, types
@@ -10,12 +10,11 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from tui_console.base.errors import suggestion
-from tui_console.base.text import printable
 from tui_console.servers.serve.client_user import ClientUser, Question
 from tui_console.servers.serve.job import Job
 from tui_console.servers.serve.tool_list import definitions, served_tools
-from tui_console.tools.call import Call, Progress
-from tui_console.tools.tool import Json
+from tui_console.tools.call import Progress
+from tui_console.tools.tool import Json, Result
 from tui_console.tools.toolbox import Toolbox
 
 PATIENCE = 600.0
@@ -26,7 +25,10 @@ Context = ServerRequestContext[Any]
 
 
 class Handlers:
-    def __init__(self, toolbox: Toolbox, user: ClientUser) -> None:
+    """`log` takes each line that a call printed, and those of its traceback."""
+
+    def __init__(self, toolbox: Toolbox, user: ClientUser, log: Callable[[str], None]) -> None:
+        self._log = log
         self._toolbox = toolbox
         self._user = user
         self._waiting: dict[str, tuple[Job, Question]] = {}
@@ -51,7 +53,11 @@ class Handlers:
         except asyncio.CancelledError:
             job.task.cancel()
             raise
-        return _result(job.call)
+        result = job.call.result
+        assert result
+        for line in [*job.call.logs, *(result.failure.detail.splitlines() if result.failure else ())]:
+            self._log(line)
+        return _as_mcp(result)
 
     async def _begin(self, params: types.CallToolRequestParams) -> Job:
         tools = await served_tools(self._toolbox)
@@ -95,11 +101,7 @@ async def _elicit(ctx: Context, question: str) -> bool:
         return False
 
 
-def _result(call: Call) -> types.CallToolResult:
-    assert call.result
-    result = call.result
-    for line in [*call.logs, *(result.failure.detail.splitlines() if result.failure else ())]:
-        print(printable(line), file=sys.stderr)
+def _as_mcp(result: Result) -> types.CallToolResult:
     if result.failure:
         return types.CallToolResult(content=[types.TextContent(text=result.failure.message)], is_error=True)
     blocks: list[types.ContentBlock] = [types.TextContent(text=result.text)] if result.text or not result.images else []

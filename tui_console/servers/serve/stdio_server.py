@@ -3,6 +3,7 @@
 import asyncio
 import io
 import math
+import sys
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -12,9 +13,11 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from tui_console.base import paths
+from tui_console.base.text import printable
 from tui_console.process.channel import claim_stdio
 from tui_console.process.pipes import read_lines
 from tui_console.servers.client.context import MAX_FRAME
+from tui_console.servers.proxy.capture import Capture
 from tui_console.servers.serve.client_user import ClientUser
 from tui_console.servers.serve.handlers import Handlers
 from tui_console.servers.serve.tool_list import definitions, served_tools
@@ -22,9 +25,18 @@ from tui_console.tools.events import Event, SourceChanged
 from tui_console.tools.toolbox import Toolbox
 
 
-async def serve(toolbox: Toolbox, user: ClientUser) -> None:
+async def serve(toolbox: Toolbox, user: ClientUser, capture: Capture) -> None:
     """Returns when the client closes our input."""
-    handlers, changes = Handlers(toolbox, user), _Changes(toolbox)
+
+    def receive(line: bytes) -> None:
+        capture.add("client", line)
+        deliver.send_nowait(line.decode(errors="replace"))
+
+    def log(line: str) -> None:
+        capture.add("stderr", line.encode(errors="replace"))
+        print(printable(line), file=sys.stderr)
+
+    handlers, changes = Handlers(toolbox, user, log), _Changes(toolbox)
     server = Server(
         paths.APP,
         version=version(paths.APP),
@@ -35,9 +47,9 @@ async def serve(toolbox: Toolbox, user: ClientUser) -> None:
     server.add_notification_handler("notifications/initialized", types.NotificationParams, changes.note_session)
     reader, writer = claim_stdio()
     deliver, lines = anyio.create_memory_object_stream[str](math.inf)  # the library's own reader cannot be cancelled
-    reading = read_lines(reader, lambda line: deliver.send_nowait(line.decode(errors="replace")), MAX_FRAME)
+    reading = read_lines(reader, receive, MAX_FRAME)
     reading.add_done_callback(lambda _: deliver.close())
-    output = anyio.wrap_file(io.TextIOWrapper(writer, encoding="utf-8", newline="\n"))
+    output = anyio.wrap_file(_CapturedOutput(writer, capture))
     announcing = asyncio.create_task(changes.announce())
     try:
         async with stdio_server(cast(Any, lines), output) as (incoming, outgoing):
@@ -45,6 +57,18 @@ async def serve(toolbox: Toolbox, user: ClientUser) -> None:
             await server.run(incoming, outgoing, options)
     finally:
         announcing.cancel()
+
+
+class _CapturedOutput(io.TextIOWrapper):
+    """The library writes one whole message at a time."""
+
+    def __init__(self, stream: Any, capture: Capture) -> None:
+        super().__init__(stream, encoding="utf-8", newline="\n")
+        self._capture = capture
+
+    def write(self, text: str) -> int:
+        self._capture.add("server", text.encode())
+        return super().write(text)
 
 
 class _Changes:
