@@ -125,7 +125,7 @@ async def test_each_mistake_is_named_and_the_rest_still_starts(open_console):
     assert failures.keys() == expected.keys()
     assert not {name: failures[name] for name, words in expected.items() if words not in failures[name]}
     assert (await result(console, "fine.get"), own(console)["elsewhere"].state) == ("1", "off")
-    assert own(console)["empty"].facts["skipped"] == ["EmptyPlugin has no method marked with @tool"]
+    assert own(console)["empty"].facts["skipped"] == ["EmptyPlugin: it has no method marked with @tool."]
 
 
 async def test_a_tool_that_a_decorator_hides_is_named(open_console):
@@ -145,7 +145,7 @@ async def test_a_tool_that_a_decorator_hides_is_named(open_console):
     """
     console = await open_console(plugins=[str(write("shop.py", code))], only=["shop"])
     [reason] = own(console)["shop"].facts["skipped"]
-    assert reason.startswith("hidden is hidden") and "functools.wraps" in reason
+    assert reason.startswith("hidden: the decorator above @tool hides it") and "functools.wraps" in reason
 
 
 async def test_config_is_typed_checked_and_shown_without_secrets(open_console, monkeypatch):

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from typing import Any, NamedTuple
 
+from tui_console.api import requests
+
 
 class ConsoleFiles(NamedTuple):
     """The files and folders that steer the console, as absolute paths. Some may not exist yet."""
@@ -18,41 +20,44 @@ class Context:
     """
 
     def __init__(
-        self, request: Callable[[str, Any], Awaitable[Any]], report: Callable[[float, float | None, str], object]
+        self,
+        request: Callable[[requests.ContextRequest], Awaitable[Any]],
+        report: Callable[[float, float | None, str], object],
     ) -> None:
-        self._request, self._report = request, report
+        self._request = request
+        self._report = report
         self.cancelled = False
         """Whether the user has cancelled the call."""
 
     async def ask_model(self, prompt: str, *, system: str = "", max_tokens: int | None = None) -> str:
-        """The current model's answer, given without the chat's history or tools."""
-        return str(await self._request("ask_model", {"prompt": prompt, "system": system, "max_tokens": max_tokens}))
+        """Ask the current model, without the chat's history or tools."""
+        return str(await self._request(requests.AskModel(str(prompt), system, max_tokens)))
 
     async def model_name(self) -> str:
-        """The name of the model that `ask_model` would ask. "builtin" is not a language model."""
-        return str(await self._request("model_name", {}))
+        """Give the name of the model that `ask_model` would ask. "builtin" is not a language model."""
+        return str(await self._request(requests.GetModelName()))
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """One vector of length 1 for each text."""
+        """Give one vector of length 1 for each text."""
         if isinstance(texts, str):
             raise TypeError("embed takes a list of texts")
-        return list(await self._request("embed", {"texts": list(texts)}))
+        return list(await self._request(requests.Embed(list(texts))))
 
     def confirm(self, question: str, *, every_time: bool = False) -> Coroutine[Any, Any, bool]:
         """Ask the user. Yes without asking if they approved this call or said "always", unless `every_time`."""
 
         async def ask() -> bool:
-            return bool(await self._request("confirm", {"question": question, "every_time": every_time}))
+            return bool(await self._request(requests.Confirm(str(question), every_time)))
 
         return _Question(ask())
 
     async def console_files(self) -> ConsoleFiles:
-        """What a tool that reads or writes files should be careful with."""
-        return ConsoleFiles(*await self._request("console_files", {}))
+        """List the paths that a tool which reads or writes files should be careful with."""
+        return ConsoleFiles(*await self._request(requests.GetConsoleFiles()))
 
     async def console_pid(self) -> int:
-        """The id of the console's process. Its plugins and local servers descend from it."""
-        return int(await self._request("console_pid", {}))
+        """Give the id of the console's process. Its plugins and local servers descend from it."""
+        return int(await self._request(requests.GetConsolePid()))
 
     def progress(self, done: float, total: float | None = None, message: str = "") -> None:
         """Show how far the call has come. Safe from any thread."""
@@ -60,7 +65,7 @@ class Context:
 
 
 class _Question(Coroutine[Any, Any, bool]):
-    """A plain coroutine is true, so a forgotten `await` would read as the user's yes."""
+    """A coroutine that refuses to be a condition. A plain one is true, so a forgotten `await` would read as yes."""
 
     def __init__(self, asking: Coroutine[Any, Any, bool]) -> None:
         self._asking = asking

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from tui_console.api.context import Context
+from tui_console.api.requests import Confirm, ContextRequest
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import UserError
 from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.worker.functions import methods_of
+from tui_console.plugin_host.worker.functions import Invocation, by_name, methods_of
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.host import Host, HostError
 from tui_console.tools.source import ToolSource
@@ -34,23 +35,23 @@ class OwnPlugin(ToolSource):
         self.description = "Controls this console: its look, chat, model, plugins and tests."
         self.bundled = True
         self._requests = Requests(host, lambda: console_files(toolbox.config, ()))
-        self._functions = {name: function for each in objects for name, function in methods_of(self.name, each).items()}
+        self._functions = by_name(function for each in objects for function in methods_of(self.name, each, {}))
         choices = {name: values for each in objects for name, values in getattr(each, "choices", dict)().items()}
         self.set_ready(
             _shortened(_with_choices(function.tool, choices.get(name))) for name, function in self._functions.items()
         )
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
-        async def request(method: str, params: Json) -> Any:
-            if method == "confirm" and not call.by_model and not params["every_time"]:
+        async def request(message: ContextRequest) -> Any:
+            if isinstance(message, Confirm) and not call.by_model and not message.every_time:
                 return True
-            return await self._requests.answer(method, params, call)
+            return await self._requests.answer(message, call)
 
         function = self._functions[tool.name]
         context = Context(request, lambda *step: self.report(call, Progress(*step)))
         try:
-            value = function.start(arguments, context)
-            return value if isinstance(value, Result) else await function.finish(value)
+            value = function.start(Invocation(arguments, context, call.by_model))
+            return value if isinstance(value, Result) else await value
         except (ToolError, UserError, HostError) as error:
             return Result.failed(str(error))
         except Exception as error:

@@ -9,11 +9,14 @@ from tui_console.plugin_host.discovery.origins import Origin
 from tui_console.plugin_host.discovery.planning import Launch, Member, Plan, Planner
 from tui_console.plugin_host.discovery.targets import Target, read_source
 from tui_console.plugin_host.plugin_source import PluginSource
+from tui_console.plugin_host.server import ServerObject, ServerObjectService
 from tui_console.plugin_host.service import WorkerService
+from tui_console.plugin_host.worker.protocol import SERVER
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.declaration import Declaration, SourceService
 from tui_console.sources.registry import Registry
 from tui_console.tools.events import Notice
+from tui_console.tools.host import Host
 from tui_console.tools.source import ToolSource
 
 
@@ -23,16 +26,17 @@ class PluginDeclaration(Declaration):
     launch: Launch
     is_bundled: bool
     registry: Registry
+    host: Host
     make_service: Callable[[], SourceService[Any]] = field(compare=False)
 
-    def source(self, existing: ToolSource | None) -> PluginSource:
+    def source(self, existing: ToolSource | None) -> ToolSource:
         source = existing if isinstance(existing, PluginSource) else PluginSource(self.member, self.registry)
         if self.member.note and (source is not existing or self.member.note != source.member.note):
             self.registry.toolbox.events.emit(Notice(f"{self.name}: {self.member.note}", "warning"))
         source.member = self.member
         return source
 
-    def apply(self, source: PluginSource) -> None:
+    def apply(self, source: Any) -> None:
         source.bundled = self.is_bundled
         source.launch = self.launch
         if self.member.target:
@@ -46,6 +50,16 @@ class PluginDeclaration(Declaration):
     def may_have(self, tool: str) -> bool:
         files = self.member.target.files if self.member.target else []
         return not self.is_bundled or any(f"def {tool}(" in read_source(file) for file in files)
+
+
+class ServerObjectDeclaration(PluginDeclaration):
+    kind = "server"
+
+    def source(self, existing: ToolSource | None) -> ToolSource:
+        return existing if isinstance(existing, ServerObject) else ServerObject(self.name, self.registry, self.host)
+
+    def apply(self, source: Any) -> None:
+        source.take_code(self.member.target, self.launch)
 
 
 class PluginDeclarer:
@@ -73,25 +87,28 @@ class PluginDeclarer:
         return [self._declaration(member, key, plan) for key, plan in plans.items() for member in plan.members]
 
     def has_same_classes(self, file: Path) -> bool:
-        """Whether this is a plugin's own file, with the classes that it had when it was last looked at."""
+        """Tell whether this is a plugin's own file, with the classes that it had when it was last looked at."""
         real = file.resolve()
         return any(target.code == real and target.classes() == guess for target, guess in self._guessed.items())
 
     def _declaration(self, member: Member, key: Any, plan: Plan) -> PluginDeclaration:
         is_placeholder = not member.target and member.enabled and not member.failure
         is_known = not member.target or member.target in self._found or member.target in self._guessed
-        return PluginDeclaration(
+        is_server = member.class_name == SERVER
+        service = ServerObjectService if is_server else WorkerService
+        return (ServerObjectDeclaration if is_server else PluginDeclaration)(
             name=member.name,
             is_enabled=member.enabled,
             failure=member.failure,
-            group=key,
+            group=(key, SERVER) if is_server else key,
             is_name_guessed=is_placeholder or not is_known,
             is_placeholder=is_placeholder,
             member=member,
             launch=plan.launch,
             is_bundled=plan.bundled,
             registry=self._registry,
-            make_service=lambda: WorkerService(self._registry, self._workers, self._on_found),
+            host=self._workers.requests.host,
+            make_service=lambda: service(self._registry, self._workers, self._on_found),
         )
 
     def _on_found(self, target: Target, classes: list[str]) -> None:

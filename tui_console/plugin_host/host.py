@@ -15,6 +15,7 @@ from tui_console.plugin_host.declarations import PluginDeclarer
 from tui_console.plugin_host.discovery.origins import BUNDLED, Discovery, Fetch, entry_points
 from tui_console.plugin_host.discovery.targets import Target, scan
 from tui_console.plugin_host.environments.interpreters import own_interpreter
+from tui_console.plugin_host.loader import LoadingService
 from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
@@ -127,7 +128,8 @@ class PluginHost:
             return []
         targets = [origin.target for origin in found.origins if origin.target]
         places = [place for target in targets for place in (target.code, *target.homes) if isinstance(place, Path)]
-        return [*found.watched, *places, *(file for service in self._services for file in service.files)]
+        loaders = [each.loader for each in self._registry.services.values() if isinstance(each, LoadingService)]
+        return [*found.watched, *places, *(file for loader in loaders for file in loader.files)]
 
     def _fetch_service(self, fetch: Fetch) -> SourceService[Any]:
         from tui_console.plugin_host.packages.fetching import FetchService

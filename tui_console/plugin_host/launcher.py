@@ -4,11 +4,12 @@ import json
 import socket
 import sys
 from collections import deque
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tui_console.plugin_host.environments.interpreters import Interpreter
+from tui_console.plugin_host.worker.protocol import PRELOAD_VARIABLE
 from tui_console.process.attached import Attached
 from tui_console.process.child import Child, Process
 from tui_console.process.forking import Fork
@@ -24,6 +25,10 @@ class Recipe:
     interpreter: Interpreter
     env: tuple[tuple[str, str], ...]
     cwd: Path
+
+    def preloading(self, modules: Sequence[str]) -> "Recipe":
+        """Make the recipe for workers that have imported these modules already."""
+        return replace(self, env=(*self.env, (PRELOAD_VARIABLE, " ".join(modules)))) if modules else self
 
     def command(self, mode: str) -> list[str]:
         boot = Path(__file__).parent / "worker" / "boot.py"
@@ -86,11 +91,11 @@ class Launcher:
             self._spares[recipe] = Child(recipe.command("spawn"), dict(recipe.env), recipe.cwd)
 
     def complaints(self, recipe: Recipe) -> list[str]:
-        """What the interpreter said, if it failed before it could fork."""
+        """Give what the interpreter said, if it failed before it could fork."""
         return list(self._parents[recipe].complaints) if recipe in self._parents else []
 
     def retire(self, recipe: Recipe) -> None:
-        """The next worker starts cold, and so sees what has been installed meanwhile."""
+        """Make the next worker start cold, so that it sees what has been installed meanwhile."""
         if parent := self._parents.pop(recipe, None):
             self._retired.append(parent)
         if spare := self._spares.pop(recipe, None):

@@ -10,15 +10,16 @@ from typing import Any
 
 from tui_console.base.text import parse_large
 from tui_console.plugin_host.discovery.planning import Launch, Member
+from tui_console.plugin_host.environments.dependencies import StartError
+from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
-from tui_console.process.channel import RemoteError
 from tui_console.secrets.masking import MASK
 from tui_console.secrets.names import is_secret_name
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Run
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.source import SourceState, ToolSource
-from tui_console.tools.tool import Failure, Image, Json, Location, Result, Tool
+from tui_console.tools.tool import Failure, Image, Json, Result, Tool
 
 MAX_ICON = 1024 * 1024
 
@@ -32,13 +33,16 @@ class PluginSource(ToolSource):
         self.launch = Launch()
         self.link: WorkerClient | None = None
         """Its worker, while it is ready."""
+        self.config_schema: Json | None = None
+        """The JSON Schema of its settings, for a form."""
+        self.lacks_settings = False
+        """Whether it has failed because a setting is missing or wrong."""
         self._run: Run
         self._registry = registry
 
     @property
     def handle(self) -> str:
-        """What its worker knows it by."""
-        return f"{self.member.target and self.member.target.code}:{self.member.class_name}"
+        return protocol.handle(self.member.target and self.member.target.code, self.member.class_name)
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         gone = self.link
@@ -46,59 +50,51 @@ class PluginSource(ToolSource):
             await self._registry.toolbox.until(lambda: self.link is not gone and self.state != "starting", timeout=60)
         if not self.link or self.state != "ready" or not any(known.name == tool.name for known in self.tools):
             return Result.failed(f"{self.name} is not available: {self.failure or self.state}", kind="unavailable")
-        params = {"plugin": self.handle, "tool": tool.name, "arguments": arguments}
         rest: list[str] = []
         try:
             with self._run.serving():
-                answer = await self.link.ask(
-                    "call",
-                    params,
-                    lambda line: self.log(line, [call]),
-                    call,
-                    lambda event: rest.append(event) if isinstance(event, str) else self.report(call, Progress(*event)),
+                returned = await self.link.ask(
+                    protocol.CallTool(self.handle, tool.name, arguments, call.by_model),
+                    log=lambda line: self.log(line, [call]),
+                    call=call,
+                    on_event=lambda e: rest.append(e) if isinstance(e, str) else self.report(call, Progress(*e)),
                 )
-        except WorkerGoneError as error:
+        except (WorkerGoneError, StartError) as error:
             return Result(failure=error.failure)
-        except (RemoteError, ValueError) as error:  # too large to send, in either direction
-            return Result.failed(str(error))
-        images = tuple(Image(**image) for image in answer["images"])
-        text, data = "".join([answer["start"], *rest]), None
-        if answer["is_json"]:
+        text, data = "".join([returned.start, *rest]), None
+        if returned.is_json:
             data = await asyncio.to_thread(parse_large, text) if rest else json.loads(text)
-        return Result(text, data, images, answer["failure"] and to_failure(answer["failure"]))
+        return Result(text, data, returned.images, returned.failure)
 
     async def restart(self) -> None:
         await self._registry.restart(self)
 
     def set_state(self, state: SourceState, failure: Failure | None = None, status: str = "") -> None:
         self.link = None
+        self.lacks_settings &= state == "failed"
         super().set_state(state, failure and replace(failure, location=failure.location or self.location), status)
         if self.failure:
             logging.getLogger("tui_console").error("plugin %s: %s\n%s", self.name, self.failure, self.failure.detail)
 
-    def take_on(self, link: WorkerClient, run: Run, described: Json) -> None:
-        """Become ready, as the worker has described it."""
+    def take_on(self, link: WorkerClient, run: Run, started: protocol.Started, python: str | None) -> None:
+        """Become ready, as the worker has described it. `python` is its interpreter, unless that is the console's."""
         self.link = link
         self._run = run
-        self.title = self._secrets.mask(described["title"] or self.name)
-        self.description = self._secrets.mask(described["description"])
+        self.title = started.title or self.name
+        self.description = started.description
         self.icon = self._read_icon()
         facts = {
             "file": self.location and self.location.path,
-            "python": described["python"],
-            "config": _hidden(described["config"]),
-            "skipped": described["skipped"],
+            "python": python,
+            "config": _hidden(started.config),
+            "skipped": started.skipped,
             "note": self.member.note,
         }
-        self.facts = self._secrets.mask_data({name: fact for name, fact in facts.items() if fact})
-        tools = [
-            Tool(**tool | {"examples": tuple(tool["examples"]), "location": to_location(tool["location"])})
-            for tool in described["tools"]
-            if tool["name"] not in self.member.withheld
-        ]
-        for reason in described["skipped"]:
-            self.log(f"Skipped: {reason}")
-        self.set_ready(tools)
+        self.facts = {name: fact for name, fact in facts.items() if fact}
+        for reason in started.skipped:
+            self.log(f"Skipped {reason}")
+        other = self.member.other_table
+        self.set_ready(tool for tool in started.tools if not other or other.is_on(tool.name))
 
     def _read_icon(self) -> Image | None:
         path = self.member.target and self.member.target.find("favicon.png")
@@ -106,14 +102,6 @@ class PluginSource(ToolSource):
             if path and path.stat().st_size <= MAX_ICON:
                 return Image("image/png", base64.b64encode(path.read_bytes()).decode())
         return None
-
-
-def to_location(data: Json | None) -> Location | None:
-    return Location(**data) if data else None
-
-
-def to_failure(data: Json) -> Failure:
-    return Failure(data["message"], data["detail"], to_location(data["location"]))
 
 
 def _hidden(config: Any) -> Any:

@@ -4,27 +4,29 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from tui_console.api import requests
 from tui_console.api.context import ConsoleFiles
 from tui_console.tools.call import Call
 from tui_console.tools.host import Host, Prompt
-from tui_console.tools.tool import Json
 
 
 class Requests:
     def __init__(self, host: Host, console_files: Callable[[], ConsoleFiles]) -> None:
-        self._host, self._console_files = host, console_files
+        self.host = host
+        self._console_files = console_files
 
-    async def answer(self, method: str, params: Json, call: Call) -> Any:
+    async def answer(self, request: requests.ContextRequest, call: Call) -> Any:
         """Raises HostError."""
-        if method == "ask_model":
-            prompt = Prompt([("user", str(params["prompt"]))], params["system"], params["max_tokens"])
-            return await self._host.ask_model(prompt, call)
-        if method == "model_name":
-            return await self._host.chosen_model()
-        if method == "embed":
-            return await self._host.embed(params["texts"])
-        if method == "confirm":
-            return await self._host.confirm(str(params["question"]), call, params["every_time"])
-        if method == "console_pid":
-            return os.getpid()
-        return self._console_files()
+        match request:
+            case requests.AskModel(prompt, system, max_tokens):
+                return await self.host.ask_model(Prompt([("user", prompt)], system, max_tokens), call)
+            case requests.GetModelName():
+                return await self.host.chosen_model()
+            case requests.Embed(texts):
+                return await self.host.embed(texts)
+            case requests.Confirm(question, every_time):
+                return await self.host.confirm(question, call, every_time)
+            case requests.GetConsolePid():
+                return os.getpid()
+            case requests.GetConsoleFiles():
+                return self._console_files()

@@ -7,16 +7,20 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, get_args
 
+from tui_console.api.requests import ContextRequest
+from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.worker import output
+from tui_console.plugin_host.worker import output, protocol
 from tui_console.plugin_host.worker.imports import is_authors
-from tui_console.process.channel import Channel, ChannelClosedError, Emit
+from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
 from tui_console.process.child import Process, describe_exit
 from tui_console.tools.call import Call
 from tui_console.tools.host import HostError
 from tui_console.tools.tool import Failure, Json, Location
+
+T = TypeVar("T")
 
 PATIENCE = 3.0
 """Seconds that a cancelled call gets to end before its worker is killed."""
@@ -31,7 +35,7 @@ class WorkerGoneError(Exception):
 
 
 @dataclass
-class _Errand:
+class _Pending:
     log: Callable[[str], object]
     call: Call | None
     printed_all: asyncio.Event
@@ -45,26 +49,21 @@ class WorkerClient:
         log: Callable[[str], object],
         on_read: Callable[[str, int | None], object],
     ) -> None:
-        """`log` takes the output that belongs to no request; `on_read` hears of each file of the author's."""
-        self._process, self._requests, self._log, self._on_read = process, requests, log, on_read
+        """`log` takes the output that belongs to no request; `on_read` is told of each file of the author's."""
+        self._process = process
+        self._requests = requests
+        self._log = log
+        self._on_read = on_read
         self._channel = Channel(process.stdout, process.stdin, self._answer)
         self._tickets = itertools.count()
-        self._errands: dict[str, _Errand] = {}
-        self._idle = asyncio.Event()
-        self._idle.set()
+        self._pending: dict[str, _Pending] = {}
         self._speaker = ""
         self._tail: deque[str] = deque(maxlen=60)
         self._reason = ""
-        self.has_served = False
-        """Whether it has been sent a call."""
-        self._chores: set[asyncio.Task[None]] = set()
+        self._endings: set[asyncio.Task[None]] = set()
         self._printing = process.follow_stderr(self._on_line)
         self.ended = asyncio.create_task(self._await_end())
         """Done, with the cause, once the worker has gone."""
-
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._errands or self._chores)
 
     @property
     def is_open(self) -> bool:
@@ -72,38 +71,53 @@ class WorkerClient:
 
     async def ask(
         self,
-        method: str,
-        params: Json,
+        request: protocol.Request[T],
+        near: Location | None = None,
         log: Callable[[str], object] | None = None,
         call: Call | None = None,
         on_event: Emit | None = None,
-    ) -> Any:
-        """Returns after the last line that the request printed. Raises WorkerGoneError."""
+    ) -> T:
+        """Send a request, and return after the last line that it printed. Raises StartError and WorkerGoneError.
+
+        `near` is the location of a failure in which no line of the author's takes part.
+        """
         ticket = str(next(self._tickets))
-        errand = self._errands[ticket] = _Errand(log or self._log, call, asyncio.Event())
-        self._idle.clear()
-        self.has_served |= call is not None
+        pending = self._pending[ticket] = _Pending(log or self._log, call, asyncio.Event())
         try:
-            answer = await self._channel.request(method, params | {"ticket": ticket}, on_event)
+            answer = await self._send(request, ticket, near, on_event)
             if not self._printing.done():
-                await errand.printed_all.wait()
+                await pending.printed_all.wait()
+        except (RemoteError, TypeError, ValueError) as error:  # too large to send, or not JSON
+            raise StartError(str(error), location=near) from error
         except ChannelClosedError:
             raise WorkerGoneError(await asyncio.shield(self.ended)) from None
         except asyncio.CancelledError:
-            chore = asyncio.create_task(self._see_it_end(ticket))
-            self._chores.add(chore)
-            chore.add_done_callback(self._chores.discard)
+            ending = asyncio.create_task(self._see_it_end(ticket))
+            self._endings.add(ending)
+            ending.add_done_callback(self._endings.discard)
             raise
         finally:
-            del self._errands[ticket]
-            if not self._errands:
-                self._idle.set()
-        return answer
+            del self._pending[ticket]
+        if "failure" in answer:
+            raise StartError.of(protocol.decode(Failure, answer["failure"]))
+        value: T = protocol.decode(protocol.answer_type(request), answer["value"])
+        return value
 
-    async def retire(self) -> None:
-        """Close it once the calls under way have ended."""
-        await self._idle.wait()
-        await self.close()
+    async def tell(self, request: protocol.Request[None]) -> None:
+        """Send a request that runs none of the author's code, unless the worker has gone."""
+        with suppress(ChannelClosedError):
+            await self._send(request)
+
+    async def _send(
+        self,
+        request: protocol.Request[Any],
+        ticket: str = "",
+        near: Location | None = None,
+        on_event: Emit | None = None,
+    ) -> Json:
+        params = {"ticket": ticket, "near": protocol.encode(near), "body": protocol.encode(request)}
+        answer: Json = await self._channel.request(type(request).__name__, params, on_event)
+        return answer
 
     async def close(self) -> None:
         self._reason = self._reason or "was stopped"
@@ -118,9 +132,8 @@ class WorkerClient:
 
     async def _see_it_end(self, ticket: str) -> None:
         try:
-            with suppress(ChannelClosedError):
-                async with asyncio.timeout(PATIENCE):
-                    await self._channel.request("await_end", {"ticket": ticket})
+            async with asyncio.timeout(PATIENCE):
+                await self.tell(protocol.AwaitEnd(ticket))
         except TimeoutError:
             self.kill("was ended, because a cancelled call would not stop")
 
@@ -134,24 +147,27 @@ class WorkerClient:
         await asyncio.wait([self._printing, self._channel.closed], timeout=1)
         if not self._channel.closed.done():  # something that it forked off still holds the pipe
             self._channel.closed.set_result(None)
-        for errand in self._errands.values():
-            errand.printed_all.set()
+        for pending in self._pending.values():
+            pending.printed_all.set()
         said = "\n".join(self._tail)
-        return Failure(f"The plugin's process {self._reason or describe_exit(status)}.", said, _crash_site(said))
+        return Failure(
+            f"The plugin's process {self._reason or describe_exit(status)}.", said, _crash_site(said), "crash"
+        )
 
     async def _answer(self, method: str, params: Json, _: Emit) -> Any:
-        if method == "read":
-            self._on_read(params["path"], params["checksum"])
+        message = protocol.read_message((protocol.FileRead, *get_args(ContextRequest)), method, params["body"])
+        if isinstance(message, protocol.FileRead):
+            self._on_read(message.path, message.checksum)
             return None
-        errand = self._errands.get(params["ticket"])
-        if not errand or not errand.call:
+        pending = self._pending.get(params["ticket"])
+        if not pending or not pending.call:
             raise HostError("This Context belongs to a call that has ended.")
-        return await self._requests.answer(method, params, errand.call)
+        return await self._requests.answer(message, pending.call)
 
     def _on_line(self, line: str) -> None:
         if end := output.END.fullmatch(line):
-            if end[1] in self._errands:
-                self._errands[end[1]].printed_all.set()
+            if end[1] in self._pending:
+                self._pending[end[1]].printed_all.set()
             return
         text, *rest = output.SPEAKER.split(line)
         speaker = self._speaker if text else next((s for s, t in zip(rest[::2], rest[1::2], strict=True) if t), "")
@@ -160,11 +176,11 @@ class WorkerClient:
         if text != output.BREAK:
             text = text.removesuffix(output.BREAK)
             self._tail.append(text)
-            errand = self._errands.get(speaker or self._speaker)
-            (errand.log if errand else self._log)(text)
+            pending = self._pending.get(speaker or self._speaker)
+            (pending.log if pending else self._log)(text)
 
 
 def _crash_site(said: str) -> Location | None:
-    """The author's innermost line in faulthandler's report."""
+    """Find the author's innermost line in faulthandler's report."""
     frames = re.findall(r'File "(.+)", line (\d+) in', said.partition("Current thread")[2])
     return next((Location(path, int(line)) for path, line in frames if is_authors(path)), None)

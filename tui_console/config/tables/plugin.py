@@ -23,6 +23,8 @@ class PluginSettings(SourceSettings):
     timeout: float = Field(60, gt=0)
     """Seconds that importing and constructing may take."""
     config: dict[str, Any] = Field(default_factory=dict)
+    context: str | None = None
+    """The deps or context that a framework passes to its tools."""
     env: dict[str, str] = Field(default_factory=dict)
 
     @property
@@ -37,6 +39,8 @@ class PluginSettings(SourceSettings):
             raise ValueError('class should read "module:Class", unless path names the file')
         if self.provider and ":" not in self.provider:
             raise ValueError('provider should read "module:Class" or "file.py:Class"')
+        if self.context and not re.fullmatch(r".+:[^\W\d][\w.]*(\(\))?", self.context):
+            raise ValueError('context should read "module:NAME" or "module:factory()"')
         if self.url and not re.fullmatch(r"[0-9a-fA-F]{64}", self.sha256 or ""):
             raise ValueError("url needs sha256, the ZIP's checksum in 64 hex digits, as `plugin pack` prints it")
         if self.sha256 and not self.url:

@@ -17,7 +17,7 @@ from tui_console.config.tables.plugin import PluginSettings
 from tui_console.plugin_host.discovery.targets import Target, parse_reference, read_source, scan, targets_in
 from tui_console.tools.tool import Failure, Location
 
-BUNDLED = ("files", "processes", "similarity", "system", "translation", "weather")
+BUNDLED = tuple(sorted(file.stem for file in paths.bundled("plugins").glob("[!_.]*.py")))
 ENTRY_POINTS = "tuiconsole.plugins"
 
 Kind = Literal["named", "folder", "installed", "bundled"]
@@ -105,13 +105,13 @@ class Discovery:
             ]
 
     def _named(self, text: str, base: Path, origin: Origin) -> list[Origin]:
-        self.watched.append(base / re.sub(r"(?<=\.py):[\w.]+$", "", text))
+        self.watched.append(base / re.sub(r"(?<=\.py):[\w.()]+$", "", text))
         target = parse_reference(text, base)
         if isinstance(target.code, str):
             return [replace(origin, target=target)]
         targets = targets_in(target.code)
         if not targets:
-            raise UserError(f"{target.code} holds no file with a class named *Plugin")
+            raise UserError(f"{target.code} holds no file with a class named *Plugin or a marked tool")
         return self._unpacked([replace(inner, members=target.members) for inner in targets], origin)
 
     def _unpacked(self, targets: list[Target], origin: Origin) -> list[Origin]:

@@ -29,8 +29,10 @@ class Member:
     table: str = ""
     """Where its config is, or would be."""
     base: Path = Path()
-    withheld: tuple[str, ...] = ()
-    """Tools that a table of another name switches off."""
+    context: tuple[str, Path] | None = None
+    """The reference to what a framework passes to its tools, and the folder at which that starts."""
+    other_table: PluginSettings | None = None
+    """The table that named its code under another name. Tools that it switches off are not offered."""
     enabled: bool = True
     failure: Failure | None = None
     note: str = field(default="", compare=False)
@@ -70,7 +72,8 @@ class Plan:
 class Planner:
     def __init__(self, config: Config, classes: Mapping[Target, list[str]], taken: Collection[str]) -> None:
         """`classes` has what is known of each target's plugins, and `taken` the names of the other sources."""
-        self._config, self._classes = config, classes
+        self._config = config
+        self._classes = classes
         self._owners: dict[str, Origin | None] = dict.fromkeys(taken)
         self._notes: dict[str, str] = {}
 
@@ -95,7 +98,8 @@ class Planner:
         for name, entry in self._config.plugins.items():
             problem, hint = entry.problem, suggestion(name, difflib.get_close_matches(name, self._owners, cutoff=0.8))
             settings = entry.settings
-            if settings and is_settled and settings.config and not settings.names_code and (hint or not is_shared):
+            configures = settings and (settings.config or settings.context) and not settings.names_code
+            if configures and is_settled and (hint or not is_shared):
                 problem = f"plugins.{name}: no plugin has this name, and the table has no path or class.{hint}"
             if problem and name not in self._owners:
                 plans[name] = Plan((Member(name, enabled=entry.enabled, failure=self._problem(name, problem)),))
@@ -107,7 +111,7 @@ class Planner:
         classes = self._classes.get(target, [""]) if target else []
         names = {target.name_of(kind): kind for kind in classes} if target else {}
         if target and len(names) < len(classes):  # notes.py has a NotesPlugin and also functions marked with @tool
-            names = {target.name_of(kind) + "_functions" * (not kind): kind for kind in classes}
+            names = {target.name_of(kind) if kind else f"{target.stem}_functions": kind for kind in classes}
         if is_repeated and origin.table and len(classes) == 1:
             names = {origin.table: classes[0]}
         if not target or (origin.table not in names and not table.enabled):
@@ -131,10 +135,15 @@ class Planner:
             config=own.config or self._settings(named_by).config,
             table=table,
             base=entry.base if entry and entry.settings and entry.settings.config else Path(),
-            withheld=() if named_by == member.name else tuple(self._settings(named_by).disabled_tools),
+            context=self._context(member.name if own.context else named_by),
+            other_table=None if named_by in (None, member.name) else self._settings(named_by),
             enabled=own_entry.enabled if own_entry and own_entry.problem else own.enabled,
             failure=self._problem(member.name, own_entry.problem) if own_entry and own_entry.problem else None,
         )
+
+    def _context(self, table: str | None) -> tuple[str, Path] | None:
+        reference = self._settings(table).context
+        return (reference, self._config.plugins[table].base) if table and reference else None
 
     def _claim(self, name: str, origin: Origin) -> str | None:
         """A free name; or None for a plugin that gives way, as a bundled or installed one does to the author's."""
@@ -158,7 +167,8 @@ class Planner:
             settings = self._settings(name)
             if name == origin.table or not settings.names_code:
                 env |= settings.env
-                timeouts += [settings.timeout] * ("timeout" in settings.model_fields_set)
+                if "timeout" in settings.model_fields_set:
+                    timeouts.append(settings.timeout)
                 python = interpreter_path(self._config, name) or python
         launch = Launch(env=tuple(sorted(env.items())), timeout=max(timeouts, default=Launch.timeout))
         if not origin.target or origin.kind == "bundled":

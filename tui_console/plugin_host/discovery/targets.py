@@ -9,13 +9,21 @@ from pathlib import Path
 
 from tui_console.base.errors import UserError
 from tui_console.base.paths import resolve_path
+from tui_console.plugin_host.worker.protocol import FUNCTIONS, SERVER
 from tui_console.tools.tool import Location
 
 MAX_SOURCE = 4 * 1024 * 1024
 """How much of a file is searched for plugins and dependencies."""
 
 _CLASS = re.compile(r"^class\s+([^\W_]\w*Plugin)\b", re.MULTILINE)
-_MARKED = re.compile(r"^[ \t]*@(?:tui_console\.)?(?:tool|kernel_function)\b", re.MULTILINE)
+_SERVER = re.compile(r"^(\w+) = (?:FastMCP|MCPServer)\b", re.MULTILINE)
+_CLASS_NAME = re.compile(r"[A-Z]\w*[a-z]\w*")
+_MARKED = re.compile(
+    r"^[ \t]*@(?:\w+\.)?(?:tool|tool_plain|function_tool|kernel_function)\b"
+    r"|^class \w+\((?:\w+\.)?(?:Base)?Tool\)|^\w+ = (?:StructuredTool|FunctionToolset)\b",
+    re.MULTILINE,
+)
+"""Finds our own mark, and the usual signs of a framework's tools."""
 NOT_PLUGINS = re.compile(r"[._].*|test_.*|.*_test\.py|tests?|conftest\.py|setup\.py|venv|node_modules|wheels")
 
 
@@ -54,15 +62,18 @@ class Target:
         return next((home / name for home in self.homes if (home / name).exists()), None)
 
     def classes(self) -> list[str]:
-        """The classes that it seems to offer. The worker has the last word."""
-        if self.members:
-            names = [member.rpartition(".")[2] for member in self.members]
-            return list(dict.fromkeys(name if name[:1].isupper() else "" for name in names))
-        return list(dict.fromkeys(name for file in self.files for name in _CLASS.findall(read_source(file))))
+        """Guess its plugins from its text: classes, `FUNCTIONS` or a `SERVER`. The worker has the last word."""
+        text = "\n".join(map(read_source, self.files))
+        servers = _SERVER.findall(text)
+        if not self.members:
+            return list(dict.fromkeys(_CLASS.findall(text))) or ([SERVER] if servers else [])
+        names = [member.rpartition(".")[2] for member in self.members]
+        guesses = [SERVER if name in servers else name if _CLASS_NAME.fullmatch(name) else FUNCTIONS for name in names]
+        return list(dict.fromkeys(guesses))
 
     def name_of(self, class_name: str) -> str:
-        """The source name of one of its classes, or with "" of its functions."""
-        return source_name(class_name) or self.stem
+        """Give the source name of one of its classes, or of its `FUNCTIONS` or `SERVER`."""
+        return self.stem if class_name == SERVER else source_name(class_name) or self.stem
 
 
 def source_name(class_name: str) -> str:
@@ -82,7 +93,7 @@ def read_source(file: Path) -> str:
 
 def parse_reference(text: str, base: Path) -> Target:
     """A path or a module's name, with or without `:member`. Raises UserError for a path that does not exist."""
-    match = re.fullmatch(r"(.+):([^\W\d][\w.]*)", text)
+    match = re.fullmatch(r"(.+):([^\W\d][\w.]*(?:\(\))?)", text)
     code, members = (match[1], (match[2],)) if match and not (base / text).exists() else (text, ())
     path = resolve_path(code, base)
     if path.exists():
@@ -121,7 +132,8 @@ def scan(folder: Path) -> list[Target]:
         if entry.is_dir() and (entry / "__init__.py").is_file():
             package = Target(entry, homes=(entry, folder))
             exports_one = bool(re.search(r"\wPlugin\b", read_source(entry / "__init__.py")))
-            found += [package] * (exports_one or any(_has_plugins(file) or _is_broken(file) for file in package.files))
+            if exports_one or any(_has_plugins(file) or _is_broken(file) for file in package.files):
+                found.append(package)
         elif entry.is_dir():
             found += [Target(file, homes=(entry, folder)) for file in _candidates(entry) if _has_plugins(file)]
         elif entry.suffix.lower() == ".zip" or _has_plugins(entry) or _is_broken(entry):
@@ -138,7 +150,7 @@ def _candidates(folder: Path) -> list[Path]:
 
 def _has_plugins(file: Path) -> bool:
     text = read_source(file) if file.suffix == ".py" else ""
-    return bool(_CLASS.search(text) or _MARKED.search(text))
+    return bool(_CLASS.search(text) or _MARKED.search(text) or _SERVER.search(text))
 
 
 def _is_broken(file: Path) -> bool:

@@ -17,8 +17,14 @@ class StartError(Exception):
     """A plugin cannot be brought as far as its import."""
 
     def __init__(self, message: str, detail: str = "", location: Location | None = None) -> None:
-        self.failure = Failure(message, detail, location)
+        self.failure = Failure(message, detail, location, "unavailable")
         super().__init__(str(self.failure))
+
+    @classmethod
+    def of(cls, failure: Failure) -> "StartError":
+        error = cls(failure.message, failure.detail, failure.location)
+        error.failure = failure
+        return error
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from tui_console.plugin_host.discovery.planning import Launch, folder_venv, inte
 from tui_console.plugin_host.discovery.targets import Target, parse_reference, targets_in
 from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.environments.interpreters import INSTALL_TIMEOUT, own_interpreter
-from tui_console.plugin_host.loading import import_params, step
+from tui_console.plugin_host.loading import module_of
 from tui_console.plugin_host.packages.archives import unpack_cached
 from tui_console.plugin_host.plugin_source import PluginSource
+from tui_console.plugin_host.worker.protocol import Provide, Reference, Settings
 from tui_console.plugin_host.worker_client import WorkerGoneError
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.declaration import SourceService
@@ -80,12 +81,15 @@ async def _provide(table: str, workers: Workers, events: Events, location: Locat
         options = {"url": settings.url, "sha256": settings.sha256}
     cache = paths.user_cache() / "providers" / hashlib.sha256(f"{target.code}{table}".encode()).hexdigest()[:16]
     cache.mkdir(parents=True, exist_ok=True)
-    params = {"name": target.members[0], "cache": str(cache), "settings": options, "base": str(entry.base)}
-    params |= import_params(target, interpreter) | {"key": f"plugins.{table}.options"}
+    request = Provide(
+        Reference(module_of(target, interpreter), target.members[0]),
+        str(cache),
+        Settings(options, f"plugins.{table}.options", str(entry.base)),
+    )
     link = workers.start(workers.recipe(interpreter, launch), report)
     try:
         async with asyncio.timeout(INSTALL_TIMEOUT):
-            found = [Path(path) for path in await step(link, "provide", params, location)]
+            found = [Path(path) for path in await link.ask(request, location)]
     finally:
         await link.close()
     if missing := [path for path in found if not path.exists()]:

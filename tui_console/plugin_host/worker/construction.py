@@ -1,21 +1,24 @@
-"""Making an instance of a plugin's class from its table in config.toml."""
+"""Makes an instance of a plugin's class from its table in config.toml."""
 
 import dataclasses
 import inspect
 import json
 import sys
+from contextlib import suppress
 from itertools import zip_longest
 from operator import setitem
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import BaseModel, SecretStr, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticUserError, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import suggestion
 from tui_console.plugin_host.worker.failures import list_faults
+from tui_console.plugin_host.worker.members import by_factory
+from tui_console.plugin_host.worker.protocol import Settings
 from tui_console.plugin_host.worker.signatures import Signature, hint_of
 from tui_console.tools.tool import Json
 
@@ -26,19 +29,34 @@ class Constructor:
     `XPlugin` takes an `XPluginConfig`. Without one, the settings are the constructor's keyword arguments.
     """
 
-    def __init__(self, kind: type, settings: Json, key: str, base: Path) -> None:
-        self._kind, self._settings, self._key, self._base = kind, settings, key, base
+    def __init__(self, kind: type) -> None:
+        self._kind = kind
         parameters = inspect.signature(kind).parameters.values() if _has_constructor(kind) else ()
         self._first = next((p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)), None)
         self._config_class = self._find_config_class()
-        self.renew()
+        self.config: Any = {}
 
-    def renew(self) -> None:
+    @property
+    def needs_arguments(self) -> bool:
+        return not self._config_class and self._first is not None and self._first.default is inspect.Parameter.empty
+
+    def schema(self) -> Json | None:
+        """Give the JSON Schema of the settings, if there are any and JSON can hold them."""
+        with suppress(ToolError, PydanticUserError):
+            if self._config_class:
+                return TypeAdapter(self._config_class).json_schema()
+            if self._first:
+                return Signature(self._kind).schema
+        return None
+
+    def configure(self, settings: Settings) -> None:
         """Make the config that the next instance is given."""
         try:
-            self.config: Any = _anchored(self._validate(), self._settings, self._base)
+            self.config = _anchored(self._validate(settings.values, settings.key), settings.values, Path(settings.base))
         except ValidationError as error:
-            raise ToolError(f"{self._key}: {list_faults(error)}") from None
+            takes_objects = self.needs_arguments and not settings.values and "$defs" in (self.schema() or {})
+            hint = f". If it takes objects: {by_factory(self._kind)}" if takes_objects else ""
+            raise ToolError(f"{settings.key}: {list_faults(error)}{hint}") from None
 
     def make(self) -> object:
         if not self._config_class:
@@ -52,7 +70,7 @@ class Constructor:
         return instance
 
     def shown(self) -> Any:
-        """The config as JSON, with its defaults."""
+        """Give the config as JSON, with its defaults."""
         return to_jsonable_python(self.config, fallback=str, bytes_mode="base64")
 
     def _find_config_class(self) -> type | None:
@@ -62,23 +80,30 @@ class Constructor:
         is_model = isinstance(paired, type) and (issubclass(paired, BaseModel) or dataclasses.is_dataclass(paired))
         return paired if is_model else None
 
-    def _validate(self) -> Any:
+    def _validate(self, settings: Json, key: str) -> Any:
+        name = self._kind.__name__
         if self._config_class:
             adapter: TypeAdapter[Any] = TypeAdapter(self._config_class)
-            _refuse_unknown(self._settings, self._config_class, self._key)
-            return adapter.validate_json(json.dumps(self._settings))
-        if not self._settings and (self._first is None or self._first.default is not inspect.Parameter.empty):
+            _refuse_unknown(settings, self._config_class, key)
+            return adapter.validate_json(json.dumps(settings))
+        if not settings and not self.needs_arguments:
             return {}
         if not _has_constructor(self._kind):
-            raise ToolError(f"{self._key}: {self._kind.__name__} has no {self._kind.__name__}Config to take this")
-        signature = Signature(self._kind)
+            raise ToolError(f"{key}: {name} has no {name}Config to take this")
+        if issubclass(self._kind, BaseModel):  # as LangChain's tools are; it checks its own fields
+            _refuse_unknown(settings, self._kind, key)
+            return dict(settings)
+        try:
+            signature = Signature(self._kind)
+        except ToolError as error:
+            raise ToolError(f"{name}: {error}. {by_factory(self._kind)}") from None
         if signature.schema.get("additionalProperties") is False:
-            _refuse_keys(self._settings, list(signature.schema["properties"]), self._key)
-        return signature.bind(self._settings)[1]
+            _refuse_keys(settings, list(signature.schema["properties"]), key)
+        return signature.bind(settings)[1]
 
 
 def secrets_in(value: Any) -> list[str]:
-    """What the config's class declares to be secret."""
+    """List what the config's class declares to be secret."""
     if isinstance(value, SecretStr):
         return [value.get_secret_value()]
     inner = value if isinstance(value, list | tuple) else _fields(value).values()
@@ -98,7 +123,7 @@ def _fields(value: Any) -> Json:
 
 
 def _anchored(value: Any, given: Any, base: Path) -> Any:
-    """`value` was made from `given`. Each path that was given, at any depth, now starts at `base`."""
+    """Make each path in `value` start at `base`, at any depth, if it came from the settings in `given`."""
     if isinstance(value, Path):
         return base / value.expanduser()
     if type(value) in (list, tuple, set) and isinstance(given, list):
@@ -112,7 +137,7 @@ def _anchored(value: Any, given: Any, base: Path) -> Any:
 
 
 def _refuse_unknown(settings: Any, kind: Any, key: str) -> None:
-    """Pydantic ignores unknown keys by default, which would hide a typing error."""
+    """Refuse unknown keys at any depth. Pydantic ignores them by default, which would hide a typing error."""
     origin, members = get_origin(kind), [member for member in get_args(kind) if member is not NoneType]
     if origin is Annotated or (origin in (Union, UnionType) and len(members) == 1):
         _refuse_unknown(settings, members[0], key)
@@ -131,9 +156,8 @@ def _refuse_unknown(settings: Any, kind: Any, key: str) -> None:
         known: Json = {}
         for name, field in kind.model_fields.items():
             aliases = getattr(field.validation_alias, "choices", [field.validation_alias or name])
-            known |= {
-                alias: field.annotation for alias in [*aliases, *[name] * bool(by_name)] if isinstance(alias, str)
-            }
+            names = [*aliases, name] if by_name else aliases
+            known |= {alias: field.annotation for alias in names if isinstance(alias, str)}
         _refuse_keys(settings, list(known), key)
         for name, value in settings.items():
             _refuse_unknown(value, known[name], f"{key}.{name}")

@@ -1,5 +1,6 @@
-"""An exception, as its author wants to read it."""
+"""Turns an exception into the Failure that a plugin's author wants to read."""
 
+import importlib
 import inspect
 import traceback
 from pathlib import Path
@@ -11,11 +12,19 @@ from tui_console.api.tools import ToolError
 from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.tools.tool import Failure, Location
 
-_OURS = (str(Path(__file__).parent), "<frozen importlib")
+_OURS = (str(Path(__file__).parent), "<frozen importlib", importlib.__file__)
+
+
+class LoadError(Exception):
+    """A plugin cannot be brought up."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(str(failure))
+        self.failure = failure
 
 
 def locate(code: Any) -> Location | None:
-    """Where a function, class or module is defined."""
+    """Find where a function, class or module is defined."""
     code = inspect.unwrap(code)
     try:
         if hasattr(code, "__code__"):
@@ -29,7 +38,9 @@ def locate(code: Any) -> Location | None:
 
 
 def explain(error: BaseException, near: Location | None = None) -> Failure:
-    """`near` serves as the location where no line of the author's is in the traceback."""
+    """Describe an exception. `near` is its location if no line of the author's is in the traceback."""
+    if isinstance(error, LoadError):
+        return error.failure
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
     home = str(Path(near.path).parent) if near else None  # counts as the author's even among installed libraries
@@ -48,16 +59,16 @@ def explain(error: BaseException, near: Location | None = None) -> Failure:
         message += ". A plugin has no keyboard: use ctx.confirm, or run `tuiconsole call TOOL --debug`."
     elif isinstance(error, ModuleNotFoundError):
         message += ". If it is a library, declare it as a dependency or set `python` in the plugin's table."
-    return Failure(message, "".join(report.format()).rstrip(), location)
+    return Failure(message, "".join(report.format()).rstrip(), location, "exception")
 
 
 def left_debugger(error: BaseException) -> bool:
-    """Quitting pdb raises BdbQuit, and from Python 3.14 on, SystemExit."""
+    """Tell whether the user quit pdb, which raises BdbQuit, and from Python 3.14 on, SystemExit."""
     modules = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)]
     return type(error).__name__ == "BdbQuit" or (isinstance(error, SystemExit) and modules[-1:] == ["pdb"])
 
 
 def list_faults(error: ValidationError) -> str:
-    """Each place and what is wrong there, without the values, which may be secret."""
+    """List each place and what is wrong there, without the values, which may be secret."""
     faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:10]]
     return "; ".join(f"{place}: {message}" if place else message for place, message in faults)

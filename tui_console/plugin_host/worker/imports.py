@@ -1,4 +1,4 @@
-"""Importing the author's code: always as it is on disk now, and noting each file of theirs that is read."""
+"""Imports the author's code as it is on disk now, and reports each file of theirs that is read."""
 
 import importlib
 import importlib.util
@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from tui_console.api.tools import ToolError
+from tui_console.plugin_host.worker.protocol import Module
 
 _NOT_THEIRS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep, "<")
 
@@ -21,7 +22,7 @@ OnRead = Callable[[str, int | None], object]
 
 
 def is_authors(path: str) -> bool:
-    """Whether a file is somebody's work in progress: not Python's, an installed library's or ours."""
+    """Tell whether a file is somebody's work in progress: not Python's, an installed library's or ours."""
     return not path.startswith(_NOT_THEIRS) and "site-packages" not in path and "dist-packages" not in path
 
 
@@ -36,10 +37,10 @@ def _end_host_script(*_: object, **__: object) -> NoReturn:
 class _Loader(SourceFileLoader):
     """Judges bytecode by the source's content. By time and size, it misses a second save within one second."""
 
-    def __init__(self, name: str, path: str, on_read: OnRead) -> None:
+    def __init__(self, name: str, path: str, importer: "Importer") -> None:
         super().__init__(name, path)
         self._source = Path(path).read_bytes()
-        self._on_read = on_read
+        self._importer = importer
 
     def get_data(self, path: str) -> bytes:
         return self._source if path == self.path else super().get_data(path)
@@ -48,16 +49,19 @@ class _Loader(SourceFileLoader):
         return {"mtime": zlib.crc32(self._source), "size": len(self._source)}
 
     def exec_module(self, module: ModuleType) -> None:
-        self._on_read(self.path, zlib.crc32(self._source))
+        self._importer.on_read(self.path, zlib.crc32(self._source))
         try:
-            super().exec_module(module)
+            if not self._importer.run_script(module, self._source):
+                super().exec_module(module)
         except _HostScriptEnds:
             return
 
 
 class Importer:
     def __init__(self, on_read: OnRead) -> None:
-        self._on_read = on_read
+        self.on_read = on_read
+        self.run_script: Callable[[ModuleType, bytes], bool] = lambda module, source: False
+        """May run a module's source in its own way, and then says so."""
         self._libraries: dict[str, ModuleSpec] = {}
         sys.meta_path.insert(0, self)
         vars(sys.modules["tui_console"])["run"] = _end_host_script
@@ -69,12 +73,13 @@ class Importer:
         finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and is_authors(spec.origin):
-            spec.loader = _Loader(name, spec.origin, self._on_read)
+            spec.loader = _Loader(name, spec.origin, self)
         return spec
 
-    def load(self, code: str, is_path: bool, search: Sequence[str], inherited: Sequence[str]) -> ModuleType:
+    def load(self, module: Module) -> ModuleType:
         """Import a file, a package's folder, or a module by its name."""
-        folders = list(search)
+        code, is_path = module.code, module.is_path
+        folders, inherited = list(module.search), module.inherited
         if is_path:
             top, inner = Path(code), list[str]()
             while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
@@ -93,7 +98,7 @@ class Importer:
             for folder in folders:  # writing the missing module should bring the plugin back
                 for file in (Path(folder, *missing, "__init__.py"), Path(folder, *missing[:-1], f"{missing[-1]}.py")):
                     if not file.exists():
-                        self._on_read(str(file), None)
+                        self.on_read(str(file), None)
             raise
 
     def _load_top(self, path: Path) -> str:
@@ -106,14 +111,18 @@ class Importer:
         if name in sys.modules or name in sys.stdlib_module_names or name in self._libraries or not name.isidentifier():
             name = f"_plugin_{zlib.crc32(os.fsencode(file)):x}"
         if name not in sys.modules:
-            spec = importlib.util.spec_from_file_location(name, file, loader=_Loader(name, str(file), self._on_read))
+            spec = importlib.util.spec_from_file_location(name, file, loader=_Loader(name, str(file), self))
             assert spec and spec.loader
             sys.modules[name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[name])
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
         return name
 
 
 def _search(folders: Sequence[str]) -> None:
-    """Ahead of installed libraries, but behind Python's own: a sibling named `email.py` must not break those."""
+    """Put folders ahead of installed libraries, but after Python's own, which an `email.py` must not break."""
     first = next((n for n, entry in enumerate(sys.path) if entry.endswith("-packages")), len(sys.path))
     sys.path[first:first] = [folder for folder in dict.fromkeys(folders) if folder not in sys.path[: first + 1]]

@@ -1,4 +1,4 @@
-"""A worker's life: the console's requests arrive on one thread, and the plugin's code runs on the main one."""
+"""Runs a worker. The console's requests arrive on one thread, and the plugin's code runs on the main one."""
 
 import asyncio
 import atexit
@@ -15,44 +15,57 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from tui_console.api.context import Context
-from tui_console.api.tools import Mark, ToolError
+from tui_console.api.requests import ContextRequest
+from tui_console.api.tools import ToolError
 from tui_console.base import collector
+from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker.construction import Constructor
-from tui_console.plugin_host.worker.failures import explain, left_debugger
-from tui_console.plugin_host.worker.functions import Function, LoadError
+from tui_console.plugin_host.worker.failures import LoadError, explain, left_debugger
+from tui_console.plugin_host.worker.functions import Invocation
 from tui_console.plugin_host.worker.imports import Importer
 from tui_console.plugin_host.worker.main_thread import Job, MainThread
+from tui_console.plugin_host.worker.members import evaluate
 from tui_console.plugin_host.worker.output import Output, show_logging
-from tui_console.plugin_host.worker.plugins import Plugin, find_plugins, member_of
+from tui_console.plugin_host.worker.plugins import Plugin
+from tui_console.plugin_host.worker.preloading import Preloader
+from tui_console.plugin_host.worker.protocol import PIECE
+from tui_console.plugin_host.worker.scripts import import_plugin
+from tui_console.plugin_host.worker.serving import ServerPipes
+from tui_console.plugin_host.worker.signatures import Signature
+from tui_console.plugin_host.worker.survey import find_plugins
 from tui_console.process.attached import claim_pipes
 from tui_console.process.channel import MAX_MESSAGE, Channel, ChannelClosedError, Emit, RemoteError, claim_stdio
 from tui_console.process.child import kill_group
 from tui_console.process.forking import serve_forks
-from tui_console.tools.tool import Json, Location, Result
+from tui_console.tools.tool import Json, Location
 
-PIECE = 256 * 1024
-"""A longer result is sent in pieces, since the console can do nothing else while it reads one."""
 GRACE = 1.0
 """Seconds that a tool gets to notice `ctx.cancelled`, and that a worker gets to end once the console has gone."""
 
 
 class Worker:
-    def __init__(self, output: Output | None) -> None:
+    def __init__(self, output: Output | None, preloader: Preloader) -> None:
         """With no `output` it has the terminal, and a failure opens the debugger."""
         self._output = output
         self._main = MainThread()
-        self._importer = Importer(self._note_read)
+        self._importer = Importer(lambda path, checksum: self._ask(protocol.FileRead(path, checksum)))
+        self._preloader = preloader
+        self._packages: set[str] = set()
+        """The top-level names of the modules that hold its plugins."""
+        self._server: ServerPipes | None = None
+        preloader.begin()
         self._plugins: dict[str, Plugin] = {}
         self._jobs: dict[str, Job] = {}
 
     def run(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         async def listen() -> None:
-            self._loop, self._channel = asyncio.get_running_loop(), Channel(reader, writer, self._handle)
+            self._loop = asyncio.get_running_loop()
+            self._channel = Channel(reader, writer, self._handle)
             await self._channel.closed
             self._main.submit(None)
             await asyncio.sleep(GRACE)
@@ -68,51 +81,85 @@ class Worker:
         _vanish()
 
     async def _handle(self, method: str, params: Json, emit: Emit) -> Any:
-        if method == "call":
-            return await self._call(emit, **params)
-        if method == "await_end":
-            return await self._await_end(**params)
-        steps: Json = {"load": self._load, "provide": self._provide}
-        ticket, near = params.pop("ticket"), params.pop("near")
-        step = steps.get(method) or getattr(self._plugins[params.pop("plugin")], method)  # configure, start or renew
-        value, error = await self._run(ticket, lambda: step(**params))
+        request = protocol.read_message(protocol.Request.__subclasses__(), method, params["body"])
+        ticket = params["ticket"]
+        value: Any = None
+        error = None
+        match request:
+            case protocol.CallTool():
+                value = await self._call(request, ticket, emit)
+            case protocol.AwaitEnd():
+                await self._await_end(request.ticket)
+            case protocol.SendToServer(text) if self._server:
+                self._server.send(text)
+            case protocol.Serve(plugin):
+                [server] = self._plugins[plugin].values().values()
+                self._server = ServerPipes(emit)
+                _, error = await self._run(ticket, partial(self._server.serve, server), grace=GRACE)
+            case _:
+                value, error = await self._run(ticket, lambda: self._step(request))
         if error:
-            failure = error.failure if isinstance(error, LoadError) else explain(error, near and Location(**near))
-            return {"failure": asdict(failure)}
-        return {"value": value}
+            return {"failure": protocol.encode(explain(error, protocol.decode(Location, params["near"])))}
+        return {"value": protocol.encode(value, protocol.answer_type(request))}
 
-    def _load(self, module: Json, inner: list[str], members: list[str]) -> Json:
-        main = self._importer.load(**module)
-        found = find_plugins([main, *(importlib.import_module(f"{main.__name__}.{name}") for name in inner)], members)
-        self._plugins |= {f"{module['code']}:{name}": plugin for name, plugin in found.items()}
-        return {name: plugin.location and asdict(plugin.location) for name, plugin in found.items()}
+    def _step(self, request: protocol.Request[Any]) -> Any:
+        """Run the author's code outside any call. This is on the main thread."""
+        match request:
+            case protocol.Load():
+                return self._load(request)
+            case protocol.GetImports():
+                return self._preloader.report(self._packages)
+            case protocol.Configure(plugin, settings):
+                return self._plugins[plugin].configure(settings)
+            case protocol.Start(plugin, name, context):
+                return self._plugins[plugin].start(name, lambda: self._make_context(context))
+            case protocol.GetConfigSchema(plugin):
+                return self._plugins[plugin].config_schema()
+            case protocol.Renew(plugin):
+                return self._plugins[plugin].renew()
+            case protocol.Provide():
+                return self._provide(request)
+        raise ValueError(f"{type(request).__name__} is not a step")
 
-    def _provide(self, module: Json, name: str, cache: str, settings: Json, key: str, base: str) -> Any:
-        async def listed(paths: Any) -> list[str]:
-            paths = await paths if inspect.isawaitable(paths) else paths
-            return [str(Path(path).absolute()) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    def _load(self, request: protocol.Load) -> list[protocol.Found]:
+        self._packages.add("" if request.module.is_path else request.module.code.partition(".")[0])
+        main, notes = import_plugin(self._importer, request.module)
+        modules = [main, *(importlib.import_module(f"{main.__name__}.{name}") for name in request.inner)]
+        found = []
+        for name, plugin in find_plugins(modules, request.members, self._main.wait).items():
+            plugin.notes += notes
+            self._plugins[protocol.handle(request.module.code, name)] = plugin
+            found.append(protocol.Found(name, plugin.location))
+        return found
 
-        kind = member_of(self._importer.load(**module), name)
-        provider: Any = Constructor(kind, settings, key, Path(base)).make()
-        return listed(provider.fetch(Path(cache)))
+    def _evaluate(self, reference: protocol.Reference) -> Any:
+        return evaluate(self._importer.load(reference.module), reference.member, self._main.wait)
 
-    async def _call(self, emit: Emit, ticket: str, plugin: str, tool: str, arguments: Json) -> Json:
-        function = self._plugins[plugin].functions[tool]
-        progress = _Progress(emit)
+    def _make_context(self, reference: protocol.Reference | None) -> Any:
+        context = reference and self._evaluate(reference)
+        return context() if isinstance(context, type) else context
 
-        async def request(method: str, params: Json) -> Any:
+    def _provide(self, request: protocol.Provide) -> list[str]:
+        constructor = Constructor(self._evaluate(request.provider))
+        constructor.configure(request.settings)
+        provider: Any = constructor.make()
+        paths = provider.fetch(Path(request.cache))
+        paths = self._main.wait(paths) if inspect.isawaitable(paths) else paths
+        return [str(Path(path).absolute()) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+    async def _call(self, request: protocol.CallTool, ticket: str, emit: Emit) -> protocol.Returned:
+        async def ask(message: ContextRequest) -> Any:
             try:
-                return await asyncio.wrap_future(self._ask(method, params | {"ticket": ticket}))
+                return await asyncio.wrap_future(self._ask(message, ticket))
             except (RemoteError, ChannelClosedError) as error:
                 raise ToolError(str(error) or "The console has gone.") from None
 
-        def begin() -> Any:
-            value = function.start(arguments, context)
-            return value if isinstance(value, Result) else function.finish(value)
-
-        context = Context(request, progress.report)
+        function = self._plugins[request.plugin].functions[request.tool]
+        progress = _Progress(emit)
+        context = Context(ask, progress.report)
+        begin = partial(function.start, Invocation(request.arguments, context, request.by_model))
         try:
-            result, error = await self._run(ticket, begin, context, GRACE if function.signature.contexts else 0.05)
+            result, error = await self._run(ticket, begin, context, GRACE if function.takes_context else 0.05)
         finally:
             progress.flush()
         result = function.failed(error) if error else result
@@ -120,12 +167,7 @@ class Worker:
             raise ValueError(f"a result of {len(result.text) >> 20} MB is over the limit of {MAX_MESSAGE >> 20} MB")
         for start in range(PIECE, len(result.text), PIECE):
             emit(result.text[start : start + PIECE])
-        return {
-            "start": result.text[:PIECE],
-            "is_json": result.data is not None,
-            "images": [vars(image) for image in result.images],
-            "failure": result.failure and asdict(result.failure),
-        }
+        return protocol.Returned(result.text[:PIECE], result.data is not None, result.images, result.failure)
 
     async def _run(
         self, ticket: str, work: Callable[[], Any], context: Context | None = None, grace: float = 0.0
@@ -158,22 +200,20 @@ class Worker:
                 self._output.end(ticket)
 
     async def _await_end(self, ticket: str) -> None:
-        """Answers once a cancelled call has ended, or is only waiting for its turn to end."""
         while (job := self._jobs.get(ticket)) and not self._main.is_held_up(job):
             await asyncio.sleep(0.02)
 
-    def _ask(self, method: str, params: Json) -> Future[Any]:
-        return asyncio.run_coroutine_threadsafe(self._channel.request(method, params), self._loop)
-
-    def _note_read(self, path: str, checksum: int | None) -> None:
-        self._ask("read", {"path": path, "checksum": checksum})
+    def _ask(self, message: ContextRequest | protocol.FileRead, ticket: str = "") -> Future[Any]:
+        asking = self._channel.request(type(message).__name__, {"ticket": ticket, "body": protocol.encode(message)})
+        return asyncio.run_coroutine_threadsafe(asking, self._loop)
 
 
 class _Progress:
     """Passes reports on in batches, and only the last few of a batch, so that a tight loop floods nothing."""
 
     def __init__(self, emit: Emit) -> None:
-        self._emit, self._loop = emit, asyncio.get_running_loop()
+        self._emit = emit
+        self._loop = asyncio.get_running_loop()
         self._waiting: deque[tuple[float, float | None, str]] = deque(maxlen=20)
         self._is_due = False
 
@@ -206,7 +246,7 @@ def _vanish() -> None:
 
 
 def _warm_up() -> None:
-    """Pydantic imports most of itself on first use. Better now than after a save."""
+    """Make pydantic import what it would on first use, so that this is not done after a save."""
 
     def sample(text: str, count: int | None = None) -> None:
         """A sample.
@@ -215,12 +255,13 @@ def _warm_up() -> None:
             text: Some text.
         """
 
-    Function("", "sample", sample, Mark()).signature.bind({"text": ""})
+    Signature(sample).bind({"text": ""})
 
 
 def main(mode: str, descriptors: list[int]) -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
     _warm_up()
+    preloader = Preloader()
     if mode == "fork":
         serve_forks(socket.socket(fileno=descriptors[0]))
     collector.resume()
@@ -229,4 +270,4 @@ def main(mode: str, descriptors: list[int]) -> None:
     faulthandler.enable(2)
     output = None if mode == "debug" else Output()
     show_logging()
-    Worker(output).run(*pipes)
+    Worker(output, preloader).run(*pipes)

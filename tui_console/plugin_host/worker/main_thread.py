@@ -13,11 +13,13 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class Job:
-    """`begin` runs with no loop running. If it returns a coroutine, that runs as a task."""
+    """One piece of work. `begin` runs with no loop running, and a coroutine that it returns runs as a task."""
 
     def __init__(self, begin: Callable[[], Any]) -> None:
         self.begin = begin
@@ -27,7 +29,7 @@ class Job:
 
 
 class MainThread:
-    """`serve` runs on the main thread; the other methods are for any other."""
+    """Takes jobs from any thread. Only `serve` and `wait` run on the main one."""
 
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
@@ -51,8 +53,12 @@ class MainThread:
             task.cancel()
         self._loop.run_until_complete(asyncio.gather(*self._tasks, asyncio.sleep(0), return_exceptions=True))
 
+    def wait(self, pending: Awaitable[T]) -> T:
+        """Run async code from within a plain job, on the loop that the plugin's calls will use."""
+        return self._loop.run_until_complete(pending)
+
     def submit(self, job: Job | None) -> None:
-        """None ends `serve`."""
+        """Queue a job, or with None end `serve`."""
         self._waiting.append(job)
         self._loop.call_soon_threadsafe(self._make_way)
 
@@ -71,7 +77,7 @@ class MainThread:
                 signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     def is_held_up(self, job: Job) -> bool:
-        """Whether the job cannot end because another, which nobody has cancelled, has the thread."""
+        """Tell whether the job cannot end because another, which nobody has cancelled, has the thread."""
         current = self._running()
         return current is not None and current is not job and not current.cancelled
 

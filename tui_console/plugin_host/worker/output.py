@@ -1,4 +1,4 @@
-"""All that a plugin prints goes down one pipe, marked with the call that printed it.
+"""Sends all that a plugin prints down one pipe, marked with the call that printed it.
 
 A full pipe pauses the plugin, so endless printing needs no memory. Output from C code or a subprocess bears no mark,
 and counts for the call that was named last.
@@ -53,7 +53,9 @@ class Output(io.RawIOBase):
 
 
 def show_logging() -> None:
-    """Everything from the author's own code, and from libraries what is above debug level."""
+    """Show all that is logged by the author's own code, and what libraries log above debug level."""
     handler = logging.StreamHandler()
     handler.addFilter(lambda record: record.levelno > logging.DEBUG or is_authors(record.pathname))
-    logging.basicConfig(level=logging.DEBUG, format="%(levelname)s %(name)s: %(message)s", handlers=[handler])
+    logging.basicConfig(
+        level=logging.DEBUG, format="%(levelname)s %(name)s: %(message)s", handlers=[handler], force=True
+    )

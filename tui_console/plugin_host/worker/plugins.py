@@ -1,142 +1,165 @@
-"""Which plugins a module holds, and one such plugin at work."""
+"""A plugin at work: a class, or the functions and tool objects of a module."""
 
-import functools
 import inspect
-from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from tui_console.api.tools import Mark, ToolError
-from tui_console.base.errors import suggestion
+from tui_console.plugin_host.worker import frameworks
 from tui_console.plugin_host.worker.construction import Constructor, secrets_in
-from tui_console.plugin_host.worker.failures import locate
+from tui_console.plugin_host.worker.failures import LoadError, locate
 from tui_console.plugin_host.worker.functions import (
     Function,
-    LoadError,
+    Signatures,
+    by_name,
     hidden_tools,
-    index,
     mark_of,
     marked_methods,
-    methods_of,
+    plain_function,
 )
+from tui_console.plugin_host.worker.members import Wait, evaluate
+from tui_console.plugin_host.worker.protocol import Settings, Started
 from tui_console.tools.tool import Json
 
 UNMARKED = Mark(destructive=True)
 """Nobody has said that a plain function is safe."""
 
 
-class Plugin:
-    """A class, or some functions of a module."""
-
-    def __init__(self, owner: type | ModuleType, functions: dict[str, Any] | None = None) -> None:
-        self.owner, self._plain = owner, functions or {}
+class Plugin(ABC):
+    def __init__(self, owner: type | ModuleType, wait: Wait) -> None:
         self.location = locate(owner)
+        self.notes = hidden_tools(owner)
+        """What was passed over in finding it, and why."""
         self.functions: dict[str, Function] = {}
-        self.constructor: Constructor | None = None
+        self._owner = owner
+        self._wait = wait
+        self._signatures: Signatures = {}
+        self._name = ""
+        self._make_context: Callable[[], Any] = lambda: None
 
-    def configure(self, settings: Json, key: str, base: str) -> list[str]:
+    @abstractmethod
+    def configure(self, settings: Settings) -> list[str]:
         """Check the settings, and return the secrets among them."""
-        if isinstance(self.owner, type):
-            self.constructor = Constructor(self.owner, settings, key, Path(base))
-            return secrets_in(self.constructor.config)
-        if settings:
-            raise ToolError(f"{key}: only a class can take a config, and this plugin is made of functions")
-        return []
 
-    def start(self, name: str) -> Json:
-        """Make the instance, and describe it for the console."""
-        skipped, title, config = hidden_tools(self.owner), None, {}
-        if self.constructor:
-            instance = self.constructor.make()
-            self.functions = methods_of(name, instance) or self._public_methods(name, instance, skipped)
-            title, config = getattr(instance, "title", None), self.constructor.shown()
-        else:
-            self.functions = _offer(name, self._plain, skipped)
-        return {
-            "title": title if isinstance(title, str) else None,
-            "description": inspect.cleandoc(self.owner.__doc__ or ""),
-            "config": config,
-            "skipped": skipped,
-            "tools": [asdict(function.tool) for function in self.functions.values()],
-        }
+    @abstractmethod
+    def values(self) -> dict[str, Any]:
+        """Give the objects that hold its tools, by name."""
+
+    def config_schema(self) -> Json | None:
+        return None
+
+    def shown_config(self) -> Any:
+        return {}
+
+    def start(self, name: str, make_context: Callable[[], Any]) -> Started:
+        self._name = name
+        self._make_context = make_context
+        values = self.values()
+        skipped = self._offer(values)
+        title = getattr(values[self._owner.__name__], "title", None) if isinstance(self._owner, type) else None
+        return Started(
+            title if isinstance(title, str) else None,
+            inspect.cleandoc(self._owner.__doc__ or ""),
+            self.shown_config(),
+            [function.tool for function in self.functions.values()],
+            self.notes + skipped,
+        )
 
     def renew(self) -> None:
-        """A new instance in place of the old one."""
-        if self.constructor and self.functions:
-            self.constructor.renew()
-            instance = self.constructor.make()
-            for function in self.functions.values():
-                function.target = getattr(instance, function.attribute)
+        """Put new instances in place of the old ones."""
+        self._offer(self.values())
 
-    def _public_methods(self, name: str, instance: object, skipped: list[str]) -> dict[str, Function]:
-        """A class that was asked for by name needs no marks; a `*Plugin` without any has forgotten them."""
-        if self.owner.__name__.endswith("Plugin"):
-            skipped.append(f"{self.owner.__name__} has no method marked with @tool")
-            return {}
-        names = [key for key, member in vars(self.owner).items() if inspect.isroutine(member) and key[0] != "_"]
-        return _offer(name, {key: getattr(instance, key) for key in names}, skipped)
-
-
-def _offer(source: str, candidates: dict[str, Any], skipped: list[str]) -> dict[str, Function]:
-    """An unmarked function that cannot be a tool is passed over, unless that leaves nothing."""
-    functions, errors = [], []
-    for name, target in candidates.items():
-        try:
-            functions.append(Function(source, name, target, mark_of(target) or UNMARKED))
-        except LoadError as error:
-            if mark_of(target):
-                raise
-            errors.append(error)
-    if errors and not functions:
-        raise errors[0]
-    skipped += [error.failure.message for error in errors]
-    return index(functions)
+    def _offer(self, values: dict[str, Any]) -> list[str]:
+        """Make tools of the values, and say what was passed over. An unmarked function may be, unless none is left."""
+        leaves = frameworks.flatten(values)
+        context = self._make_context()
+        functions, skipped = frameworks.collect(self._name, leaves, context, self._wait)
+        errors: list[LoadError] = []
+        for name, value in leaves.items():
+            for attribute, target, mark in _plain_functions(name, value, skipped):
+                try:
+                    functions.append(plain_function(self._name, attribute, target, mark, self._signatures))
+                except LoadError as error:
+                    if mark is not UNMARKED:
+                        raise
+                    errors.append(error)
+        if errors and not functions:
+            raise errors[0]
+        self.functions = by_name(functions)
+        return skipped + [error.failure.message for error in errors]
 
 
-def find_plugins(modules: Sequence[ModuleType], members: Sequence[str]) -> dict[str, Plugin]:
-    """By class name; a module's functions are under "". The first module is the main one."""
-    main = modules[0]
-    if members:
-        chosen = {name.rpartition(".")[2]: member_of(main, name) for name in members}
-        classes = [value for value in chosen.values() if isinstance(value, type)]
-        functions = {name: value for name, value in chosen.items() if not isinstance(value, type)}
-    else:
-        classes, functions = _survey(modules)
-    if not classes and not functions:
-        raise ToolError("it defines no class named *Plugin and no public function")
-    return {kind.__name__: Plugin(kind) for kind in classes} | ({"": Plugin(main, functions)} if functions else {})
+def _plain_functions(name: str, value: Any, skipped: list[str]) -> list[tuple[str, Any, Mark]]:
+    """List a function, or an object's methods, leaving out what a framework offers. `skipped` gets what is neither."""
+    if inspect.isroutine(value):
+        own_name = name.rpartition(".")[2] if name.replace(".", "").isidentifier() else value.__name__
+        return [] if frameworks.holds_tools(value) else [(own_name, value, mark_of(value) or UNMARKED)]
+    kind = type(value)
+    if marks := marked_methods(kind):
+        methods = [(key, getattr(value, key), mark) for key, mark in marks.items()]
+        return [method for method in methods if not frameworks.holds_tools(method[1])]
+    if frameworks.holds_tools(value) or frameworks.is_tool_class(value):
+        return []
+    if kind.__name__.endswith("Plugin"):
+        skipped.append(f"{kind.__name__}: it has no method marked with @tool.")
+        return []
+    names = [key for key, member in vars(kind).items() if inspect.isroutine(member) and not key.startswith("_")]
+    if kind.__module__ == "builtins" or not names:
+        skipped.append(f"{name}: a {kind.__name__} is no tool of a known framework, and has no methods to offer.")
+        return []
+    return [(key, getattr(value, key), UNMARKED) for key in names]
 
 
-def member_of(module: ModuleType, name: str) -> Any:
-    try:
-        member = functools.reduce(getattr, name.split("."), module)
-    except AttributeError:
-        raise ToolError(f"it defines no {name!r}.{suggestion(name, vars(module))}") from None
-    if not isinstance(member, type) and not inspect.isroutine(member):
-        raise ToolError(f"{name} is neither a class nor a function")
-    return member
+class ClassPlugin(Plugin):
+    """One instance of a class. If it takes arguments and has no settings, that is the instance in its own module."""
+
+    def __init__(self, kind: type, wait: Wait) -> None:
+        super().__init__(kind, wait)
+        self._constructor = Constructor(kind)
+        self._settings: Settings | None = None
+        neighbours = vars(sys.modules[kind.__module__]).values() if kind.__module__ in sys.modules else ()
+        self._existing = next((value for value in neighbours if type(value) is kind), None)
+
+    def config_schema(self) -> Json | None:
+        return self._constructor.schema()
+
+    def configure(self, settings: Settings) -> list[str]:
+        if self._existing is not None and self._constructor.needs_arguments and not settings.values:
+            return []
+        self._settings = settings
+        self._constructor.configure(settings)
+        return secrets_in(self._constructor.config)
+
+    def shown_config(self) -> Any:
+        return self._constructor.shown()
+
+    def values(self) -> dict[str, Any]:
+        return {self._owner.__name__: self._constructor.make() if self._settings else self._existing}
+
+    def renew(self) -> None:
+        if self._settings:
+            self._constructor.configure(self._settings)  # the old instance may have changed its config
+        super().renew()
 
 
-def _survey(modules: Sequence[ModuleType]) -> tuple[list[type], dict[str, Any]]:
-    home = modules[0].__name__
-    defined = {
-        name: value
-        for module in modules
-        for name, value in vars(module).items()
-        if not name.startswith("_")
-        and (isinstance(value, type) or inspect.isroutine(value))
-        and f"{getattr(value, '__module__', '')}.".startswith(f"{home}.")
-    }
-    kinds = [value for value in dict.fromkeys(defined.values()) if isinstance(value, type)]
-    kinds = [kind for kind in kinds if not inspect.isabstract(kind)]
-    bases = {base for kind in kinds for base in kind.__mro__[1:]}
-    classes = [
-        kind for kind in kinds if kind.__name__.endswith("Plugin") and (marked_methods(kind) or kind not in bases)
-    ]
-    classes = classes or [kind for kind in kinds if marked_methods(kind) and kind not in bases]
-    functions = {name: value for name, value in defined.items() if not isinstance(value, type)}
-    marked = {name: value for name, value in functions.items() if mark_of(value)}
-    public = getattr(modules[0], "__all__", functions)
-    return classes, marked if classes or marked else {name: functions[name] for name in functions if name in public}
+class ModulePlugin(Plugin):
+    def __init__(self, module: ModuleType, values: dict[str, Any], wait: Wait) -> None:
+        """The name of a value that a factory made ends in `()`."""
+        super().__init__(module, wait)
+        self._module = module
+        self._values = values
+
+    def configure(self, settings: Settings) -> list[str]:
+        if settings.values:
+            raise ToolError(f"{settings.key}: only a class can take a config, and this plugin is made of functions")
+        return []
+
+    def values(self) -> dict[str, Any]:
+        return self._values
+
+    def renew(self) -> None:
+        self._values |= {name: evaluate(self._module, name, self._wait) for name in self._values if name.endswith("()")}
+        super().renew()

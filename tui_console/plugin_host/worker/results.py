@@ -1,4 +1,4 @@
-"""From what a function returns to a Result."""
+"""Turns what a function returns into a Result."""
 
 import base64
 import json
@@ -13,6 +13,8 @@ _MAGIC = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF87a":
 
 
 def to_result(value: Any) -> Result:
+    if isinstance(value, Result):
+        return value
     items = value if isinstance(value, list | tuple) else [value]
     found = [_image(item) for item in items]
     images = tuple(filter(None, found))
@@ -35,7 +37,7 @@ def _to_json(value: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """For what pydantic does not know: arrays, database rows, and at last the object's own words."""
+    """Convert what pydantic does not know: an array, a database row, or else any object to its text."""
     if isinstance(value, Picture):
         raise TypeError("return an Image alone or in a list, not inside another value")
     if hasattr(value, "tolist"):

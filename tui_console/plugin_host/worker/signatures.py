@@ -1,4 +1,4 @@
-"""From a function's signature and docstring to a JSON Schema, and from JSON to real arguments."""
+"""Turns a function's signature and docstring into a JSON Schema, and JSON into real arguments."""
 
 import inspect
 import json
@@ -16,7 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from tui_console.api.context import Context
 from tui_console.api.tools import ToolError
-from tui_console.plugin_host.worker.records import teach
+from tui_console.plugin_host.worker.typed_dicts import teach
 from tui_console.tools.tool import Json
 
 
@@ -26,7 +26,7 @@ class _Schema(GenerateJsonSchema):
 
 
 class Signature:
-    """Raises ToolError for a parameter that JSON cannot fill."""
+    """Describes a function's parameters, and fills them. Raises ToolError for one that JSON cannot fill."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         doc = docstring_parser.parse(inspect.getdoc(function) or "")
@@ -43,10 +43,10 @@ class Signature:
         fields: dict[str, Any] = {}
         for parameter in self._parameters:
             hint = hint_of(parameter, function)
-            if Context in _parts(hint) or (parameter.name == "ctx" and hint is Any):
+            if Context in parts_of(hint) or (parameter.name == "ctx" and hint is Any):
                 self.contexts.append(parameter.name)
-            elif not _is_kernels(parameter.name, hint):
-                teach(hint, plain_classes=hasattr(function, "__kernel_function__"))
+            else:
+                teach(hint)
                 fields[_field_name(parameter)] = _field(parameter, hint, notes.get(parameter.name))
         config = ConfigDict(extra="allow" if any(p.kind is p.VAR_KEYWORD for p in every) else "forbid")
         try:
@@ -55,15 +55,13 @@ class Signature:
             raise ToolError(_blame(fields) or str(error)) from error
 
     def bind(self, arguments: Json, context: Context | None = None) -> tuple[list[Any], Json]:
-        """The positional and keyword arguments, as real objects. Raises ValidationError."""
+        """Give the positional and keyword arguments, as real objects. Raises ValidationError."""
         values = self._model.model_validate_json(json.dumps(arguments))
         positional, named = [], dict(values.model_extra or {})
         for parameter in self._parameters:
             field, default = _field_name(parameter), parameter.default
             if parameter.name in self.contexts:
                 value = context
-            elif field not in self._model.model_fields:
-                value = None if default is Parameter.empty else default
             elif field in values.model_fields_set or default is Parameter.empty or isinstance(default, FieldInfo):
                 value = getattr(values, field)
             else:
@@ -76,7 +74,7 @@ class Signature:
 
 
 def hint_of(parameter: Parameter, owner: Any) -> Any:
-    """One parameter's annotation, evaluated, so that a name that only a type checker sees costs no other."""
+    """Evaluate one parameter's annotation by itself, so that a name that only a type checker sees costs no other."""
     if parameter.annotation is Parameter.empty:
         return Any
     module = sys.modules.get(getattr(owner, "__module__", ""))
@@ -96,7 +94,7 @@ def _field_name(parameter: Parameter) -> str:
 
 
 def _field(parameter: Parameter, hint: Any, note: str | None) -> tuple[Any, Any]:
-    for part in _parts(hint):
+    for part in parts_of(hint):
         if isinstance(part, str):
             note = part
         elif isinstance(part, dict | FieldInfo):
@@ -105,20 +103,11 @@ def _field(parameter: Parameter, hint: Any, note: str | None) -> tuple[Any, Any]
     return Annotated[hint, field], ... if parameter.default is Parameter.empty else parameter.default
 
 
-def _parts(hint: Any) -> list[Any]:
-    """The members of a union and the metadata of `Annotated`, flattened."""
+def parts_of(hint: Any) -> list[Any]:
+    """Flatten the members of a union and the metadata of `Annotated`."""
     if typing.get_origin(hint) in (Annotated, typing.Union, UnionType):
-        return [part for member in typing.get_args(hint) for part in _parts(member)]
+        return [part for member in typing.get_args(hint) for part in parts_of(member)]
     return [hint]
-
-
-def _is_kernels(name: str, hint: Any) -> bool:
-    """Whether Semantic Kernel would fill this parameter itself and hide it from the model."""
-    parts = _parts(hint)
-    if any(isinstance(part, dict) and part.get("include_in_function_choices") is False for part in parts):
-        return True
-    is_its_type = any(getattr(part, "__module__", "").startswith("semantic_kernel.") for part in parts)
-    return is_its_type and name in ("kernel", "service", "execution_settings", "arguments")
 
 
 def _build(fields: dict[str, Any], config: ConfigDict) -> tuple[Any, Json]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from tui_console import ToolError
 from tui_console.plugin_host.worker.construction import Constructor
+from tui_console.plugin_host.worker.protocol import Settings
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class PlainPlugin:
 
 
 def make(kind, **settings):
-    return Constructor(kind, settings, "config", Path("base")).make()
+    constructor = Constructor(kind)
+    constructor.configure(Settings(settings, "config", "base"))
+    return constructor.make()
 
 
 def test_paths_start_at_the_config_file_wherever_they_are_set():

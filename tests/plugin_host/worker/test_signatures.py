@@ -15,7 +15,8 @@ from pydantic import BaseModel, Field
 
 from tui_console import Context, Image, tool
 from tui_console.plugin_host.discovery.targets import source_name
-from tui_console.plugin_host.worker.functions import Function, LoadError, mark_of
+from tui_console.plugin_host.worker.failures import LoadError
+from tui_console.plugin_host.worker.functions import Invocation, mark_of, plain_function
 from tui_console.plugin_host.worker.results import to_result
 from tui_console.tools.schema import problems
 
@@ -42,15 +43,17 @@ class Light(TypedDict):
     since: NotRequired[date]
 
 
+@dataclass
 class Room:
     lights: list[Light]
 
-    def __init__(self, lights):
-        self.lights = lights
-
 
 def offer(function):
-    return Function("shop", function.__name__, function, mark_of(tool(function)))
+    return plain_function("shop", function.__name__, function, mark_of(tool(function)), {})
+
+
+def run(function, arguments):
+    return function.start(Invocation(arguments, None))
 
 
 def test_postponed_annotations_give_a_schema_and_real_objects():
@@ -69,25 +72,24 @@ def test_postponed_annotations_give_a_schema_and_real_objects():
     assert function.tool.schema["required"] == ["lines", "to", "size", "due"]
     assert function.tool.schema["properties"]["due"]["description"] == "When it should arrive."
     assert not problems(arguments, function.tool.schema)
-    assert function.start(arguments, None).data == ["Line", "Decimal", "Address", "Size", "date"]
-    assert "due: Input should be a valid date" in function.start(arguments | {"due": "soon"}, None).failure.message
+    assert run(function, arguments).data == ["Line", "Decimal", "Address", "Size", "date"]
+    assert "due: Input should be a valid date" in run(function, arguments | {"due": "soon"}).failure.message
 
 
-def test_the_typed_dicts_and_plain_classes_of_a_kernel_function():
+def test_a_typed_dict_inside_another_type():
     def dim(room: Room):
         return [light["since"].year for light in room.lights if "since" in light]
 
-    dim.__kernel_function__ = True
     function = offer(dim)
     assert function.tool.schema["$defs"]["Light"]["required"] == ["id"]
-    assert function.start({"room": {"lights": [{"id": 1}, {"id": 2, "since": "2030-01-02"}]}}, None).data == [2030]
+    assert run(function, {"room": {"lights": [{"id": 1}, {"id": 2, "since": "2030-01-02"}]}}).data == [2030]
 
 
 def test_fifty_parameters():
     names = [f"p{number}" for number in range(50)]
     scope = {}
     exec(f"def wide({', '.join(f'{name}: int' for name in names)}): return {'+'.join(names)}", scope)
-    assert offer(scope["wide"]).start(dict.fromkeys(names, 2), None).text == "100"
+    assert run(offer(scope["wide"]), dict.fromkeys(names, 2)).text == "100"
 
 
 def test_parameters_of_every_kind_and_of_names_that_pydantic_reserves():
@@ -103,7 +105,7 @@ def test_parameters_of_every_kind_and_of_names_that_pydantic_reserves():
         "minimum": 1,
         "type": "integer",
     }
-    assert function.start({"json": 1, "_id": "x", "extra": True}, None).data == [1, "x", 3, 7, {"extra": True}]
+    assert run(function, {"json": 1, "_id": "x", "extra": True}).data == [1, "x", 3, 7, {"extra": True}]
 
 
 def test_descriptions_come_from_annotated_and_from_any_docstring_style():
@@ -174,7 +176,7 @@ def test_json_comes_back_as_it_went_in(value):
     def echo(value):
         return {"value": value}
 
-    assert json.loads(offer(echo).start({"value": value}, None).text) == {"value": value}
+    assert json.loads(run(offer(echo), {"value": value}).text) == {"value": value}
 
 
 @pytest.mark.parametrize(

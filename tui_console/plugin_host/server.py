@@ -1,0 +1,125 @@
+"""An MCP server object in a plugin's file. It loads and reloads as a plugin does, and is connected as a server."""
+
+import asyncio
+import io
+import os
+from typing import cast
+
+from tui_console.config.config import Entry
+from tui_console.config.tables.server import ServerSettings
+from tui_console.plugin_host.discovery.planning import Launch
+from tui_console.plugin_host.discovery.targets import Target
+from tui_console.plugin_host.environments.dependencies import StartError
+from tui_console.plugin_host.loader import Loader, LoadingService, OnFound
+from tui_console.plugin_host.worker import protocol
+from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
+from tui_console.plugin_host.workers import Workers
+from tui_console.process.child import Process
+from tui_console.process.pipes import Writer, read_lines
+from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.client.context import ConnectionContext
+from tui_console.servers.command import Command
+from tui_console.servers.connector import Connector
+from tui_console.servers.server import Server
+from tui_console.servers.service import ServerService
+from tui_console.servers.transports.process import LocalProcess
+from tui_console.sources.registry import Registry
+from tui_console.sources.supervisor import Ending, Run
+from tui_console.tools.host import Host
+from tui_console.tools.tool import Failure
+
+
+class ServerObject(Server):
+    target: Target
+    launch: Launch
+
+    def __init__(self, name: str, registry: Registry, host: Host) -> None:
+        super().__init__(name, registry, Connector(registry.toolbox.config, host, registry))
+
+    @property
+    def section(self) -> str:
+        return "plugins"
+
+    def take_code(self, target: Target, launch: Launch) -> None:
+        """Say what it runs. The reference to that stands where another server has its command."""
+        self.target = target
+        self.launch = launch
+        settings = ServerSettings(command=":".join([str(target.code), *target.members]))
+        self.configure(Entry(settings, None, self._registry.toolbox.config.options.folder))
+        self.location = target.location
+
+
+class ServerObjectService(LoadingService[Server], ServerService):
+    _server: ServerObject
+    _connector: "_WorkerConnector"
+
+    def __init__(self, registry: Registry, workers: Workers, on_found: OnFound) -> None:
+        super().__init__(registry, _WorkerConnector(workers.config, workers.requests.host, registry))
+        self.loader = Loader(self, registry, workers, on_found)
+
+    async def connect(self, run: Run) -> Ending:
+        target = self._server.target
+        self.loader.launch = self._server.launch
+        run.cleanup.callback(self._connector.load_library().cancel)
+        try:
+            loaded = await self.loader.load(run, [target])
+        except Exception as error:  # or the server would stay "starting" for good
+            return Ending(self.loader.explain(error), is_final=True)
+        found = loaded.plugins[target]
+        if isinstance(found, Failure):
+            return Ending(found, is_final=True)
+        if protocol.SERVER not in found:  # its plugins have been declared in this one's place
+            return Ending(Failure("It holds no server any more."), is_final=True)
+        self._connector.worker = loaded.link, protocol.handle(target.code, protocol.SERVER)
+        return await super().connect(run)
+
+
+class _WorkerConnector(Connector):
+    worker: tuple[WorkerClient, str]
+    """The worker for the next connection, and its key for the server."""
+
+    def load_library(self) -> asyncio.Task[None]:
+        """Load the mcp library here while the worker loads it too."""
+        return asyncio.create_task(self._library.load(remote=False))
+
+    def start_process(self, link: ConnectionContext) -> LocalProcess:
+        return LocalProcess(cast(Command, _Tunnel(*self.worker, link)), link)
+
+
+class _Tunnel(Process):
+    """Stands in for a server's command and process. What passes through its pipes goes to and from the worker."""
+
+    def __init__(self, worker: WorkerClient, plugin: str, link: ConnectionContext) -> None:
+        (its_input, stdin), (stdout, its_output) = os.pipe(), os.pipe()
+        super().__init__(os.fdopen(stdin, "wb"), os.fdopen(stdout, "rb"), io.BytesIO())
+        self._worker = worker
+        self._sending: set[asyncio.Task[None]] = set()
+        self._serving = asyncio.create_task(self._serve(plugin, link, Writer(os.fdopen(its_output, "wb"))))
+        reading = read_lines(
+            os.fdopen(its_input, "rb"), lambda data: self._send(data.decode("latin-1")), protocol.PIECE
+        )
+        reading.add_done_callback(lambda _: self._send(None))
+
+    def start(self) -> "_Tunnel":
+        return self
+
+    async def stop(self, grace: float) -> None:
+        await asyncio.wait([self._serving], timeout=grace)
+
+    def kill(self) -> None:
+        self._worker.kill("was stopped")
+
+    def _send(self, text: str | None) -> None:
+        task = asyncio.create_task(self._worker.tell(protocol.SendToServer(text)))
+        self._sending.add(task)
+        task.add_done_callback(self._sending.discard)
+
+    async def _serve(self, plugin: str, link: ConnectionContext, output: Writer) -> None:
+        try:
+            request = protocol.Serve(plugin)
+            await self._worker.ask(request, log=link.log, on_event=lambda text: output.write(text.encode("latin-1")))
+        except (StartError, WorkerGoneError) as error:
+            link.end(ServerError(error.failure.message, error.failure.detail, error.failure.kind))
+        finally:
+            output.close()
+            self._status.set_result(0)
