@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := commands screen plugins servers builtin scenarios proxy
+BENCHMARKS := commands screen plugins servers builtin scenarios proxy frameworks probe
 
-.PHONY: run test lint bench soak conformance
+.PHONY: run test frameworks lint bench soak conformance
 
 run: .venv/installed
 	$(BIN)/tuiconsole --trust
@@ -10,13 +10,17 @@ run: .venv/installed
 test: .venv/installed .venv/node/installed
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
+# The tests against the real agent frameworks, which get environments of their own.
+frameworks: .venv/installed .venv/frameworks/installed
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile tests/frameworks/test_*.py
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed .venv/node/installed
+bench: .venv/installed .venv/node/installed .venv/frameworks/installed
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 soak: .venv/installed
@@ -31,6 +35,14 @@ conformance: .venv/installed
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+.venv/frameworks/installed: $(wildcard tests/frameworks/environments/*.txt) | .venv/installed
+	for list in $^; do \
+		place=.venv/frameworks/$$(basename $$list .txt); \
+		$(BIN)/uv venv --quiet --clear --python $(BIN)/python $$place && \
+		$(BIN)/uv pip install --quiet --python $$place -r $$list || exit 1; \
+	done
 	touch $@
 
 # The reference MCP server. Without npm, the tests that use it are skipped.
