@@ -11,7 +11,7 @@ from tests.support import until, write
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.environment import files_of
-from tui_console.servers.imports import imported_by
+from tui_console.sources.imports import imported_by
 
 SOURCE = SCRIPT.read_text(encoding="utf-8")
 EDITED = SOURCE.replace("def grow(", "def shrink(").replace('{"readOnlyHint": True}', "{}")

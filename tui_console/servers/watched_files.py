@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tui_console.base.paths import resolve_path
 from tui_console.config.targets import SCRIPTS
-from tui_console.servers.imports import imported_by
+from tui_console.sources.imports import imported_by
 
 _PATH = re.compile(r"(?!~\w)[^\x00-\x1f]{1,250}")
 """An argument that may be a path, rather than a piece of code."""
