@@ -9,7 +9,7 @@ import pytest
 from tests.plugin_host.support import is_gone
 from tests.support import until
 from tui_console.process.channel import Channel, ChannelClosedError, RemoteError
-from tui_console.process.child import Child, describe_exit, find_program
+from tui_console.process.child import Child, batch_line, describe_exit, find_program
 
 
 def connect(handler):
@@ -72,3 +72,10 @@ def test_on_windows_a_path_to_an_npm_script_finds_its_cmd_file(tmp_path, monkeyp
         windows.setenv("PATHEXT", ".CMD")
         found = find_program(str(tmp_path / "tsx"), "")
     assert found == str(tmp_path / "tsx.CMD")
+
+
+def test_a_batch_file_is_given_its_arguments_as_text():
+    line = batch_line([r"C:\My Tools\npx.cmd", "-y", "a&b", "%PATH%", 'say "hi"'])
+    assert line == r'"C:\My Tools\npx.cmd" -y "a&b" "%%cd:~,%PATH%%cd:~,%" "say ""hi"""'
+    with pytest.raises(ValueError, match="line break"):
+        batch_line(["npx.cmd", "two\nlines"])

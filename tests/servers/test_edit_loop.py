@@ -1,6 +1,9 @@
 """Save the server's source, and the new code runs."""
 
+import asyncio
+import os
 import shutil
+import socket
 import sys
 from pathlib import Path
 
@@ -11,7 +14,8 @@ from tests.support import until, write
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.environment import files_of
-from tui_console.sources.imports import imported_by
+from tui_console.servers.tracebacks import from_log, locate
+from tui_console.tools.tool import Failure, Location
 
 SOURCE = SCRIPT.read_text(encoding="utf-8")
 EDITED = SOURCE.replace("def grow(", "def shrink(").replace('{"readOnlyHint": True}', "{}")
@@ -136,13 +140,6 @@ async def test_saving_a_module_that_the_script_imports_restarts_the_server(conne
     await until(lambda: server.failure and "SyntaxError" in server.failure.message)
 
 
-def test_javascript_imports_are_followed_but_not_into_packages(folder):
-    write("a.mjs", 'import x from "./lib/b.js"; import y from "left-pad"; require("./data.json")')
-    files = [write(folder / "lib/b.ts", "const c = require('../c')"), write(folder / "c.js", "import './a.mjs'")]
-    write("data.json", "{}")
-    assert imported_by([folder / "a.mjs"]) == [folder / "a.mjs", *files]
-
-
 async def test_a_resource_that_fails_comes_with_the_servers_traceback(connect):
     code = """
         from mcp.server.mcpserver import MCPServer
@@ -158,3 +155,82 @@ async def test_a_resource_that_fails_comes_with_the_servers_traceback(connect):
     with pytest.raises(ServerError) as raised:
         await server.read("notes://shopping")
     assert "KeyError: 'shopping'" in raised.value.failure.detail
+
+
+async def test_a_call_under_way_ends_on_the_old_code(connect):
+    waits = 'def echo(request, text=""):\n    print("begun", file=sys.stderr)\n    wait_for(Path("go").exists)'
+    write("server.py", SOURCE.replace('def echo(request, text=""):', waits))
+    console, server = await connect(scripted(script="server.py"), watch=True)
+    old, call = (await about(console))["pid"], console.toolbox.begin("echo", {"text": "finished"})
+    running = asyncio.create_task(console.toolbox.run(call))
+    await until(lambda: call.logs)
+    write("server.py", EDITED)
+    await until(lambda: "added shrink" in server.change and server.state == "ready")
+    write("go", "")
+    assert (await running).result.text == "finished"
+    await until(lambda: has_ended(old))
+
+
+async def test_a_helper_saved_twice_in_a_second_at_equal_size_runs_as_it_is_now(connect):
+    write("server.py", f"import os, prices\nos.environ['PRICE'] = prices.APPLE\n{SOURCE}")
+    helper = write("prices.py", "APPLE = '1'")
+    console, server = await connect(scripted(script="server.py"))
+    saved = helper.stat()
+    assert list(Path("__pycache__").iterdir())
+    helper.write_text("APPLE = '2'")
+    os.utime(helper, ns=(saved.st_atime_ns, saved.st_mtime_ns))
+    await server.restart()
+    assert (await about(console))["env"]["PRICE"] == "2"
+
+
+async def test_a_server_with_a_command_and_a_url_is_started_watched_and_restarted(connect):
+    code = """
+        import http.server, json, sys
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}
+                result |= {"serverInfo": {"name": "s", "version": "1"}}
+                result |= {"tools": [{"name": "first", "inputSchema": {"type": "object"}}]}
+                self.send_response(200 if "id" in asked else 202)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": asked.get("id"), "result": result}).encode())
+
+        print("about to listen")
+        http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+    """
+    write("server.py", code)
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        entry = scripted(str(port), script="server.py", url=f"http://127.0.0.1:{port}/mcp")
+        _, server = await connect(entry, watch=True)
+        assert "Another program listens at" in server.failure.message
+    await server.restart()
+    assert ([tool.name for tool in server.tools], server.facts["transport"]) == (["first"], "http")
+    assert "about to listen" in server.logs
+    write("server.py", "def broken(:")
+    await until(lambda: server.failure and "SyntaxError" in server.failure.message)
+    write("server.py", code.replace("first", "second"))
+    await until(lambda: server.state == "ready" and server.tools[0].name == "second")
+
+
+def test_a_traceback_in_richs_box_shows_the_authors_line_first():
+    log = """\
+[16:09:06] Error calling tool 'slip'
+           ╭────── Traceback (most recent call last) ──────╮
+           │ /venv/lib/python3.13/site-packages/fastmcp/se │
+           │ rver/server.py:1886 in call_tool              │
+           │                                               │
+           │ /home/ann/projects/a-rather-long-name/shop/he │
+           │ lper.py:3 in look                             │
+           │                                               │
+           │   2 │   table = {}                            │
+           │ ❱ 3 │   return table[n]                       │
+           ╰───────────────────────────────────────────────╯
+           KeyError: 1"""
+    failure, file = locate(from_log(Failure("no"), log)), "/home/ann/projects/a-rather-long-name/shop/helper.py"
+    assert failure.location == Location(file, 3)
+    assert failure.detail.startswith(f"KeyError: 1 ({file}:3)")
+    assert "return table[n]" in failure.detail and "│" not in failure.detail

@@ -14,6 +14,7 @@ import pytest
 
 from tests.servers.support import SCRIPT, about, command_line, configure, has_ended, running_scripts, scripted
 from tests.support import tuiconsole, until, write
+from tui_console.console import console as console_module
 from tui_console.process import program
 from tui_console.servers.tracebacks import locate
 from tui_console.servers.transports import process
@@ -178,10 +179,13 @@ async def test_quitting_ends_the_whole_tree(connect):
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
-async def test_a_signal_to_the_console_ends_a_server_that_ignores_its_input(name):
+@pytest.mark.parametrize(
+    ("name", "key"), [("SIGTERM", "args"), ("SIGHUP", "args"), ("SIGKILL", "args"), ("SIGKILL", "build")]
+)
+async def test_a_signal_to_the_console_ends_a_server_or_a_build_that_ignores_its_input(name, key):
     wrapper = write("wrapper.sh", "sleep 120 &\necho $$ $! > pids.new; mv pids.new pids\nwait")
-    command = [sys.executable, "-m", "tui_console", "list", "--mcp", f"sh {wrapper}", "--only", "wrapper"]
+    configure(s={"command": "sh", key: [str(wrapper)] if key == "args" else f"sh {wrapper}"})
+    command = [sys.executable, "-m", "tui_console", "list", "--trust", "--only", "s"]
     with subprocess.Popen(command) as console:
         await until(Path("pids").exists)
         await until(lambda: len(psutil.Process(console.pid).children()) >= 2)
@@ -225,3 +229,36 @@ async def test_a_server_behind_a_wrapper_gets_time_to_handle_sigterm(connect, mo
 def test_a_node_module_is_located_by_its_path():
     failure = locate(Failure("broke", "Error: no\n    at run (file:///home/my%20project/a.mjs:3:9)"))
     assert failure.location == Location("/home/my project/a.mjs", 3)
+
+
+@posix_only
+@pytest.mark.parametrize("words", [["-e", "FORGE_TOKEN"], ["--env=FORGE_TOKEN"], ["-ie", "FORGE_TOKEN", "-e", "A=1"]])
+async def test_naming_a_variable_to_docker_passes_it(connect, monkeypatch, words):
+    monkeypatch.setenv("FORGE_TOKEN", "made-up-forge-token")
+    monkeypatch.setenv("OTHER_TOKEN", "made-up-other-token")
+    write("docker", f"#!/bin/sh\nexec {command_line()}").chmod(0o755)
+    console, _ = await connect({"command": "./docker", "args": ["run", *words, "forge", "OTHER_TOKEN"]})
+    assert (await about(console))["env"].keys() & {"FORGE_TOKEN", "OTHER_TOKEN"} == {"FORGE_TOKEN"}
+
+
+async def test_a_server_that_fails_for_a_withheld_variable_is_told_how_to_get_it(connect, monkeypatch):
+    monkeypatch.setenv("FORGE_TOKEN", "made-up-forge-token")
+    _, server = await connect(scripted(script=write("server.py", "import os\nos.environ['FORGE_TOKEN']")))
+    assert "withheld" in server.failure.message and "${FORGE_TOKEN}" in server.failure.message
+
+
+async def test_closing_ends_in_time_however_long_its_parts_would_wait(connect, monkeypatch):
+    monkeypatch.setattr(console_module, "CLOSE_LIMIT", 0.1)
+    monkeypatch.setattr(program, "TERMINATE_GRACE", 600)
+    console, _ = await connect(scripted("stubborn"))
+    pid = (await about(console))["pid"]
+    async with asyncio.timeout(30):
+        await console.close()
+    await until(lambda: has_ended(pid))
+
+
+async def test_logs_and_frames_are_capped_in_bytes(connect):
+    console, server = await connect(scripted())
+    for _ in range(120):
+        await console.toolbox.call("echo", {"text": "x" * 26_000})
+    assert 1_000_000 < sum(len(str(frame.body)) for frame in server.frames) < 4_200_000

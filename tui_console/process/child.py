@@ -89,10 +89,19 @@ class Child(Process):
 
 
 def _as_arguments(command: list[str]) -> list[str] | str:
-    """Windows runs a batch file such as npx.cmd through cmd.exe, which would act on the & in a URL."""
-    if sys.platform != "win32" or not command[0].lower().endswith((".cmd", ".bat")):
-        return command
-    escaped = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') for word in command)
+    is_batch_file = sys.platform == "win32" and command[0].lower().endswith((".cmd", ".bat"))
+    return batch_line(command) if is_batch_file else command
+
+
+def batch_line(command: Sequence[str]) -> str:
+    """Quote a command for a batch file such as npx.cmd, so that cmd.exe acts on no & or %NAME% in its arguments.
+
+    cmd.exe has no escape for a percent sign. An empty slice of the variable `cd` after each one keeps any two apart.
+    """
+    if any("\n" in word or "\r" in word for word in command):
+        raise ValueError("a batch file cannot be given an argument with a line break")
+    words = [command[0], *(word.replace("%", "%%cd:~,%") for word in command[1:])]
+    escaped = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') for word in words)
     return " ".join(word if re.fullmatch(r"[\w@:./\\-]*[\w.]", word) else f'"{word}"' for word in escaped)
 
 

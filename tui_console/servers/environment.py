@@ -14,8 +14,12 @@ from tui_console.servers.client.catalog import SetupError
 from tui_console.servers.command import Command
 from tui_console.servers.watched_files import WatchedFiles
 
-USUAL = {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1", "COLUMNS": "500"}
-"""MCP is UTF-8 in any locale, a server's last words must not die in its buffer, and loggers wrap at this width."""
+USUAL = {
+    "PYTHONIOENCODING": "utf-8",  # MCP is UTF-8 in any locale
+    "PYTHONUNBUFFERED": "1",  # a server's last words must not die in its buffer
+    "COLUMNS": "500",  # loggers wrap tracebacks at this width
+    "FASTMCP_ENABLE_RICH_LOGGING": "false",
+}
 
 _CONTAINER_RUNNER = re.compile(r"(?i)(?:^|[\s/\\])(?:docker|podman|nerdctl|finch|container)(?:-compose|\.exe)?\s")
 _PASSED_BY_NAME = re.compile(r"\s(?:-[dit]*e[\s=]*|--env[\s=]+)([A-Za-z_]\w*)(?=\s|$)")

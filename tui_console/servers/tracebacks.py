@@ -10,6 +10,8 @@ _PYTHON = re.compile(r'^[ |]*File "([^"<]+)", line (\d+)', re.MULTILINE)
 _NODE = re.compile(r"^\s+at (?:.*\()?((?:/|file:///|[A-Za-z]:\\)[^()\n]+?):(\d+):\d+\)?$", re.MULTILINE)
 _LIBRARY = re.compile(r"[/\\](site-packages|dist-packages|node_modules|python3[.\d]*|Lib)[/\\]")
 _ERROR = re.compile(r"^[ |]*([\w.]*(?:Error|Exception)\b(?: \[\w+])?: .*)$", re.MULTILINE)
+_BOX = re.compile(r"(?m)^.*╭─.*\n((?: *│.*\n)+) *╰─.*$")
+_BOXED_PLACE = re.compile(r"(.+):(\d+) ?in ?(\S+)")
 
 
 def unpadded(line: str) -> str:
@@ -18,17 +20,33 @@ def unpadded(line: str) -> str:
 
 
 def from_log(failure: Failure, log: str) -> Failure:
-    """The failure with what the server logged meanwhile, and on top the first error in that."""
-    first = _ERROR.search(log)
-    return replace(failure, detail=f"{first[1]}\n\n{log}" if first else log)
+    """The failure with what the server logged meanwhile, and on top the first error in that and the author's line."""
+    log = _BOX.sub(_unboxed, log)
+    if not (first := _ERROR.search(log)):
+        return replace(failure, detail=log)
+    place = locate(replace(failure, detail=log)).location
+    heading = f"{first[1]} ({place.path}:{place.line})" if place else first[1]
+    return replace(failure, detail=f"{heading}\n\n{log}")
 
 
 def with_cause(failure: Failure) -> Failure:
     """The failure with the last error line of its detail, or else the last line, in its message."""
+    failure = replace(failure, detail=_BOX.sub(_unboxed, failure.detail))
     lines = _ERROR.findall(failure.detail) or failure.detail.strip().splitlines()
     last = lines[-1].strip()[:300] if lines else ""
     is_markup = last.startswith("<") or not any(map(str.isalnum, last))
     return locate(failure if is_markup else replace(failure, message=f"{failure.message} It said: {last}"))
+
+
+def _unboxed(box: re.Match[str]) -> str:
+    """Rewrite a traceback that Rich has drawn in a box, with its paths wrapped, as Python would print it."""
+    lines = []
+    for paragraph in "\n".join(row.strip(" │") for row in box[1].splitlines()).split("\n\n"):
+        if marked := re.search(r"(?m)^❱ *\d+[ │]*(.*)", paragraph):
+            lines.append(f"    {marked[1]}")
+        elif place := _BOXED_PLACE.fullmatch(paragraph.replace("\n", "")):
+            lines.append(f'  File "{place[1]}", line {place[2]}, in {place[3]}')
+    return "\n".join(["Traceback (most recent call last):", *lines]) if lines else box[0]
 
 
 def _as_path(place: str) -> str:

@@ -1,4 +1,4 @@
-"""The author's own modules that a Python or JavaScript server imports, as far as its text tells."""
+"""The author's own modules that a Python or JavaScript file imports, as far as its text tells."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,10 @@ from pathlib import Path
 from tui_console.config.targets import SCRIPTS
 
 MAX_FILES, MAX_CHARACTERS = 300, 100_000
-_PYTHON = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]{0,2000}|[\w., \t]+)")
+_NOT_CODE = re.compile(r"""(?s)#[^\n]*|(\"\"\"|\'\'\').*?\1|(["'])(?:\\.|[^\n\\])*?\2""")
+_PYTHON = re.compile(
+    r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]{0,2000}|[\w.,* \t]+)"
+)
 _JAVASCRIPT = re.compile(r"""(?:from|import|require)[ (]*["'](\.\.?/[^"'\n\0]{1,200})["']""")
 _INSTALLED = {"node_modules", "site-packages"}
 
@@ -27,13 +30,19 @@ def imported_by(scripts: Iterable[Path]) -> list[Path]:
     return list(found)
 
 
+def python_imports(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Find each import's leading dots and the parts of its name. The text need not parse, or suit this Python."""
+    for dots, package, names in _PYTHON.findall(_NOT_CODE.sub("", text).replace("\\\n", " ")):
+        for name in re.findall(r"([\w.*]+)(?:\s+as\s+\w+)?", names):
+            yield len(dots), [part for part in f"{package}.{name}".split(".") if part.isidentifier()]
+
+
 def _of_python(file: Path, text: str, root: Path) -> Iterator[Path]:
-    for dots, package, names in _PYTHON.findall(text):
-        for name in re.findall(r"[\w.]+", names):
-            place = file.joinpath(*[".."] * len(dots)).resolve() if dots else root
-            for part in filter(None, f"{package}.{name}".split(".")):
-                place /= part
-                yield from (place.with_suffix(".py"), place / "__init__.py")
+    for dots, parts in python_imports(text):
+        place = file.joinpath(*[".."] * dots).resolve() if dots else root
+        for part in parts:
+            place /= part
+            yield from (place.with_suffix(".py"), place / "__init__.py")
 
 
 def _of_javascript(file: Path, text: str) -> Iterator[Path]:

@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tui_console.base.errors import UserError
-from tui_console.plugin_host.discovery.targets import targets_in
+from tui_console.plugin_host.discovery.targets import read_source, targets_in
 from tui_console.plugin_host.environments.dependencies import StartError, declared
 from tui_console.plugin_host.packages import archives
 from tui_console.plugin_host.workers import Workers
+from tui_console.sources.imports import python_imports
 from tui_console.tools.events import Activity, Events, Notice
 
 _LEFT_OUT = re.compile(r"\..*|__pycache__|node_modules|venv|config\.toml|.*\.(pyc|env|egg-info)|.*~")
@@ -44,7 +45,8 @@ async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Pa
                 await workers.environments.download(
                     needs, wheels, lambda line: events.emit(Activity("pack", workers.config.secrets.mask(line)[:70]))
                 )
-                files |= {f"{path.name}/" * path.is_dir() + f"wheels/{w.name}": w for w in sorted(wheels.glob("*.whl"))}
+                prefix = f"{path.name}/wheels" if path.is_dir() else "wheels"
+                files |= {f"{prefix}/{wheel.name}": wheel for wheel in sorted(wheels.glob("*.whl"))}
             await asyncio.to_thread(_write, files, Path(scratch, archive.name))
             Path(scratch, archive.name).replace(archive)
     except StartError as error:
@@ -92,14 +94,12 @@ def _with_imports(main: Path) -> list[Path]:
     """
     files, seen = [main], {main.stem, *sys.stdlib_module_names}
     for file in files:
-        for node in ast.walk(_parse(file)) if file.suffix == ".py" else ():
-            if isinstance(node, ast.ImportFrom) and node.level and file.parent == main.parent:
-                raise UserError(f"{file}:{node.lineno}: it is part of a package, so pack the folder {file.parent}.")
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            names += [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
-            for name in sorted({name.partition(".")[0] for name in names} - seen):
-                seen.add(name)
-                module, folder = main.with_name(f"{name}.py"), main.with_name(name)
+        for dots, parts in python_imports(read_source(file)) if file.suffix == ".py" else ():
+            if dots and file.parent == main.parent:
+                raise UserError(f"{file}: it is part of a package, so pack the folder {file.parent}.")
+            if not dots and parts and parts[0] not in seen:
+                seen.add(parts[0])
+                module, folder = main.with_name(f"{parts[0]}.py"), main.with_name(parts[0])
                 if module.is_file() and not (folder / "__init__.py").is_file():
                     files.append(module)
                 elif any(folder.rglob("*.py")):

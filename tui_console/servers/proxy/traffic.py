@@ -98,7 +98,7 @@ class Traffic:
         is_retry = member(params, "requestState") or member(params, "inputResponses")
         if not (call := self._aliases.pop(f"retry {name}", None) if is_retry else None):
             arguments = arguments if isinstance(arguments, dict) else {}
-            call = Call(name, arguments, sent=arguments, state="running", started=record["time"])
+            call = Call(name, arguments, sent=arguments, state="running", started=record["time"], is_stored=True)
             self.running[call] = name
             if len(self.running) > MAX_OPEN:
                 self._end(
