@@ -42,13 +42,17 @@ class Asker:
         try:
             reply = await model.reply(request, lambda delta: self._take(delta, exchange))
         except ModelError as error:
-            exchange.state, exchange.error = "failed", self._secrets.mask(str(error))
-            raise ModelError(exchange.error) from None
+            exchange.state = "failed"
+            exchange.error = self._secrets.mask(str(error))
+            error.args = (exchange.error,)
+            raise error from None
         except asyncio.CancelledError:
             exchange.state = "cancelled"
             raise
         else:
-            exchange.state, exchange.reply, exchange.streamed = "ok", reply, []
+            exchange.state = "ok"
+            exchange.reply = reply
+            exchange.streamed = []
             self.total += reply.usage
             return reply
         finally:

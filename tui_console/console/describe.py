@@ -77,7 +77,8 @@ def suggestions(offered: Sequence[Tool], sources: dict[str, ToolSource]) -> list
 
 
 def _reluctance(tool: Tool) -> tuple[bool, bool, int]:
-    return not tool.examples, not tool.is_read_only, len(schema.required(tool.schema))
+    may_change = not tool.is_read_only and not tool.name.lower().startswith(("get", "list", "find", "search"))
+    return not tool.examples, may_change, len(schema.required(tool.schema))
 
 
 def _line_for(tool: Tool) -> str:

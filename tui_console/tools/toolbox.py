@@ -48,6 +48,7 @@ class Toolbox:
         self._canned = canned
         """May give a canned result, in which case the tool does not run."""
         self._running: set[Call] = set()
+        self._validating = asyncio.Lock()
         self._born = time.monotonic()
         events.subscribe(self._explain_failure)
 
@@ -187,7 +188,10 @@ class Toolbox:
         call.needed_approval = tool.needs_approval
         verdict = schema.Verdict([])
         if not call.is_unchecked:
-            call.sent, verdict = await asyncio.to_thread(schema.prepare, call.sent, tool.accepted_schema or tool.schema)
+            async with self._validating:  # so that calls go on in the order in which they were made
+                call.sent, verdict = await asyncio.to_thread(
+                    schema.prepare, call.sent, tool.accepted_schema or tool.schema
+                )
         call.arguments = self.mask_arguments(tool.id, call.sent, call.by_model)
         if problems := [*verdict.problems, *_masks_in(call)]:
             return "invalid", Result.failed(f"Invalid arguments: {'; '.join(problems)}")
