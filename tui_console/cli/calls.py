@@ -63,8 +63,12 @@ async def call_command(args: argparse.Namespace, options: Options) -> int:
         call = await _call(console, args, pairs, given)
         assert call.result
         unavailable = call.state == "invalid" and not report_failures(console)
-    for line in (*call.logs, *(f"{call.tool}: {flaw}" for flaw in call.result.flaws)):
-        warn(line)
+    in_detail = set(call.result.failure.detail.splitlines() if call.result.failure and not args.json else ())
+    for line in call.logs:
+        if line not in in_detail:
+            warn(line)
+    for flaw in call.result.flaws:
+        warn(f"{call.tool}: {flaw}")
     if args.json:
         show_json(call.to_json())
     elif call.result.failure:
