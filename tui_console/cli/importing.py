@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from tui_console.base.errors import UserError
 from tui_console.cli.headless import require_trust
-from tui_console.cli.output import show, show_json, warn
+from tui_console.cli.output import mask_with, show, show_json, warn
 from tui_console.config.config import Config
 from tui_console.config.importers.merging import import_file
 from tui_console.config.options import Options
@@ -17,6 +17,7 @@ def import_command(args: argparse.Namespace, options: Options) -> int:
     if options.config and not named_config(options):
         raise UserError("With `import`, --config names the .toml file to merge into.")
     config = Config(options)
+    mask_with(config.secrets)
     outcome = import_file(options.folder / args.file, config)
     if args.json:
         show_json({"config": str(config.path), **asdict(outcome)})

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.config.importers.test_formats import read
+from tests.servers.support import scripted
 from tests.support import write
 from tui_console.config.config import Config
 from tui_console.config.importers.merging import import_file
@@ -66,6 +67,25 @@ def test_a_value_from_a_file_is_read_when_it_is_used_and_a_missing_file_stops_on
     servers = Config(Options(config=Path("ours.toml"))).servers
     assert servers["a"].settings.headers == {"Authorization": "Bearer made-up-from-a-file"}
     assert "gone: No such file" in servers["b"].problem and "made-up" not in Path("ours.toml").read_text()
+
+
+async def test_geminis_included_tools_are_the_only_ones_on(open_console):
+    write("settings.json", json.dumps({"mcpServers": {"notes": scripted() | {"includeTools": ["echo"]}}}))
+    console = await open_console(config=Path("settings.json"), only=["notes"])
+    source = console.toolbox.sources["notes"]
+    assert [tool.id for tool in console.toolbox.tools_of(source)] == ["notes.echo"]
+    other = next(tool for tool in source.tools if tool.name != "echo")
+    console.toggle(source, other)
+    assert {tool.name for tool in console.toolbox.tools_of(source)} == {"echo", other.name}
+
+
+def test_gemini_cli(folder):
+    remote = {"httpUrl": "http://a", "timeout": 3000, "oauth": {"enabled": True, "audiences": ["api"]}}
+    document = {"mcp": {"excluded": ["b"]}, "mcpServers": {"a": remote, "b": {"command": "x", "includeTools": []}}}
+    assert tables(document, ".gemini/settings.json") == {
+        "a": {"url": "http://a", "timeout": 3, "oauth": {"audience": "api"}},
+        "b": {"command": "x", "cwd": str(folder), "enabled_tools": [], "enabled": False},
+    }
 
 
 def test_claude_codes_sign_in():

@@ -49,7 +49,7 @@ def _read(path: Path) -> Any:
 
 
 def _read_yaml(path: Path) -> Any:
-    import yaml  # type: ignore[import-untyped, unused-ignore]
+    import yaml
 
     text = read_text(path)
     try:

@@ -72,7 +72,7 @@ def import_file(path: Path, config: Config) -> Imported:
         config.save_secret(variable, secret)
     if changes:
         config.save(changes)
-    outcome.variables, outcome.notes = list(secrets), [config.secrets.mask(note) for note in outcome.notes]
+    outcome.variables = list(secrets)
     return outcome
 
 

@@ -1,0 +1,147 @@
+"""Makes a tool's inputs from its schema: ordinary ones, then edge values one place at a time, then random ones."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple
+
+from tui_console.base import paths
+from tui_console.checks.probe.shapes import MAX_LENGTH, NUMBERS, Shape, ordinary, shape_of, to_schema
+from tui_console.tools import schema as schemas
+from tui_console.tools.tool import Json
+
+RANDOM_SHARE = 0.2
+"""At least this much of a tool's inputs is drawn at random."""
+DRAWING_SECONDS = 5.0
+EDGES: dict[str, list[Any]] = {
+    "string": [
+        *("", " ", "a b", "0", "é ü 日本語 🙂", 'it\'s "so"', "-1", "(*[", "one\ntwo", "a" * MAX_LENGTH, "."),
+        *("%s {0} \\", "1.5", "A", "a,b", "a/b", "null", "2024-02-30", "\0"),
+    ],
+    "integer": [0, -1, 2, 100, 1_000, -100, 100_000, 2**63],
+    "number": [0, -1, 0.5, 100, -0.5, 100_000, 1e-9, 1e308, -1e308],
+    "boolean": [False, True],
+    "null": [None],
+}
+"""The likeliest to show a bug come first, since a tool with many parameters does not get them all."""
+WRONG_TYPES = ["text", 2.5, None, [[]], {"key": {}}]
+"""No lenient validator takes any of these for another type, as it would take "1" for 1."""
+_END = object()
+
+
+class Input(NamedTuple):
+    arguments: Json
+    problems: list[str]
+    """What keeps the arguments from fitting the schema; nothing for a valid input."""
+
+
+def make_inputs(schema: Json, count: int, seed: int, with_invalid: bool) -> list[Input]:
+    """Make up to `count` different inputs. The same seed gives the same ones."""
+    shape = shape_of({"type": "object"} | schema, schema)
+    drawn = [value for value in _draw(shape, count, seed) if not schemas.problems(value, schema)]
+    base = ordinary(shape)
+    if drawn and schemas.problems(base, schema):
+        base = _mended(base, drawn[0], schema)
+    made: dict[str, Input] = {}
+
+    def add(candidates: Iterable[Any], limit: float) -> None:
+        for arguments in candidates:
+            key = json.dumps(arguments, sort_keys=True)
+            if len(made) >= limit:
+                return
+            if isinstance(arguments, dict) and key not in made:
+                problems = schemas.problems(arguments, schema)
+                if with_invalid or not problems:
+                    made[key] = Input(arguments, problems)
+
+    edges = chain([base, ordinary(shape, is_full=True)], _variations(shape, base))
+    add(islice(edges, 10 * count), count - min(len(drawn), int(count * RANDOM_SHARE)))
+    add(drawn, count)
+    return list(made.values())
+
+
+def _mended(base: Any, valid: Json, schema: Json) -> Any:
+    """Keep of an ordinary input what fits, and take the rest from a valid one, as where a text has a pattern."""
+    for name, value in base.items() if isinstance(base, dict) else ():
+        if not schemas.problems(valid | {name: value}, schema):
+            valid = valid | {name: value}
+    return valid
+
+
+def _draw(shape: Shape, count: int, seed: int) -> list[Json]:
+    """Let Hypothesis draw values. A schema that it cannot satisfy gives fewer, or none."""
+    import hypothesis
+    from hypothesis.configuration import set_hypothesis_home_dir
+
+    set_hypothesis_home_dir(paths.user_cache() / "hypothesis")
+    from hypothesis_jsonschema import from_schema
+
+    drawn: list[Json] = []
+    deadline = time.monotonic() + DRAWING_SECONDS
+    settings = hypothesis.settings(
+        max_examples=max(1, count * 2 // 3),
+        phases=[hypothesis.Phase.generate],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        verbosity=hypothesis.Verbosity.quiet,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+
+    def keep(value: Any) -> None:
+        drawn.append(value)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+
+    with suppress(Exception):
+        hypothesis.seed(seed)(settings(hypothesis.given(from_schema(to_schema(shape)))(keep)))()
+    return drawn
+
+
+def _variations(shape: Shape, value: Any) -> Iterator[Any]:
+    """Yield values that differ from an ordinary one in one place. Some fit the shape, and some just miss it."""
+    near = _in_turns(_near(branch, value) for branch in shape)
+    yield from islice(near, 4)
+    yield from _in_turns([near, WRONG_TYPES])
+
+
+def _near(branch: Json, value: Any) -> Iterator[Any]:
+    if "enum" in branch:
+        yield from _in_turns([branch["enum"], ["not listed"]])
+        return
+    for key in NUMBERS[:-1]:
+        if key in branch:
+            step = -1 if "inimum" in key else 1
+            yield from (branch[key], branch[key] - step if key.startswith("exclusive") else branch[key] + step)
+    if branch["type"] == "object":
+        value = value if isinstance(value, dict) and value.keys() >= {*branch["required"]} else ordinary([branch])
+        if isinstance(value, dict):
+            yield value
+            without = ({name: item for name, item in value.items() if name != gone} for gone in value)
+            yield from _in_turns([*(_at_key(value, *field) for field in branch["properties"].items()), without])
+    elif branch["type"] == "array" and branch["items"]:
+        item = ordinary(branch["items"])
+        yield from ([item] * length for length in (0, 1, 2, *_lengths(branch, "Items"), 100))
+        yield from ([changed] for changed in _variations(branch["items"], item))
+    else:
+        yield from ("a" * length for length in _lengths(branch, "Length"))
+        yield from EDGES.get(branch["type"], ())
+
+
+def _at_key(table: Json, name: str, shape: Shape) -> Iterator[Json]:
+    value = table.get(name, ordinary(shape))
+    return (table | {name: changed} for changed in chain([value], _variations(shape, value)))
+
+
+def _lengths(branch: Json, noun: str) -> list[int]:
+    """List the shortest and longest length that are allowed, and those just past them."""
+    limits = [(branch.get(f"min{noun}"), -1), (branch.get(f"max{noun}"), 1)]
+    lengths = [int(limit) + past for limit, step in limits if limit is not None for past in (0, step)]
+    return [length for length in lengths if 0 <= length <= MAX_LENGTH]
+
+
+def _in_turns(sequences: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    """Yield the first of each sequence, then the second of each, and so on."""
+    return (value for row in zip_longest(*sequences, fillvalue=_END) for value in row if value is not _END)
