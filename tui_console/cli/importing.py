@@ -7,7 +7,7 @@ from tui_console.base.errors import UserError
 from tui_console.cli.headless import require_trust
 from tui_console.cli.output import mask_with, show, show_json, warn
 from tui_console.config.config import Config
-from tui_console.config.importers.merging import import_file
+from tui_console.config.importing import import_file
 from tui_console.config.options import Options
 from tui_console.config.trust import named_config
 

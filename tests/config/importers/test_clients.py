@@ -13,7 +13,7 @@ from tests.config.importers.test_formats import read
 from tests.servers.support import scripted
 from tests.support import write
 from tui_console.config.config import Config
-from tui_console.config.importers.merging import import_file
+from tui_console.config.importing import import_file
 from tui_console.config.options import Options
 
 

@@ -14,7 +14,7 @@ from tests.config.importers.test_formats import APPSETTINGS
 from tests.support import tuiconsole, write
 from tui_console.base.errors import UserError
 from tui_console.config.config import Config
-from tui_console.config.importers.merging import import_file
+from tui_console.config.importing import import_file
 from tui_console.config.literal_keys import extract_secrets
 from tui_console.config.options import Options
 from tui_console.config.variables import expand
