@@ -63,7 +63,7 @@ def answer(method, params):
         return {"tools": TOOLS[1:] if "cursor" in params else TOOLS[:1], **more}
     if method == "tools/call":
         if params.get("name") == "wipe":
-            open("wiped", "w").close()
+            os.close(os.open("wiped", os.O_CREAT))
         if params.get("name") == "repeat":
             return repeat(params.get("arguments", {}))
         if params.get("name") == "wipe" or "any-tool" in BUGS:

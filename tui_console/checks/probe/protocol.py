@@ -9,8 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from tui_console.checks.probe.examiner import Examiner
-from tui_console.checks.probe.faults import INTERNAL_ERROR, STRAY_OUTPUT
+from tui_console.checks.probe.faults import STRAY_OUTPUT
 from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.server import INTERNAL_ERROR
 from tui_console.tools.tool import Json
 
 METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND = -32601, -32602, -32002

@@ -132,7 +132,7 @@ def _is_savable(finding: Finding) -> bool:
 
 def _save(console: Console, finding: Finding, plan: Plan) -> Path:
     """Write a scenario that fails until the fault is mended. The same fault always gets the same file."""
-    from tui_console.checks.scenarios.recording.saving import path_for, save_steps
+    from tui_console.checks.scenarios.recording.saving import _path_for as path_for, save_steps
 
     digest = hashlib.sha256(json.dumps(finding.arguments, sort_keys=True).encode()).hexdigest()[:6]
     tool = "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in finding.tool)[:60]
