@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
@@ -95,7 +96,7 @@ def _draw(shape: Shape, count: int, seed: int) -> list[Json]:
         if time.monotonic() > deadline:
             raise TimeoutError
 
-    with suppress(Exception):
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
         hypothesis.seed(seed)(settings(hypothesis.given(from_schema(to_schema(shape)))(keep)))()
     return drawn
 

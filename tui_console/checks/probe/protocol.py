@@ -74,7 +74,7 @@ async def _walk(exam: Examiner, method: str, key: str) -> None:
         if reply.result is None:
             if cursors:
                 exam.note("paging", "error", f"It refuses the cursor that it gave: {reply.message}", method)
-            elif not (key == "resourceTemplates" and reply.code == METHOD_NOT_FOUND):
+            elif key != "resourceTemplates" or reply.code == INTERNAL_ERROR:  # templates need no handler
                 exam.note("capability", "error", f"It is declared, but fails: {reply.message}", method)
             return
         page = [entry for entry in _list(reply.result.get(key)) if isinstance(entry, dict)]

@@ -139,7 +139,7 @@ def _save(console: Console, finding: Finding, plan: Plan) -> Path:
     name = f"probe-{tool}-{finding.rule}-{digest}"
     if (path := path_for(name, console.config.options.folder)).exists():
         return path
-    step = {"call": finding.tool, "arguments": finding.arguments}
+    step: Json = {"call": finding.tool, "arguments": finding.arguments}
     step |= {"error": True} if finding.rule == "accepts-invalid" else {"may_refuse": True}
     if finding.rule == "hang":
         step["max_ms"] = plan.timeout * 1000

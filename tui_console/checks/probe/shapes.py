@@ -73,7 +73,7 @@ def to_schema(shape: Shape) -> Json:
 
 def ordinary(shape: Shape, is_full: bool = False) -> Any:
     """Make the kind of value that a tool's author has in mind. With `is_full`, an object has its optional keys too."""
-    branch = next((branch for branch in shape if branch["type"] != "null"), {"type": "null"})
+    branch: Json = next((branch for branch in shape if branch["type"] != "null"), {"type": "null"})
     for suggested in (branch.get("default"), *branch.get("examples", ()), *branch.get("enum", ())):
         if suggested not in (None, "", [], {}):
             return suggested
@@ -87,7 +87,7 @@ def ordinary(shape: Shape, is_full: bool = False) -> Any:
             return _ordinary_number(branch)
         case "string":
             example = _QUOTED_EXAMPLE.search(branch.get("description", ""))
-            return _BY_FORMAT.get(branch.get("format")) or (
+            return _BY_FORMAT.get(branch.get("format", "")) or (
                 example[1] if example else "a" * _length(branch, "minLength")
             )
     return True if branch["type"] == "boolean" else None
@@ -98,8 +98,8 @@ def _length(branch: Json, key: str) -> int:
 
 
 def _ordinary_number(branch: Json) -> float:
-    low = branch.get("minimum", branch.get("exclusiveMinimum", -math.inf))
-    high = branch.get("maximum", branch.get("exclusiveMaximum", math.inf))
+    low: Any = branch.get("minimum", branch.get("exclusiveMinimum", -math.inf))
+    high: Any = branch.get("maximum", branch.get("exclusiveMaximum", math.inf))
     step = branch.get("multipleOf") or 1
     number: float = next((n for n in (step, low + step, high - step) if low < n < high), None) or (low + high) / 2
     if not math.isfinite(number):

@@ -69,7 +69,7 @@ class Probe(Controller):
         found = report.findings
         summary = f"{totals(found)} in {report.checked}." if report.has_evidence else "Nothing could be probed."
         page = [*(finding_blocks(found) or note(summary)), *section("Probed", paragraphs("\n".join(report.overview())))]
-        group = Group(f"probe: {totals(found).lower()}", lambda: {"Findings": page})
+        group = Group(f"probe: {totals(found).lower()}", lambda: {"Findings": lambda: page})
         self._calls.add_group(group)
         for call in (call for tool in report.tools for call in tool.failed_calls):
             self._calls.add_call(group, call)
