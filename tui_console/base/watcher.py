@@ -128,7 +128,7 @@ def _survey(paths: Iterable[Path]) -> tuple[Stamps, set[Path]]:
     for path in paths:
         for place in (path.absolute(), path.resolve()):
             folders.add(next(parent for parent in (*place.parents, place) if parent.is_dir()).resolve())
-        for entry in _walk(path):
+        for entry in walk(path):
             with suppress(OSError):
                 if entry.is_dir():
                     folders.add(entry.resolve())
@@ -138,7 +138,9 @@ def _survey(paths: Iterable[Path]) -> tuple[Stamps, set[Path]]:
     return stamps, folders
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def walk(path: Path) -> Iterator[Path]:
+    """Yield a path and all that lies in it, but for what a watcher passes over."""
+
     def wanted(name: str) -> bool:
         return name not in SKIPPED and not name.startswith(".") and not name.endswith("~")
 

@@ -140,3 +140,15 @@ def test_the_command_names_the_authors_line_and_saves_a_test_that_passes_once_th
     mended = "if not people:\n            raise ToolError('Nobody to pay.')\n        return min("
     shop.write_text(shop.read_text().replace("return min(", mended))
     assert tuiconsole("test").returncode == 0
+
+
+async def test_a_call_in_a_scenario_gets_the_probe_past_the_tools_first_check():
+    write(
+        "shop.py",
+        SHOP.replace("return min(", "if note != 'table 7': raise ToolError('Which table?')\n            return min("),
+    )
+    options, plan = Options(plugins=["shop.py"], only=["shop"]), Plan(["shop.share"], inputs=30)
+    assert (await probe(options, plan, print)).tools[0].results == 0
+    write("tests/a.scenario.toml", "[[step]]\ncall = 'share'\narguments = { total = 9, people = 3, note = 'table 7' }")
+    [finding] = (await probe(options, plan, print)).findings
+    assert finding.arguments == {"total": 0, "people": 0, "note": "table 7"}

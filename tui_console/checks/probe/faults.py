@@ -23,7 +23,7 @@ _UNCAUGHT = re.compile(
     | (list|string|tuple)\ index\ out\ of\ range | unsupported\ operand\ type | not\ supported\ between\ instances
     | invalid\ literal\ for\ int | could\ not\ convert\ string\ to | values\ to\ unpack | maximum\ recursion\ depth
     | arg\ is\ an\ empty\ sequence | iterable\ argument\ is\ empty | is\ not\ JSON\ serializable
-    | name\ '\w+'\ is\ not\ defined | math\ (domain|range)\ error | embedded\ null\ byte
+    | name\ '\w+'\ is\ not\ defined | math\ (domain|range)\ error
     | (?<=:\ )(float\ |integer\ )?(division|modulo)(\ or\ modulo)?\ by\ zero$
     | ^Error\ executing\ tool\ [^\s:]+:\ (?='[^']*'$)  # a KeyError
     """

@@ -18,7 +18,7 @@ RANDOM_SHARE = 0.2
 DRAWING_SECONDS = 5.0
 EDGES: dict[str, list[Any]] = {
     "string": [
-        *("", " ", "a b", "0", "é ü 日本語 🙂", 'it\'s "so"', "-1", "(*[", "one\ntwo", "a" * MAX_LENGTH, "."),
+        *("", " ", "a b", "0", "é ü 日本語 🙂", 'it\'s "so"', "-1", "(*[", "one\ntwo", "a" * MAX_LENGTH),
         *("%s {0} \\", "1.5", "A", "a,b", "a/b", "null", "2024-02-30", "\0"),
     ],
     "integer": [0, -1, 2, 100, 1_000, -100, 100_000, 2**63],
@@ -38,28 +38,30 @@ class Input(NamedTuple):
     """What keeps the arguments from fitting the schema; nothing for a valid input."""
 
 
-def make_inputs(schema: Json, count: int, seed: int, with_invalid: bool) -> list[Input]:
-    """Make up to `count` different inputs. The same seed gives the same ones."""
+def make_inputs(schema: Json, count: int, seed: int, with_invalid: bool, start: Json | None = None) -> list[Input]:
+    """Make up to `count` different inputs, around a `start` that works. The same seed gives the same ones."""
     shape = shape_of({"type": "object"} | schema, schema)
-    drawn = [value for value in _draw(shape, count, seed) if not schemas.problems(value, schema)]
-    base = ordinary(shape)
-    if drawn and schemas.problems(base, schema):
-        base = _mended(base, drawn[0], schema)
+    base = ordinary(shape) if start is None else start
+    if schemas.problems(base, schema):
+        valid = (value for value in _draw(shape, 10, seed) if not schemas.problems(value, schema))
+        base = next((_mended(base, value, schema) for value in valid), base)
     made: dict[str, Input] = {}
 
     def add(candidates: Iterable[Any], limit: float) -> None:
         for arguments in candidates:
             key = json.dumps(arguments, sort_keys=True)
-            if len(made) >= limit:
-                return
-            if isinstance(arguments, dict) and key not in made:
+            if len(made) < count and isinstance(arguments, dict) and key not in made:
                 problems = schemas.problems(arguments, schema)
                 if with_invalid or not problems:
                     made[key] = Input(arguments, problems)
+            if len(made) >= limit:
+                return
 
-    edges = chain([base, ordinary(shape, is_full=True)], _variations(shape, base))
-    add(islice(edges, 10 * count), count - min(len(drawn), int(count * RANDOM_SHARE)))
-    add(drawn, count)
+    edges: Iterator[Any] = chain([base, ordinary(shape, is_full=True)], _variations(shape, base))
+    edges = islice(edges, 10 * count)
+    add(edges, count * (1 - RANDOM_SHARE))
+    add(_draw(shape, (count - len(made)) * 5 // 4 + 2, seed), count)
+    add(edges, count)
     return list(made.values())
 
 
@@ -82,7 +84,7 @@ def _draw(shape: Shape, count: int, seed: int) -> list[Json]:
     drawn: list[Json] = []
     deadline = time.monotonic() + DRAWING_SECONDS
     settings = hypothesis.settings(
-        max_examples=max(1, count * 2 // 3),
+        max_examples=count,
         phases=[hypothesis.Phase.generate],
         database=None,
         deadline=None,

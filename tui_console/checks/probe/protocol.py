@@ -134,7 +134,8 @@ async def prompts(exam: Examiner) -> None:
         if reply.result is None and (not needed or reply.code == METHOD_NOT_FOUND):
             exam.note("prompt", "error", f"It is listed, but fails: {reply.message}", place)
         elif reply.code == INTERNAL_ERROR:
-            exam.note("prompt", "warning", f'It fails inside with "1" for each argument: {reply.message}', place)
+            cause = f'With "1" for each argument it fails inside, and not with error {INVALID_PARAMS}: {reply.message}'
+            exam.note("prompt", "warning", cause, place)
         if needed and (await exam.ask("prompts/get", {"name": entry.get("name")}, f"{place}, bare")).result is not None:
             exam.note("prompt", "warning", f"A missing required argument should get error {INVALID_PARAMS}.", place)
     if exam.offers("prompts") and (await exam.ask("prompts/get", {"name": UNKNOWN}, "an unknown prompt")).result:

@@ -14,6 +14,7 @@ from tui_console.checks.probe.consoles import probing_console
 from tui_console.checks.probe.plan import Plan, is_elsewhere, select
 from tui_console.checks.probe.server_probe import ServerProbe, ServerReport
 from tui_console.checks.probe.shapes import ordinary, shape_of
+from tui_console.checks.probe.starts import starts_for, tested_calls
 from tui_console.checks.probe.tool_probe import ToolProbe, ToolReport
 from tui_console.config.config import Config
 from tui_console.config.options import Options
@@ -59,6 +60,10 @@ class Report:
             if tool.cut_short:
                 parts.append(f"stopped early, since {tool.cut_short}")
             lines.append(f"{tool.tool:{width}}  {', '.join(parts)}")
+        if any(not tool.results and not tool.findings for tool in self.tools):
+            lines.append(
+                "A tool with no result refused every input. Save one good call as a test, and probe starts there."
+            )
         for reason in dict.fromkeys(self.skipped.values()):
             lines.append(f"Skipped, {reason}: {', '.join(name for name, why in self.skipped.items() if why == reason)}")
         return [*lines, *(f"Saved {path}" for path in self.saved)]
@@ -96,9 +101,11 @@ async def probe(options: Options, plan: Plan, on_progress: Callable[[str], objec
                 finding = Finding(source.name, "start", "error", failure.message, location=failure.location)
                 report.not_started.append(finding)
         servers = [source for source in selection.sources if isinstance(source, Server) and source.state == "ready"]
+        tested = tested_calls(options.folder)
         for number, tool in enumerate(selection.tools, 1):
             on_progress(f"{tool.id} ({number} of {len(selection.tools)})")
-            report.tools.append(await ToolProbe(console.toolbox, tool, plan).run())
+            starts = starts_for(tool, console.toolbox.sources[tool.source], tested, options.folder)
+            report.tools.append(await ToolProbe(console.toolbox, tool, plan).run(starts))
         if plan.save:
             report.saved = [_save(console, finding, plan) for finding in report.findings if _is_savable(finding)]
     sound = [tool for tool, probed in zip(selection.tools, report.tools, strict=True) if _is_sound(probed)]
@@ -132,7 +139,8 @@ def _is_savable(finding: Finding) -> bool:
 
 def _save(console: Console, finding: Finding, plan: Plan) -> Path:
     """Write a scenario that fails until the fault is mended. The same fault always gets the same file."""
-    from tui_console.checks.scenarios.recording.saving import _path_for as path_for, save_steps
+    from tui_console.checks.scenarios.recording.saving import _path_for as path_for
+    from tui_console.checks.scenarios.recording.saving import save_steps
 
     digest = hashlib.sha256(json.dumps(finding.arguments, sort_keys=True).encode()).hexdigest()[:6]
     tool = "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in finding.tool)[:60]

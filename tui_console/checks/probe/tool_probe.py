@@ -21,7 +21,7 @@ from tui_console.tools.toolbox import Toolbox
 
 MAX_RESTARTS = 4
 """After this many crashes and hangs, a tool gets no more inputs."""
-CALLING_SECONDS = 20.0
+CALLING_SECONDS = 9.0
 """Nor does it once its answers have taken this long in all."""
 SHRINKING_SECONDS = 8.0
 SHORT_PATIENCE = 0.5
@@ -70,17 +70,12 @@ class ToolProbe:
         self._starts = 0
         self._expected_starts = 0
 
-    async def run(self) -> ToolReport:
-        # The console checks a plugin's arguments, so no invalid ones can reach it.
-        with_invalid = isinstance(self._source, Server)
-        plan = self._plan
-        inputs = await asyncio.to_thread(make_inputs, self._tool.schema, plan.inputs, plan.seed, with_invalid)
-        if all(each.problems for each in inputs):
-            self._note("no-valid-input", "warning", "No input that fits its schema could be made, so it is untested.")
+    async def run(self, starts: list[Json]) -> ToolReport:
+        """Probe around the first of `starts` that the tool does not refuse, or else around made-up arguments."""
         unsubscribe = self._toolbox.events.subscribe(self._count_start)
         printed = len(self._stray_output())
         try:
-            suspects = await self._sweep(inputs)
+            suspects = await self._sweep(await self._inputs(starts))
             if self._starts and not self._expected_starts:
                 self._note("crash", "error", "Its process ended between two calls, after it had answered.")
             if stray := self._stray_output()[printed:]:
@@ -92,6 +87,20 @@ class ToolProbe:
         finally:
             unsubscribe()
         return self._report
+
+    async def _inputs(self, starts: list[Json]) -> list[Input]:
+        plan = self._plan
+        start = None
+        for candidate in starts:
+            call = await self._call(candidate, plan.timeout, waits_for_log=False)
+            if call.ok or _ended_the_source(call):
+                start = candidate
+                break
+        with_invalid = isinstance(self._source, Server)  # the console checks a plugin's arguments, so it gets none
+        inputs = await asyncio.to_thread(make_inputs, self._tool.schema, plan.inputs, plan.seed, with_invalid, start)
+        if all(each.problems for each in inputs):
+            self._note("no-valid-input", "warning", "No input that fits its schema could be made, so it is untested.")
+        return inputs
 
     async def _sweep(self, inputs: list[Input]) -> list[_Failed]:
         """Call with each input, and give the first call that showed each fault."""
