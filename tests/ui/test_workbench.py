@@ -116,7 +116,7 @@ async def test_a_server_is_added_browsed_used_and_removed(sit):
         await seat.go("f5", pane)
         await seat.press("a")
         await seat.fill("Add an MCP server", f'"{sys.executable}" notes.py', "notes")
-        await seat.sees("● notes  stdio", within=pane)
+        await seat.sees("● notes", within=pane)
         await seat.press("home", "enter")
         await seat.sees("stdio 202", "count", "today", "greet", within=pane)
         await seat.press("right", "right")

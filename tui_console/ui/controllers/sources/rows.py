@@ -21,6 +21,8 @@ MARKS = {
     "off": ("○", "muted"),
 }
 NOTE_LINES = 3
+ROOMY = 26
+"""From this width on, a server's row names its transport."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,9 @@ class SourceRow(Block):
         sign, style = MARKS[source.state]
         arrow = "▾ " if self.is_unfolded else "▸ " if source.tools or left_out(source) else "  "
         left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)
-        right = Text.assemble(flag, (self.remark, "muted" if source.state == "ready" else style))
-        transport = f"  {source.facts.get('transport', '')}" if source.state == "ready" else ""
-        if not self.is_unfolded and left.cell_len + len(transport) + right.cell_len < width:
-            left.append(transport, "muted")
+        transport = source.facts.get("transport") if source.state == "ready" and width >= ROOMY else None
+        remark = f"{transport} {self.remark:>3}" if transport else self.remark
+        right = Text.assemble(flag, (remark, "muted" if source.state == "ready" else style))
         lines = [spread(left, right, width, look)]
         for text, style in self._notes():
             note = Paragraph(one_line(text, NOTE_LINES * (width - 6)), style, f"{indent}    ")
