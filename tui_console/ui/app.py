@@ -180,7 +180,7 @@ class ConsoleApp(DiscreetApp, inherit_bindings=False):
         from tui_console.ui.controllers import wiring
 
         try:
-            console = await wiring.open_console(self._options, self._yes, self._model_process)
+            console = await wiring.open_console(self._options, self._yes, self.keymap, self._model_process)
             self.session = wiring.Session(self.workbench, console)
         except UserError as error:
             self.exit(return_code=2, message=Text(f"tuiconsole: {printable(str(error))}"))

@@ -43,6 +43,7 @@ ACTIONS = (
     Action("switch_model", "anywhere", "ctrl+l", "Switch model"),
     Action("set_up_provider", "anywhere", "", "Set up a model provider"),
     Action("switch_role", "anywhere", "", "Switch role"),
+    Action("set_theme", "anywhere", "", "Switch theme"),
     Action("revoke_approval", "anywhere", "", "Remembered approvals: list and revoke"),
     Action("run_tool", "anywhere", "f8", "Run a tool from a form"),
     Action("retry", "anywhere", "ctrl+r", "Retry the last message"),

@@ -10,7 +10,9 @@ from tui_console.console.describe import summary
 from tui_console.tools import schema
 from tui_console.tools.tool import Tool
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import action_of, perform, perform_from_form, title_of
 from tui_console.ui.controllers.settings.appearance import Appearance
+from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.tasks import Tasks, Work
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
@@ -43,6 +45,7 @@ class Palette(Controller):
         handlers: Handlers,
         forms: ToolForms,
         appearance: Appearance,
+        models: ModelActions,
     ) -> None:
         self._console = console
         self._tasks = tasks
@@ -51,6 +54,7 @@ class Palette(Controller):
         self._handlers = handlers
         self._forms = forms
         self._appearance = appearance
+        self._models = models
         self._memory = Memory("palette")
 
     def handlers(self) -> Handlers:
@@ -64,9 +68,10 @@ class Palette(Controller):
         listing = self._tasks.spawn(lambda: self._add_models(picker, options))
         chosen = await picker.ask()
         listing.cancel()
-        self._appearance.preview(None)
-        if chosen:
-            self._tasks.spawn(chosen.run)
+        if not chosen:
+            self._preview(None)
+        else:
+            self._tasks.spawn(chosen.run).add_done_callback(lambda _: self._preview(None))
             recent = list(dict.fromkeys([chosen.name, *recent]))[:KEPT_CHOICES]
             await asyncio.to_thread(self._memory.set, "recent", recent)
 
@@ -83,8 +88,8 @@ class Palette(Controller):
         others.sort(key=lambda tool: toolbox.sources[tool.source].bundled)
         return [
             *(self._action_option(action) for action in actions if self._handlers[action.name].applies()),
-            *(self._tool_option(tool, _title(tool)) for tool in own if tool.name not in self._handlers),
-            *(self._tool_option(tool, tool.id) for tool in others),
+            *(self._function_option(tool) for tool in own if action_of(tool) not in self._handlers),
+            *(Option(tool.id, Entry(tool.id, partial(self._forms.run, tool)), summary(tool)) for tool in others),
             *(option for tool in own for option in self._value_options(tool)),
         ]
 
@@ -93,8 +98,10 @@ class Palette(Controller):
         works_here = action.scope == "anywhere" or self._workbench.pane.scope in action.scope.split()
         return Option(action.title, entry, key=self._keymap.label(action.name) if works_here else "")
 
-    def _tool_option(self, tool: Tool, title: str) -> Option[Entry]:
-        return Option(title, Entry(tool.id, partial(self._forms.run, tool)), summary(tool))
+    def _function_option(self, tool: Tool) -> Option[Entry]:
+        return Option(
+            title_of(tool), Entry(tool.id, partial(perform_from_form, self._console, tool.name)), summary(tool)
+        )
 
     def _value_options(self, tool: Tool) -> list[Option[Entry]]:
         """For a console function that takes one value, an option for each value that it suggests."""
@@ -106,15 +113,15 @@ class Palette(Controller):
         return [self._value_option(tool, key, value) for value in values]
 
     def _value_option(self, tool: Tool, key: str, value: str) -> Option[Entry]:
-        run = partial(self._console.toolbox.call, tool.id, {key: value})
+        run = partial(perform, self._console, tool.name, {key: value})
         entry = Entry(f"{tool.id} {value}", run, value if tool.name == "set_theme" else None)
-        return Option(f"{_title(tool)}: {value}", entry, is_listed=False)
+        return Option(f"{title_of(tool)}: {value}", entry, is_listed=False)
 
     async def _add_models(self, picker: Picker[Entry], options: list[Option[Entry]]) -> None:
         for tool in self._console.toolbox.tools:
             if tool.id == "console.switch_model":
-                models = await self._console.models.choices()
-                picker.offer([*options, *(self._value_option(tool, "name", model.name) for model in models)])
+                names = await self._models.names()
+                picker.offer([*options, *(self._value_option(tool, "name", name) for name in names)])
 
     async def _help(self) -> None:
         pane = self._workbench.pane
@@ -126,7 +133,3 @@ class Palette(Controller):
     def _keys(self, scope: str) -> list[Block]:
         labels = {action: self._keymap.label(action.name) for action in ACTIONS if scope in action.scope.split()}
         return [Paragraph(action.title, "", f"{label:11}", "accent") for action, label in labels.items() if label]
-
-
-def _title(tool: Tool) -> str:
-    return tool.name.replace("_", " ").capitalize()

@@ -8,7 +8,8 @@ from tui_console.base import collector
 from tui_console.checks.functions import all_functions
 from tui_console.config import trust
 from tui_console.config.options import Options
-from tui_console.console.console import Console
+from tui_console.console.console import Console, Key
+from tui_console.console.events import QuitAsked
 from tui_console.console.logfile import log_to_file
 from tui_console.tools.events import Event, Notice
 from tui_console.ui.controllers.chat.completion import Completion
@@ -17,6 +18,7 @@ from tui_console.ui.controllers.chat.log import ChatLog
 from tui_console.ui.controllers.chat.saved import ChatActions
 from tui_console.ui.controllers.chat.search import Search
 from tui_console.ui.controllers.chat.sending import Sending
+from tui_console.ui.controllers.chat.server_content import ServerContent
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.checks.lint import Lint
 from tui_console.ui.controllers.checks.saving import SavingTests
@@ -38,7 +40,7 @@ from tui_console.ui.controllers.status import Status
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.events import Invoked
-from tui_console.ui.keys import Handler
+from tui_console.ui.keys import ACTIONS, Handler, Keymap
 from tui_console.ui.panes.workbench import Workbench
 from tui_console.ui.shell import shell
 
@@ -46,11 +48,14 @@ if TYPE_CHECKING:
     from tui_console.models.llm.launch import ModelProcess
 
 
-async def open_console(options: Options, yes: bool, process: "ModelProcess | None") -> Console:
+async def open_console(options: Options, yes: bool, keymap: Keymap, process: "ModelProcess | None") -> Console:
     """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
+    def keys() -> list[Key]:
+        return [Key(each.name, keymap.label(each.name), each.title) for each in ACTIONS if keymap.label(each.name)]
+
     def make() -> Console:
-        made = Console(options, user, interactive=True, process=process, functions=all_functions)
+        made = Console(options, user, interactive=True, process=process, functions=all_functions, keys=keys)
         if options.role:
             made.switch_role(options.role)
         log_to_file(made.config.secrets)
@@ -95,9 +100,11 @@ class Session:
         calls = CallList(console, keymap, workbench, details)
         forms = ToolForms(console, tasks)
         turns = Turns(console, tasks, keymap, workbench)
+        models = ModelActions(console, tasks, keymap)
         lint = Lint(console, tasks)
         sources = SourceList(console, tasks, keymap, workbench, details, lint, forms)
-        servers = ServerActions(console, tasks, sources, turns)
+        servers = ServerActions(console, sources)
+        content = ServerContent(console, tasks, turns)
         return [
             appearance,
             details,
@@ -107,19 +114,20 @@ class Session:
             lint,
             sources,
             servers,
+            content,
             ChatLog(console, tasks, keymap, workbench, calls),
-            Sending(console, tasks, workbench, turns, forms, servers),
+            Sending(console, tasks, workbench, turns, forms, content),
             InputHistory(console, tasks, workbench.composer),
-            Completion(console, workbench.composer, workbench.choices),
+            Completion(console, tasks, workbench.composer, workbench.choices, models),
             Search(workbench),
             ChatActions(console, turns),
             CallActions(console, tasks, calls),
             StoredPins(console, tasks),
             SavingTests(console, keymap, calls),
             Tests(console, tasks, keymap, workbench, details, calls, forms),
-            ModelActions(console, tasks, keymap),
+            models,
             PackageActions(console),
-            Palette(console, tasks, keymap, workbench, self.handlers, forms, appearance),
+            Palette(console, tasks, keymap, workbench, self.handlers, forms, appearance, models),
             Status(console, tasks, workbench.status, turns),
             Hints(tasks, keymap, workbench, self.handlers),
         ]
@@ -127,6 +135,8 @@ class Session:
     def _pass_on(self, event: Event) -> None:
         if isinstance(event, Invoked):
             self.tasks.spawn(self.handlers[event.action].run)
+        elif isinstance(event, QuitAsked):
+            self.handlers["quit"].run()
         for controller in self._controllers:
             controller.on_event(event)
 

@@ -14,9 +14,9 @@ from textual.widget import Widget
 
 from tui_console.base.text import one_line
 from tui_console.tools.events import Event
-from tui_console.ui.events import Chosen
 from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.lines.blocks import Block
+from tui_console.ui.lines.events import Chosen
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell

@@ -13,9 +13,9 @@ from textual.widget import Widget
 from tui_console.base.text import one_line
 from tui_console.tools.events import Event
 from tui_console.ui.dialogs.dialog import Dialog
-from tui_console.ui.events import Chosen
 from tui_console.ui.line import Line, arrows
 from tui_console.ui.lines.blocks import Block, Paragraph, spread
+from tui_console.ui.lines.events import Chosen
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.look import Look
 

@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.base.text import printable
+from tui_console.base.text import one_line, printable
 from tui_console.ui.look import Look
 
 CHUNK = 3_000
@@ -52,6 +52,18 @@ class Drawn(Block):
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         return hang(Text(), self._make(), width, look)
+
+
+class Pair(Block):
+    """One line with a name, and a figure or a remark at its end."""
+
+    def __init__(self, name: str, figure: str, style: str = "") -> None:
+        self.text = name
+        self._figure = figure
+        self._style = style
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        return [spread(Text(one_line(self.text), self._style), Text(self._figure, "muted"), width, look)]
 
 
 def hang(marker: Text, body: Text, width: int, look: Look) -> list[Strip]:

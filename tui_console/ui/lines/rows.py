@@ -6,8 +6,8 @@ from typing import ClassVar
 from rich.style import Style
 from textual.binding import Binding, BindingType
 
-from tui_console.ui.events import Moved
 from tui_console.ui.lines.blocks import Block
+from tui_console.ui.lines.events import Moved
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell
 
@@ -44,6 +44,10 @@ class RowView(LineView):
         if index is not None:
             self.reveal(index)
         self.redraw()
+
+    def on_resize(self) -> None:
+        if self.at is not None and not self.following:
+            self.reveal(self.at)
 
     def highlight(self, index: int | None) -> Style | None:
         if index is None or index != self.at:

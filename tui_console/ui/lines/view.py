@@ -14,9 +14,10 @@ from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
-from tui_console.ui.events import Chosen, Emit
+from tui_console.ui.events import Emit
 from tui_console.ui.lines.blocks import Block, matches, restyle
 from tui_console.ui.lines.copying import selected_text
+from tui_console.ui.lines.events import Chosen
 from tui_console.ui.shell import shell
 
 FRAME = 1 / 20

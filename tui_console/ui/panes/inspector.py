@@ -13,6 +13,8 @@ ABOUT_CALLS = (
     "In the details below, Enter folds and unfolds."
 )
 ABOUT_TESTS = "The scenarios in this folder, and your tools that have none. Enter on a failure goes to its calls."
+ROOMY = 38
+"""From this width on, the title has room for the pane's own name."""
 
 
 class InspectorPane(Pane):
@@ -26,6 +28,9 @@ class InspectorPane(Pane):
         )
         self._verdict = Content()
         self.turn_to(self.calls)
+
+    def on_resize(self) -> None:
+        self.show_verdict(self._verdict)
 
     def turn_to(self, view: RowView) -> None:
         """Show the calls or the tests."""
@@ -46,8 +51,7 @@ class InspectorPane(Pane):
 
         self._verdict = verdict
         self.border_title = Content.assemble(
-            self.title,
-            (" ─ ", "not bold $line"),
+            Content.assemble(self.title, (" ─ ", "not bold $line")) if self.outer_size.width >= ROOMY else "",
             tab("Calls", self.calls, "go_to_inspector"),
             (" │ ", "not bold $line"),
             tab("Tests", self.tests, "go_to_tests"),

@@ -6,8 +6,8 @@ from textual.strip import Strip
 from tui_console.base.text import brief, count, one_line
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Result
-from tui_console.ui.controllers.inspector.results import data_of, prose_of
-from tui_console.ui.controllers.inspector.rows import mark, outcome
+from tui_console.ui.controllers.inspector.results import DIFF_STYLES, data_of, prose_of
+from tui_console.ui.controllers.inspector.rows import call_line, mark, outcome
 from tui_console.ui.lines.blocks import Block, Paragraph, paragraphs, spread
 from tui_console.ui.lines.preview import preview
 from tui_console.ui.look import Look
@@ -25,6 +25,8 @@ class ChatCall(Block):
     def __init__(self, call: Call) -> None:
         self.call = call
         self.shows_result = not call.by_model
+        self.changes: list[str] = []
+        """Lines of a diff, shown in place of the result."""
 
     @property
     def text(self) -> str:  # type: ignore[override]
@@ -37,12 +39,14 @@ class ChatCall(Block):
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         call = self.call
-        left = Text.assemble("  ", mark(call), (one_line(call.tool), "primary"), "  ", (brief(call.arguments), "muted"))
         lines = [] if call.by_model else [Strip.blank(0)]
-        lines.append(spread(left, outcome(call), width, look))
+        lines.append(call_line(Text.assemble("  ", mark(call)), call, outcome(call), width, look, "primary"))
         if remark := call.error or (call.progress.message if call.progress and not call.result else ""):
             style = "error" if call.state in ("failed", "invalid") else "muted"
             return lines + Paragraph(one_line(remark, 400), style, INDENT).draw(width, look)
+        for change in self.changes[:DATA_LINES]:
+            line = Text.assemble(INDENT, (f"{change[0]} {one_line(change[1:])}", DIFF_STYLES[change[0]]))
+            lines.append(spread(line, Text(), width, look))
         return lines + (_result_lines(call.result, width, look) if call.result and self.shows_result else [])
 
 

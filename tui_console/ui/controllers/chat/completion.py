@@ -16,6 +16,9 @@ from tui_console.tools.events import Event
 from tui_console.tools.tool import Json
 from tui_console.tools.toolbox import UnknownToolError
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import SHORT_NAMES, long_name
+from tui_console.ui.controllers.settings.models import ModelActions
+from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.events import CompletionAsked, Edited
 from tui_console.ui.panes.composer import Composer
 
@@ -31,8 +34,13 @@ class Candidate:
 
 
 class Completion(Controller):
-    def __init__(self, console: Console, composer: Composer, choices: Static) -> None:
+    def __init__(
+        self, console: Console, tasks: Tasks, composer: Composer, choices: Static, models: ModelActions
+    ) -> None:
         self._console = console
+        self._tasks = tasks
+        self._models = models
+        self._model_names: list[str] = []
         self._composer = composer
         self._choices = choices
         self._candidates: list[Candidate] = []
@@ -78,18 +86,43 @@ class Completion(Controller):
         name, space, _ = text[1:].partition(" ")
         prompts = {key: prompt for key, (_, prompt) in self._console.servers.prompts.items()}
         if not space:
-            names = {tool.id: summary(tool) for tool in self._console.toolbox.tools}
-            names |= {key: f"prompt: {prompt.description}" for key, prompt in prompts.items()}
-            found = [key for key in names if name.lower() in key.lower()]
-            found = [key for key in found if re.search(rf"(?i)(^|\.){re.escape(name)}", key)] or found
-            found.sort(key=lambda key: not key.startswith(name))
-            return [Candidate(f"/{key} ", key, names[key]) for key in found]
-        try:
-            return _arguments(
-                text, prompts[name].schema if name in prompts else self._console.toolbox.find(name).schema
+            return _names(
+                name, self._tool_names() | {key: f"prompt: {each.description}" for key, each in prompts.items()}
             )
+        try:
+            return _arguments(text, prompts[name].schema if name in prompts else self._schema_of(name))
         except UnknownToolError:
             return []
+
+    def _tool_names(self) -> dict[str, str]:
+        """Each name with its summary: the user's tools, then the short names, then the bundled tools."""
+        toolbox = self._console.toolbox
+        tools = toolbox.tools
+        own = {tool.id: summary(tool) for tool in tools if not toolbox.sources[tool.source].bundled}
+        bundled = {tool.id: summary(tool) for tool in tools if tool.id not in own}
+        taken = {tool.name for tool in tools if tool.id in own}
+        short = {name: f"console.{function}" for name, function in SHORT_NAMES.items() if name not in taken}
+        rest = {name: about for name, about in bundled.items() if name not in short.values()}
+        return own | {name: bundled[long] for name, long in short.items() if long in bundled} | rest
+
+    def _schema_of(self, name: str) -> Json:
+        tool = self._console.toolbox.find(long_name(self._console, name))
+        if tool.id != "console.switch_model":
+            return tool.schema
+        if not self._model_names:
+            self._tasks.soon(self._list_models, 0)
+        return {"properties": {"name": {"type": "string", "examples": self._model_names}}}
+
+    async def _list_models(self) -> None:
+        self._model_names = await self._models.names()
+        self._refresh()
+
+
+def _names(typed: str, summaries: dict[str, str]) -> list[Candidate]:
+    found = [name for name in summaries if typed.lower() in name.lower()]
+    found = [name for name in found if re.search(rf"(?i)(^|\.){re.escape(typed)}", name)] or found
+    found.sort(key=lambda name: not name.startswith(typed))
+    return [Candidate(f"/{name} ", name, summaries[name]) for name in found]
 
 
 def _arguments(text: str, root: Json) -> list[Candidate]:
@@ -97,8 +130,13 @@ def _arguments(text: str, root: Json) -> list[Candidate]:
     key, equals, start = word.partition("=")
     fields, needed = schema.properties(root, root), schema.required(root)
     if equals:
-        values = [v if isinstance(v, str) else json.dumps(v) for v in schema.suggestions(fields.get(key), root)]
-        return [Candidate(f"{head} {key}={v} ", v) for v in values if v.lower().startswith(start.lower())]
+        return _values(f"{head} {key}=", start, fields.get(key), root)
+    if (
+        len(fields) == 1
+        and " " not in head
+        and (values := _values(f"{head} ", word, next(iter(fields.values())), root))
+    ):
+        return values  # the only argument needs no key
     return [
         Candidate(
             f"{head} {name}=",
@@ -108,3 +146,10 @@ def _arguments(text: str, root: Json) -> list[Candidate]:
         for name, field in fields.items()
         if name.startswith(key) and f" {name}=" not in head
     ]
+
+
+def _values(before: str, start: str, field: Json | None, root: Json) -> list[Candidate]:
+    values = [each if isinstance(each, str) else json.dumps(each) for each in schema.suggestions(field, root)]
+    found = [value for value in values if value.lower().startswith(start.lower())]
+    found = found or [value for value in values if f"/{start.lower()}" in value.lower()]
+    return [Candidate(f"{before}{value} ", value) for value in found]

@@ -3,20 +3,23 @@
 from tui_console.base.errors import UserError
 from tui_console.chat.events import ChatOpened, ExchangeEnded, MessageAdded, Rewound, ScreenCleared, Streamed, TurnEnded
 from tui_console.console.console import Console
+from tui_console.console.describe import suggestions
 from tui_console.console.events import SettingsChanged
+from tui_console.console.reruns import Pin, PinsChanged
 from tui_console.models.protocol import Message, Reasoning, Text
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event, Notice, SourceChanged
 from tui_console.ui.controllers.chat.blocks import ChatCall, Thought
-from tui_console.ui.controllers.chat.welcome import Suggestion, suggestions, welcome
+from tui_console.ui.controllers.chat.welcome import Suggestion, welcome
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.settings.appearance import prompt_marker
 from tui_console.ui.controllers.tasks import Tasks
-from tui_console.ui.events import Chosen, Copied
+from tui_console.ui.events import Copied
 from tui_console.ui.keys import Handler, Handlers, Keymap
 from tui_console.ui.lines import markdown
 from tui_console.ui.lines.blocks import Block, paragraphs
+from tui_console.ui.lines.events import Chosen
 from tui_console.ui.lines.markdown import MarkdownBlock
 from tui_console.ui.panes.workbench import Workbench
 
@@ -32,6 +35,7 @@ class ChatLog(Controller):
         self._view = workbench.chat_log
         self._calls = calls
         self._running: dict[Call, ChatCall] = {}
+        self._reruns: dict[Pin, ChatCall] = {}
         self._turn_calls: list[ChatCall] = []
         """The model's calls in the latest turn."""
         self._answer: list[MarkdownBlock] = []
@@ -65,9 +69,12 @@ class ChatLog(Controller):
                 self._view.add(*self._blocks(call))
             case CallUpdated(call) | CallEnded(call) if call in self._running:
                 self._view.redraw(self._running.pop(call) if call.result else self._running[call])
+            case PinsChanged():
+                self._show_pins()
             case Notice(text, level):
                 marker, style = NOTICES[level]
-                self._view.add(*paragraphs(text, style, marker))
+                follows_answer = self._view.blocks and isinstance(self._view.blocks[-1], ChatCall | MarkdownBlock)
+                self._view.add(*([Block()] if follows_answer else []), *paragraphs(text, style, marker))
             case TurnEnded(turn) if turn.error and not turn.out_of_rounds:
                 self._console.events.emit(Notice(f"{turn.error}\n{self._ways_on()}", "error"))
             case Rewound() if self._turn_starts:
@@ -81,6 +88,16 @@ class ChatLog(Controller):
                 self._tasks.soon(self._renew_welcome)
             case Chosen(self._view, block):
                 self._choose(block)
+
+    def _show_pins(self) -> None:
+        """Of a pin's rerun, the chat shows only what has changed."""
+        for pin in self._console.reruns.pinned:
+            if pin.call in self._running:
+                self._reruns[pin] = self._running[pin.call]
+                self._reruns[pin].shows_result = False
+            elif row := self._reruns.pop(pin, None):
+                row.changes = [line for line in pin.changes if line.startswith(("+", "-"))]
+                self._view.redraw(row)
 
     def _toggle_reasoning(self) -> None:
         self._unfolded = not self._unfolded

@@ -4,22 +4,15 @@ import asyncio
 import time
 
 from tui_console.base import collector
-from tui_console.base.errors import UserError
-from tui_console.base.files import write_atomic
-from tui_console.base.paths import resolve_path
-from tui_console.chat import export
 from tui_console.chat.saved import SavedChat, SavedChats
 from tui_console.console.console import Console
-from tui_console.tools.events import Notice
-from tui_console.tools.tool import Json
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import perform_from_form
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.dialogs.question import agrees
 from tui_console.ui.keys import Handler, Handlers
-
-EXPORTS = {".md": export.to_markdown, ".json": export.to_json}
 
 
 class ChatActions(Controller):
@@ -34,7 +27,10 @@ class ChatActions(Controller):
             "resume_chat": Handler(self._resume_chat),
             "rename_chat": Handler(self._rename_chat),
             "delete_chat": Handler(self._delete_chat),
-            "export_chat": Handler(self._export_chat, lambda: self._console.chat.conversation.transcript),
+            "export_chat": Handler(
+                lambda: perform_from_form(self._console, "export_chat"),
+                lambda: self._console.chat.conversation.transcript,
+            ),
         }
 
     async def close(self) -> None:
@@ -42,7 +38,7 @@ class ChatActions(Controller):
 
     async def _new_chat(self) -> None:
         await self._turns.stop()
-        await self._saved.start_new()
+        await self._console.perform("new_chat")
 
     async def _resume_chat(self) -> None:
         if chat := await self._choose("Resume a chat"):
@@ -62,21 +58,6 @@ class ChatActions(Controller):
             if chat.path == self._saved.path:
                 await self._turns.stop()
             await self._saved.delete(chat.path)
-
-    async def _export_chat(self) -> None:
-        fields = text_schema(["path"], path="A file that ends in .md or .json.")
-        await Form("Export this chat", fields, {"path": "chat.md"}, verb="Export", act=self._export).ask()
-
-    async def _export(self, values: Json) -> None:
-        path = resolve_path(values["path"], self._console.config.options.folder)
-        if path.suffix.lower() not in EXPORTS:
-            raise UserError(f"{path.name} should end in .md or .json.")
-        if path.exists() and not await agrees("Confirm", f"Replace {path}?"):
-            raise UserError(f"{path.name} exists.")
-        transcript = list(self._console.chat.conversation.transcript)
-        text = await asyncio.to_thread(EXPORTS[path.suffix.lower()], transcript, self._console.config.secrets)
-        write_atomic(path, text)
-        self._console.events.emit(Notice(f"Wrote {path}."))
 
     async def _choose(self, title: str) -> SavedChat | None:
         options = [

@@ -7,12 +7,14 @@ from tui_console.console.console import Console
 from tui_console.secrets.masking import MASK
 from tui_console.tools import schema, typed
 from tui_console.tools.events import Event, Notice
+from tui_console.ui.controllers.chat.server_content import ServerContent
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.sources.server_actions import ServerActions
+from tui_console.ui.controllers.functions import SHORT_NAMES, action_of, long_name
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
-from tui_console.ui.events import Submitted
+from tui_console.ui.events import Invoked, Submitted
+from tui_console.ui.keys import ACTIONS
 from tui_console.ui.panes.workbench import Workbench
 
 
@@ -24,7 +26,7 @@ class Sending(Controller):
         workbench: Workbench,
         turns: Turns,
         forms: ToolForms,
-        servers: ServerActions,
+        content: ServerContent,
     ) -> None:
         self._console = console
         self._tasks = tasks
@@ -32,7 +34,7 @@ class Sending(Controller):
         self._log = workbench.chat_log
         self._turns = turns
         self._forms = forms
-        self._servers = servers
+        self._content = content
 
     def on_event(self, event: Event) -> None:
         """Two slashes stand for one at the start of a sentence."""
@@ -60,16 +62,23 @@ class Sending(Controller):
         with suppress(UserError):  # its secrets must be known, since the line is remembered even if it makes no call
             toolbox.mask_arguments(name, typed.to_arguments(typed.split_line(rest), {}))
         try:
-            if await self._servers.use_named_prompt(name, rest):
+            if await self._content.use_named_prompt(name, rest):
                 return
-            tool = await toolbox.resolve(name)
+            if name in SHORT_NAMES:
+                await toolbox.settle_after_launch()  # a tool of the user's may have that name
+            tool = await toolbox.resolve(long_name(self._console, name))
             arguments = typed.from_line(rest, tool.schema)
             toolbox.mask_arguments(tool.id, arguments)
         except Exception:
             self._composer.put(self._composer.text or line)
             raise
         self._log.follow()
-        if set(schema.required(tool.schema)) - arguments.keys() or (not rest and schema.problems({}, tool.schema)):
-            self._tasks.spawn(lambda: self._forms.run(tool, arguments))
-        else:
+        is_whole = arguments.keys() >= set(schema.required(tool.schema)) and (
+            rest or not schema.problems({}, tool.schema)
+        )
+        if is_whole:
             await toolbox.call(tool.id, arguments)
+        elif tool.source == "console" and any(action.name == action_of(tool) for action in ACTIONS):
+            self._console.events.emit(Invoked(action_of(tool)))  # its picker, or a fuller form
+        else:
+            self._tasks.spawn(lambda: self._forms.run(tool, arguments))

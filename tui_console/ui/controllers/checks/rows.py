@@ -28,14 +28,15 @@ MARKS = {
 
 
 class ScenarioRow(Row):
-    def __init__(self, entry: "Entry") -> None:
+    def __init__(self, entry: "Entry", folder: str) -> None:
+        """`folder` is the part of the name that all scenarios share."""
         self.entry = entry
+        self._name = entry.name.removeprefix(f"{folder}/")
         self.text = str(entry.path)
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         sign, style, word = MARKS[self.entry.state]
-        folder, _, name = one_line(self.entry.name).rpartition("/")
-        left = Text.assemble((f"  {sign} ", style), name, (f"  {folder}", "muted"))
+        left = Text.assemble((f"  {sign} ", style), one_line(self._name))
         right = Text("changed" if self.entry.can_accept else word, "muted" if style == "success" else style)
         return [spread(left, right, width, look)]
 
@@ -58,7 +59,7 @@ def scenario_page(entry: "Entry", accept_key: str) -> list[Block]:
         return blocks + section("Stale", note(f"Since it was recorded: {run.staleness}.") if run.stale else [])
     blocks += section(run.step or "Failed", diff_blocks(run.message.splitlines()))
     if entry.can_accept:
-        blocks += [Block(), *note(f"If the new result is right, {accept_key} writes it into the test.")]
+        blocks += [Block(), *note(f"If the new result is right, press {accept_key} to write it into the test.")]
     calls: list[Block] = [ItemRow(call) for call in run.calls]
     return blocks + section("Calls", calls)
 

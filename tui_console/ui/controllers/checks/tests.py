@@ -1,6 +1,7 @@
 """The inspector's Tests view: each scenario with its latest result, and the tools that have none."""
 
 import asyncio
+import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,9 +24,10 @@ from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.form import Form, text_schema
-from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers, Keymap, clickable
 from tui_console.ui.lines.blocks import Block, Paragraph, note
+from tui_console.ui.lines.events import Chosen, Moved
 from tui_console.ui.panes.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -163,8 +165,10 @@ class Tests(Controller):
             rows = [
                 Group(", ".join(f"{states[state]} {word}" for state, (_, _, word) in MARKS.items() if states[state]))
             ]
-        rows += map(ScenarioRow, self._suite.entries)
-        if untested := self._suite.untested:
+        folder = posixpath.commonpath([posixpath.dirname(entry.name) for entry in self._suite.entries] or [""])
+        rows += [ScenarioRow(entry, folder) for entry in self._suite.entries]
+        sources = self._console.toolbox.sources
+        if untested := sorted(self._suite.untested, key=lambda tool: sources[tool.source].kind):
             rows += [Group("tools with no test"), *map(UntestedRow, untested)]
         chosen = self._view.current
         self._view.show(rows, keep_place=True)

@@ -17,9 +17,10 @@ from tui_console.ui.controllers.inspector import pages
 from tui_console.ui.controllers.inspector.details import Details, Subject
 from tui_console.ui.controllers.inspector.results import diff_blocks
 from tui_console.ui.controllers.inspector.rows import Group, ItemRow, Pages, PinRow, Row, TurnGroup
-from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers, Keymap
 from tui_console.ui.lines.blocks import Block, note, section
+from tui_console.ui.lines.events import Chosen, Moved
 from tui_console.ui.panes.finder import Finder
 from tui_console.ui.panes.workbench import Workbench
 
@@ -37,7 +38,7 @@ class CallList(Controller):
         self._view = workbench.inspector.calls
         self._details = details
         self._groups: list[Group] = []
-        self._pins = Group("⚑ pinned")
+        self._pins = Group("pinned")
         self._places: dict[Call | Exchange, tuple[Group, ItemRow]] = {}
         self._turn = TurnGroup("")
         self._requests: deque[Exchange] = deque()

@@ -12,23 +12,12 @@ from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Tool
 from tui_console.ui.controllers.inspector.results import failure_blocks, result_blocks
 from tui_console.ui.controllers.inspector.rows import Pages, TurnGroup, mark, outcome
-from tui_console.ui.lines.blocks import Block, Drawn, Paragraph, note, paragraphs, section, spread
+from tui_console.ui.lines.blocks import Block, Drawn, Pair, Paragraph, note, paragraphs, section, spread
 from tui_console.ui.lines.tree import Node, top_rows, tree
 from tui_console.ui.look import Look
 
 ARROWS = {"sent": ("→ ", "primary"), "received": ("← ", "success"), "note": ("· ", "muted")}
 NOTHING_SENT = "Nothing was sent, or this is not one of the latest requests."
-
-
-class Pair(Block):
-    """A name, with a figure at the end of the line."""
-
-    def __init__(self, name: str, figure: str) -> None:
-        self.text = name
-        self._figure = figure
-
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        return [spread(Text(one_line(self.text)), Text(self._figure, "muted"), width, look)]
 
 
 class FrameRow(Node):

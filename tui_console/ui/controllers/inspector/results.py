@@ -14,7 +14,7 @@ from textual.strip import Strip
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.base.text import one_line, printable
 from tui_console.tools.tool import Failure, Result
-from tui_console.ui.lines.blocks import CHUNK, Block, Paragraph, hang, note, paragraphs
+from tui_console.ui.lines.blocks import CHUNK, Block, Pair, Paragraph, hang, note, paragraphs, section
 from tui_console.ui.lines.markdown import highlighted
 from tui_console.ui.lines.picture import Picture
 from tui_console.ui.lines.tree import tree
@@ -22,7 +22,9 @@ from tui_console.ui.look import Look
 
 LONGEST_PARSED = 300_000
 """A longer text is not tried as JSON, since that would hold up the screen."""
-DIFF_STYLES = {"+": "success", "-": "error", "@": "muted"}
+DIFF_STYLES = {"+": "success", "-": "error", "@": "muted", " ": "muted"}
+MARKERS = re.compile(r" {4,}[~^]+")
+"""The line under a line of code, which means nothing once that is wrapped."""
 PYTHON_FRAME = re.compile(r'\s*File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<function>.+))?')
 
 
@@ -62,7 +64,13 @@ def result_blocks(result: Result) -> list[Block]:
 
 
 def diff_blocks(lines: Iterable[str]) -> list[Block]:
-    return [Paragraph(line[:CHUNK], DIFF_STYLES.get(line[:1], "")) for line in lines]
+    """A diff, or a message that has one, in colour."""
+
+    def block(line: str) -> Block:
+        sign = {"expected": "-", "actual": "+"}.get(line.partition(":")[0], line[:1])
+        return Paragraph(line[:CHUNK].removeprefix("@ "), DIFF_STYLES.get(sign, ""))
+
+    return [block(line) for number, line in enumerate(lines) if number or line != "@ …"]
 
 
 class CodeLine(Block):
@@ -72,13 +80,15 @@ class CodeLine(Block):
         self.text = text
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        return hang(Text("  "), highlighted(printable(self.text[:CHUNK]), "python", look.console), width, look)
+        code = highlighted(printable(self.text[:CHUNK]), "python", look.console)
+        code.no_wrap = False
+        return hang(Text("  "), code, width, look)
 
 
 def failure_blocks(failure: Failure, open_key: str) -> list[Block]:
-    """The message, the author's own line, and then the traceback from the author's first frame on."""
+    """The message, the author's line that failed, and then the rest of the traceback."""
     blocks = paragraphs(failure.message, "error")
-    lines = failure.detail.rstrip().splitlines()
+    lines = [line for line in failure.detail.rstrip().splitlines() if not MARKERS.fullmatch(line)]
     if lines and one_line(failure.message) in one_line(lines[-1]):
         lines.pop()
     if not failure.location:
@@ -87,20 +97,19 @@ def failure_blocks(failure: Failure, open_key: str) -> list[Block]:
     frames = {number: found for number, text in enumerate(lines) if (found := PYTHON_FRAME.fullmatch(text))}
     own = [number for number, found in frames.items() if found["path"] == path]
     at = next((number for number in reversed(own) if frames[number]["line"] == str(line)), None)
-    function = f" in {frames[at]['function']}" if at is not None and frames[at]["function"] else ""
-    blocks.append(Paragraph(f"{short_path(path)}:{line}{function}  ({open_key} opens it)", "primary"))
+    blocks.append(Pair(f"{short_path(path)}:{line}", f"{open_key} opens it", "primary"))
     if at is None:
         return blocks + _traceback(lines, path)
-    blocks += _traceback(lines[at + 1 : at + 2], path, in_own_frame=True)
+    blocks += [CodeLine(text.strip()) for text in lines[at + 1 : at + 2] if text.startswith("    ")]
     is_chained = sum(text.startswith("Traceback") for text in lines) > 1
-    if is_chained or sum(number >= own[0] for number in frames) > 1 or len(lines) > at + 3:
-        blocks += [Block(), *_traceback(lines if is_chained else lines[own[0] :], path)]
-    return blocks
+    rest = lines if is_chained else lines[own[0] :]
+    return blocks + section("Traceback", _traceback(rest, path) if len(rest) > 2 else [])
 
 
-def _traceback(lines: list[str], own_path: str, in_own_frame: bool = False) -> list[Block]:
+def _traceback(lines: list[str], own_path: str) -> list[Block]:
     """The author's frames stand out from those of libraries. Text that is no Python traceback stays as it is."""
     blocks: list[Block] = []
+    in_own_frame = False
     for text in lines:
         if frame := PYTHON_FRAME.fullmatch(text):
             in_own_frame = frame["path"] == own_path
@@ -108,7 +117,7 @@ def _traceback(lines: list[str], own_path: str, in_own_frame: bool = False) -> l
             place = f"{short_path(frame['path'])}:{frame['line']}{function}"
             blocks.append(Paragraph(place, "primary" if in_own_frame else "muted"))
         elif in_own_frame and text.startswith("    "):
-            blocks.append(CodeLine(text[4:]) if text.strip(" ^~") else Paragraph(text[2:], "error"))
+            blocks.append(CodeLine(text[4:]))
         else:
             blocks += note(text.replace(f"{Path.cwd()}{os.sep}", ""))
     return blocks

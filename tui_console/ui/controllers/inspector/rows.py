@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.strip import Strip
 
@@ -26,6 +27,8 @@ MARKS = {
     "held": ("⊘", "warning"),
     "cancelled": ("■", "muted"),
 }
+ARGUMENTS = 24
+"""The columns that a call's arguments may claim before its name and its duration."""
 
 
 def mark(item: Call | Exchange) -> tuple[str, str]:
@@ -49,10 +52,15 @@ def _progress(progress: Progress) -> Text:
     return Text(f"{'▰' * filled}{'▱' * (5 - filled)} {progress.done:g} of {progress.total:g}", "warning")
 
 
-def _name(item: Call | Exchange) -> Text:
-    if isinstance(item, Exchange):
-        return Text(f"model {one_line(item.model)}", "muted")
-    return Text.assemble(one_line(item.tool), (f"  {brief(item.arguments)}".rstrip(), "muted"))
+def call_line(start: Text, call: Call, end: Text, width: int, look: Look, style: str = "") -> Strip:
+    """A call on one line. To make room for its arguments, the source's name goes first, and then its duration."""
+    name, arguments = one_line(call.tool), f"  {brief(call.arguments)}".rstrip()
+    room = width - start.cell_len - min(cell_len(arguments), ARGUMENTS)
+    if cell_len(name) + end.cell_len >= room:
+        name = name.partition(".")[2] or name
+    if cell_len(name) + end.cell_len >= room and end.plain == duration(call.ms):
+        end = Text()
+    return spread(Text.assemble(start, (name, style), (arguments, "muted")), end, width, look)
 
 
 class Row(Block):
@@ -76,11 +84,16 @@ class ItemRow(Row):
 
     @property
     def text(self) -> str:  # type: ignore[override]
-        return f"{_name(self.item).plain} {self.item.state} {self.item.error or ''}"
+        item = self.item
+        name = f"{item.tool} {brief(item.arguments)}" if isinstance(item, Call) else f"model {item.model}"
+        return f"{name} {item.state} {item.error or ''}"
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        left = Text.assemble(("    ↳ " if self.nested else "  ", "muted"), mark(self.item), _name(self.item))
-        return [spread(left, outcome(self.item), width, look)]
+        item = self.item
+        start = Text.assemble(("    ↳ " if self.nested else "  ", "muted"), mark(item))
+        if isinstance(item, Call):
+            return [call_line(start, item, outcome(item), width, look)]
+        return [spread(start.append(f"model {one_line(item.model)}", "muted"), outcome(item), width, look)]
 
 
 class PinRow(Row):
@@ -99,7 +112,7 @@ class PinRow(Row):
             sign, right = ("≠ ", "warning") if call.ok else mark(call), Text("changed", "warning")
         else:
             sign, right = mark(call), outcome(call)
-        return [spread(Text.assemble("  ", sign, _name(call)), right, width, look)]
+        return [call_line(Text.assemble("  ", sign), call, right, width, look)]
 
 
 class Group(Row):
@@ -156,6 +169,6 @@ class TurnGroup(Group):
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         arrow = "" if not self.requests else "▾ " if self.is_unfolded else "▸ "
-        time = duration(self.ms) if self.requests else ""
+        time = duration(self.ms) if self.requests and width > ARGUMENTS + 8 else ""
         right = Text("working", "warning") if self.is_running else Text(time, "muted")
         return [spread(Text.assemble((arrow, "muted"), (one_line(self.text), "strong")), right, width, look)]

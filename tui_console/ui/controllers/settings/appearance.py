@@ -11,7 +11,10 @@ from tui_console.console.console import Console
 from tui_console.console.events import SettingsChanged
 from tui_console.tools.events import Event, Notice
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.tasks import Tasks
+from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.look import Look
 from tui_console.ui.shell import Shell
 
@@ -33,6 +36,9 @@ class Appearance(Controller):
         console.watcher.watch("themes", theme_folders(console.config.options), lambda _: tasks.soon(self._apply, 0))
         tasks.soon(self._apply, 0)
 
+    def handlers(self) -> Handlers:
+        return {"set_theme": Handler(self._choose_theme)}
+
     def on_event(self, event: Event) -> None:
         if isinstance(event, SettingsChanged):
             self._tasks.soon(self._apply, 0)
@@ -42,6 +48,16 @@ class Appearance(Controller):
         if theme != self._previewed:
             self._previewed = theme
             self._tasks.soon(self._apply, 0.05)
+
+    async def _choose_theme(self) -> None:
+        config = self._console.config
+        names = sorted(theme_files(config.options), key=lambda name: name != config.console.theme)
+        options = [Option(name, name, key="in use" if name == config.console.theme else "") for name in names]
+        try:
+            if chosen := await Picker("Switch theme", options, preview=self.preview).ask():
+                await perform(self._console, "set_theme", {"name": chosen})
+        finally:
+            self.preview(None)
 
     def _apply(self) -> None:
         config = self._console.config

@@ -1,11 +1,13 @@
 """Choosing the model and the role, and what the model may do unasked."""
 
-from tui_console.base.text import one_line
+from tui_console.base.text import count
+from tui_console.chat.roles import offered
 from tui_console.console.console import Console
 from tui_console.models.providers.known import PROVIDERS
 from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
@@ -26,6 +28,7 @@ class ModelActions(Controller):
         self._console = console
         self._tasks = tasks
         self._keymap = keymap
+        self._names: list[str] = []
         tasks.spawn(self._announce)
 
     def handlers(self) -> Handlers:
@@ -40,15 +43,17 @@ class ModelActions(Controller):
         if isinstance(event, SourceChanged) and event.loaded:
             self._tasks.soon(self._warm_up, 0.3)
 
+    async def names(self) -> list[str]:
+        """The models that can be switched to. The providers are asked only the first time."""
+        if not self._names:
+            self._names = [choice.name for choice in await self._console.models.choices()]
+        return self._names
+
     async def _announce(self) -> None:
         if (await self._console.model()).name == "builtin":
-            self._console.events.emit(
-                Notice(
-                    "The built-in model is in use. It is not a language model: it matches one sentence to one tool. "
-                    f"To connect one, set a key such as OPENAI_API_KEY, start Ollama, or press "
-                    f"{self._keymap.label('switch_model')}."
-                )
-            )
+            key = self._keymap.label("switch_model")
+            text = f"The built-in model matches one sentence to one tool. For a language model, press {key}."
+            self._console.events.emit(Notice(text))
             await self._warm_up()
 
     async def _switch_model(self) -> None:
@@ -61,27 +66,27 @@ class ModelActions(Controller):
         if name == SET_UP:
             await self._set_up_provider()
         elif name:
-            await self._switch_to(name)
+            await perform(self._console, "switch_model", {"name": name})
 
     async def _set_up_provider(self) -> None:
         async def set_up(values: Json) -> None:
             await self._console.models.try_out(**{"key": ""} | values)
             name = self._console.models.set_up(**{"key": ""} | values)
             self._console.apply_settings()
-            await self._switch_to(name)
+            await perform(self._console, "switch_model", {"name": name})
 
         await Form("Set up a model provider", PROVIDER_FORM, verb="Save", act=set_up).ask()
 
     async def _switch_role(self) -> None:
+        console = self._console
         options = [
-            Option(name, name, "all tools" if role.tools is None else one_line(", ".join(role.tools)))
-            for name, role in self._console.roles.items()
+            Option(
+                name, name, count(len(offered(role, console.toolbox)), "tool"), "in use" if role is console.role else ""
+            )
+            for name, role in console.roles.items()
         ]
         if name := await Picker("Switch role", options).ask():
-            self._console.switch_role(name)
-            for problem in self._console.check_names():
-                self._console.events.emit(Notice(problem, "warning"))
-            self._console.events.emit(Notice(f"The role is now {name}, with {(await self._console.model()).name}."))
+            await perform(console, "switch_role", {"name": name})
 
     async def _revoke_approval(self) -> None:
         options = [Option(tool, tool, "always allowed in this folder") for tool in self._console.consent.remembered]
@@ -92,16 +97,11 @@ class ModelActions(Controller):
     async def _list_models(self, picker: Picker[str]) -> None:
         in_use = self._console.model_name
         choices = await self._console.models.choices()
+        self._names = [choice.name for choice in choices]
         options = [
             Option(each.name, each.name, each.detail, "in use" if each.name == in_use else "") for each in choices
         ]
         picker.offer([*options, Option(SET_UP, SET_UP, "its key goes to .env")])
-
-    async def _switch_to(self, name: str) -> None:
-        is_saved = await self._console.switch_model(name) or name == self._console.config.model.name
-        self._console.events.emit(
-            Notice(f"The model is now {self._console.model_name}{'' if is_saved else ', until you quit'}.")
-        )
 
     async def _warm_up(self) -> None:
         if self._console.model_name == "builtin" and not self._console.toolbox.starting:

@@ -9,6 +9,7 @@ from tui_console.plugin_host.discovery.origins import installed_folder
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import perform_from_form
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.keys import Handler, Handlers
@@ -24,18 +25,11 @@ class PackageActions(Controller):
 
     def handlers(self) -> Handlers:
         return {
-            "new_plugin": Handler(self._new_plugin),
+            "new_plugin": Handler(lambda: perform_from_form(self._console, "new_plugin")),
             "pack_plugin": Handler(self._pack_plugin),
             "install_plugin": Handler(self._install_plugin),
             "remove_plugin": Handler(self._remove_plugin, _installed),
         }
-
-    async def _new_plugin(self) -> None:
-        async def write(values: Json) -> None:
-            path = await self._console.plugins.new(values["name"])
-            self._console.events.emit(Notice(f"Wrote {path}. It reloads each time you save it."))
-
-        await self._form("New plugin", "Write", write, name="Such as notes. It goes into plugins/.")
 
     async def _pack_plugin(self) -> None:
         async def pack(values: Json) -> None:

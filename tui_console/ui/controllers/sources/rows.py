@@ -1,5 +1,6 @@
 """The rows of the Plugins and MCP Servers panes."""
 
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from tui_console.base.text import one_line
 from tui_console.servers.client.catalog import Resource, ServerPrompt, Template
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Location, Tool
-from tui_console.ui.lines.blocks import Block, Paragraph, spread
+from tui_console.ui.lines.blocks import Block, spread
 from tui_console.ui.look import Look
 
 MARKS = {
@@ -89,18 +90,25 @@ class SourceRow(Block):
         flag = ("△ " if self.is_flagged else "", "warning")
         name = (one_line((self.member or source).name), "muted" if self.is_dim else "")
         if self.member:
-            remark = (self.remark, "warning" if isinstance(self.member, LeftOut) else "muted")
-            return [spread(Text.assemble(indent, "    ", name), Text.assemble(flag, remark), width, look)]
+            right = Text.assemble(flag, (self.remark, "warning" if isinstance(self.member, LeftOut) else "muted"))
+            right.rstrip()
+            return [spread(Text.assemble(indent, "    ", name), right, width, look)]
         sign, style = MARKS[source.state]
         arrow = "▾ " if self.is_unfolded else "▸ " if source.tools or left_out(source) else "  "
         left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)
         transport = source.facts.get("transport") if source.state == "ready" and width >= ROOMY else None
-        remark = f"{transport} {self.remark:>3}" if transport else self.remark
+        remark = f"{transport} {self.remark:>3}" if transport else f"{self.remark:>2}"
         right = Text.assemble(flag, (remark, "muted" if source.state == "ready" else style))
         lines = [spread(left, right, width, look)]
         for text, style in self._notes():
-            note = Paragraph(one_line(text, NOTE_LINES * (width - 6)), style, f"{indent}    ")
-            lines += note.draw(width, look)[:NOTE_LINES]
+            wrapped = textwrap.wrap(
+                one_line(text),
+                max(width - len(indent) - 4, 4),
+                max_lines=NOTE_LINES,
+                break_on_hyphens=False,
+                placeholder="…",
+            )
+            lines += [spread(Text(f"{indent}    {line}", style), Text(), width, look) for line in wrapped]
         return lines
 
     def _notes(self) -> list[tuple[str, str]]:

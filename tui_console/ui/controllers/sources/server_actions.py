@@ -1,32 +1,21 @@
 """What the user can do with an MCP server."""
 
-from contextlib import suppress
-from functools import partial
 from typing import get_args
 
 from tui_console.base.errors import UserError
 from tui_console.config.tables.server import Revision
 from tui_console.console.console import Console
-from tui_console.models.protocol import Message
-from tui_console.servers.client.catalog import Resource, ServerError, ServerPrompt, Template
+from tui_console.servers.client.catalog import Resource
 from tui_console.servers.server import Server
-from tui_console.tools import schema, typed
-from tui_console.tools.events import Event, Notice
+from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.inspector.results import result_blocks
 from tui_console.ui.controllers.sources.rows import SourceRow
 from tui_console.ui.controllers.sources.source_list import SourceList
-from tui_console.ui.controllers.tasks import Tasks
-from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.dialogs.question import agrees
-from tui_console.ui.events import Chosen
 from tui_console.ui.keys import Handler, Handlers
-from tui_console.ui.lines import tree
-from tui_console.ui.lines.blocks import note
 
 SERVER_FORM = text_schema(
     ["target"],
@@ -39,15 +28,13 @@ SERVER_FORM = text_schema(
 
 
 class ServerActions(Controller):
-    def __init__(self, console: Console, tasks: Tasks, sources: SourceList, turns: Turns) -> None:
+    def __init__(self, console: Console, sources: SourceList) -> None:
         self._console = console
-        self._tasks = tasks
         self._sources = sources
-        self._turns = turns
 
     def handlers(self) -> Handlers:
         return {
-            "add_server": Handler(self._add_server),
+            "add_server": Handler(lambda: self.add({})),
             "edit_server": Handler(self._edit_server, self._is_configured),
             "remove_server": Handler(self._remove_server, self._is_configured),
             "switch_revision": Handler(self._switch_revision, lambda: self._sources.server_row),
@@ -60,15 +47,9 @@ class ServerActions(Controller):
             ),
         }
 
-    def on_event(self, event: Event) -> None:
-        match event:
-            case Chosen(
-                _, SourceRow(source=Server() as server, member=Resource() | Template() | ServerPrompt() as member)
-            ):
-                self._tasks.start(partial(self._use, server, member))
-
-    async def _add_server(self) -> None:
-        await self._edit("Add an MCP server", {})
+    async def add(self, values: Json) -> None:
+        """Open the form for a new server, with these values filled in."""
+        await self._edit("Add an MCP server", values)
 
     async def _edit_server(self) -> None:
         name, table = self._configured()
@@ -102,43 +83,6 @@ class ServerActions(Controller):
         name = self._server().name
         await self._console.servers.sign_out(name)
         self._console.events.emit(Notice(f"Signed out of {name}."))
-
-    async def _use(self, server: Server, member: Resource | Template | ServerPrompt, given: Json | None = None) -> None:
-        """Show a resource, or send a prompt to the model."""
-        arguments = {} if isinstance(member, Resource) else await self._fill_in(server, member, given)
-        if arguments is None:
-            return
-        self._console.toolbox.mask_arguments(member.name, arguments)  # from now on, its secrets are masked
-        if isinstance(member, ServerPrompt):
-            lines = await server.get_prompt(member.name, arguments)
-            messages = [Message("assistant" if role == "assistant" else "user", text) for role, text in lines if text]
-            if not messages:
-                raise ServerError(f"The prompt {member.name} has no text.")
-            await self._turns.send_prompt(messages)
-        else:
-            result = await server.read(member.uri, arguments or None)
-            await Sheet(member.name, result_blocks(result) or note("It is empty."), tree.TreeView).ask()
-
-    async def use_named_prompt(self, name: str, line: str) -> bool:
-        """Whether `name` is a prompt's and no tool's, and has been dealt with."""
-        prompts = self._console.servers.prompts
-        if name not in prompts or any(tool.id == name for tool in self._console.toolbox.tools):
-            return False
-        server, prompt = prompts[name]
-        await self._use(server, prompt, typed.from_line(line, prompt.schema))
-        return True
-
-    async def _fill_in(self, server: Server, member: Template | ServerPrompt, given: Json | None) -> Json | None:
-        async def complete(argument: str, start: str, others: Json) -> list[str]:
-            with suppress(ServerError):
-                return await server.complete(
-                    member.uri if isinstance(member, Template) else member.name, argument, start, others
-                )
-            return []
-
-        if not schema.properties(member.schema, member.schema) or (given and not schema.problems(given, member.schema)):
-            return given or {}
-        return await Form(member.name, member.schema, given, member.description, "Use", complete).ask()
 
     async def _edit(self, title: str, old: Json, name: str = "") -> None:
         def save(values: Json) -> None:

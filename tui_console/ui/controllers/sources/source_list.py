@@ -11,6 +11,7 @@ from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Failure, Tool
 from tui_console.ui.controllers.checks.lint import Lint, Linted
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.inspector.details import Details, Subject
 from tui_console.ui.controllers.inspector.pages import app_of
 from tui_console.ui.controllers.inspector.results import short_path
@@ -19,9 +20,10 @@ from tui_console.ui.controllers.sources.pages import source_pages
 from tui_console.ui.controllers.sources.rows import BundledRow, SourceRow, left_out
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
-from tui_console.ui.events import Chosen, Focused, Moved
+from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers, Keymap
 from tui_console.ui.lines.blocks import Block, note
+from tui_console.ui.lines.events import Chosen, Moved
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.panes.workbench import Workbench
 
@@ -54,7 +56,7 @@ class SourceList(Controller):
         self.refresh()
 
     def handlers(self) -> Handlers:
-        return {"toggle": Handler(self._toggle, lambda: self.row), "reload": Handler(self._reload, lambda: self.row)}
+        return {"toggle": Handler(self._toggle, lambda: self.row), "reload": Handler(self._reload)}
 
     @property
     def row(self) -> SourceRow | None:
@@ -95,16 +97,14 @@ class SourceList(Controller):
             raise UserError("Choose a plugin or server in its pane first.")
         return self.row
 
-    def _toggle(self) -> None:
+    async def _toggle(self) -> None:
         row = self._require_row()
         tool = row.member if isinstance(row.member, Tool) else None
-        was_on = self._console.toolbox.is_on(tool) if tool else row.source.state != "off"
-        self._console.toggle(row.source, tool)
-        name = tool.id if tool else row.source.name
-        self._console.events.emit(Notice(f"{name} is switched {'off' if was_on else 'on'}."))
+        is_on = self._console.toolbox.is_on(tool) if tool else row.source.state != "off"
+        await perform(self._console, "disable" if is_on else "enable", {"name": tool.id if tool else row.source.name})
 
     async def _reload(self) -> None:
-        await self._require_row().source.restart()
+        await perform(self._console, "reload", {"name": self.row.source.name if self.row else ""})
 
     def _tell_of_failure(self, source: ToolSource) -> None:
         """Tell once of each cause, since the pane may be out of sight."""
