@@ -34,6 +34,10 @@ class Terminal:
             self.quit()
         os.close(self._master)
 
+    def hang_up(self) -> None:
+        """Close the terminal under the program, as closing its window does."""
+        os.close(self._master)
+
     def send(self, keys: str) -> None:
         os.write(self._master, keys.encode())
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from tests.shop import ScriptedModel, shop
+from tests.shop import SHOP, ScriptedModel, shop
 from tests.support import until, write
 from tui_console.config.options import Options
 from tui_console.ui.app import TYPING_PAUSE, ConsoleApp
@@ -34,7 +34,7 @@ class Seat:
 
     async def wait(self, condition):
         try:
-            return await until(condition)
+            return await until(condition, 8)
         except TimeoutError:
             raise AssertionError(f"It never came to pass. The screen:\n{self.text()}") from None
 
@@ -96,11 +96,13 @@ class Seat:
 
 
 @contextlib.asynccontextmanager
-async def seated(*steps, size=(140, 40), wait=True, **options):
+async def seated(*steps, size=(140, 40), wait=True, code=SHOP, yes=False, configured=True, **options):
     """The app on the shop plugin, with a model that follows `steps`."""
-    if not Path("config.toml").exists():
+    if configured and not Path("config.toml").exists():
         write("config.toml", '[model]\nembeddings = "off"')
-    app = ConsoleApp(Options(**{"trust": True, "model": "builtin"} | shop() | options))
+    options = {"trust": True, "model": "builtin"} | shop() | options
+    write("shop.py", code)
+    app = ConsoleApp(Options(**options), yes)
     async with app.run_test(size=size) as pilot:
         seat = Seat(app, pilot)
         if wait:

@@ -27,14 +27,13 @@ async def test_a_sentence_typed_before_anything_has_loaded_turns_the_prompt_cyan
         await seat.wait(lambda: "qzq" in seat.text() and color_of(seat, "qzq") == "#00ffff")
 
 
-async def test_the_palette_sets_a_colour_and_a_theme_through_the_form(sit):
+async def test_the_palette_sets_a_colour_and_a_theme_by_value(sit):
     async with sit() as seat:
         await seat.palette("assistant color")
         await seat.dialog("darkblue", "cyan")
         await seat.press("up", "enter")
         await seat.sees("The assistant color is now white.")
-        await seat.palette("set theme")
-        await seat.fill("console.set_theme", "light")
+        await seat.palette("light")
         await seat.wait(lambda: not seat.app.look.dark and color_of(seat, "is now white") < "#808080")
 
 
@@ -132,7 +131,7 @@ async def test_a_direct_call_completes_its_name_key_and_choice(sit):
     async with sit() as seat:
         for typed, completed in (
             ("/pri", "/shop.price "),
-            ("", "/shop.price fruit="),
+            ("f", "/shop.price fruit="),
             ("a", "/shop.price fruit=apple "),
         ):
             await seat.press(*typed, "tab")
@@ -152,7 +151,7 @@ async def test_a_chat_is_resumed_and_exported(sit):
         await seat.resume("try the echo")
         await seat.sees("It said hi.", 'text: "hi"')
         await seat.palette("export")
-        await seat.dialog("chat.md")
+        await seat.dialog("Export chat", "chat.md")
         await seat.type("out.json")
         await seat.press("enter")
         await seat.sees("Wrote")

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from textual import events
 from textual.widgets import Button, Input, Select
 
+from tests.shop import SHOP
 from tests.tools.test_typed import JSON
 from tui_console.base.files import Memory
 from tui_console.tools.host import Elicited
+from tui_console.ui.dialogs.fields import top_field
 from tui_console.ui.dialogs.values import UNSET, to_text, to_value
 
 
@@ -144,3 +146,64 @@ async def test_a_password_is_not_remembered_from_a_line_that_made_no_call(sit):
         await seat.say("/gone password=made-up-12345")
         await seat.wait(lambda: Memory("inputs").get("past"))
     assert Memory("inputs").get("past") == ["/gone password=[secret]"]
+
+
+async def test_a_form_shows_constraints_and_can_send_what_breaks_them(sit):
+    limited = "from typing import Annotated\nfrom pydantic import Field\n" + SHOP.replace(
+        "text: str", "text: Annotated[str, Field(max_length=2)]"
+    )
+    async with sit(code=limited) as seat:
+        await seat.say("/echo")
+        await seat.dialog("length at most 2", "unchecked")
+        await seat.press(*"long", "enter")
+        await seat.sees("✗ text")
+        await seat.press("ctrl+g")
+        await seat.sees("✗ shop.echo", "sent unchecked")
+        assert last_arguments(seat) == {"text": "long"}
+
+
+def branch(tag, **fields):
+    return {"type": "object", "properties": {"kind": tag, **fields}, "required": ["kind", *fields]}
+
+
+PETS = {
+    "oneOf": [branch({"const": "cat"}, lives={"type": "integer"}), branch({"enum": ["dog"]}, age={"type": "integer"})]
+}
+
+
+@pytest.mark.parametrize("is_nested", [True, False])
+async def test_a_unions_tag_is_filled_in_and_an_error_is_the_chosen_branchs(sit, is_nested):
+    async with sit() as seat:
+        schema = {"properties": {"pet": PETS}} if is_nested else PETS
+        asking = asyncio.create_task(seat.console.host.elicit("srv", "Which?", schema))
+        await seat.dialog("Which?")
+        seat.app.screen.query_one(Select).value = 1
+        await seat.sees("dog: age", "age  integer")
+        await seat.press("ctrl+s")
+        await seat.sees("✗", "age")
+        assert "lives" not in seat.text()
+        seat.app.screen.query(Input).last().value = "3"
+        await seat.press("ctrl+s")
+        pet = {"kind": "dog", "age": 3}
+        assert (await asking).content == ({"pet": pet} if is_nested else pet)
+
+
+def test_a_schema_that_multiplies_at_each_level_makes_a_small_form():
+    names = "abcdefghij"
+    level = {"type": "object", "required": list(names), "properties": dict.fromkeys(names, {"$ref": "#"})}
+
+    def size(field):
+        return 1 + sum(map(size, getattr(field, "members", {}).values()))
+
+    assert size(top_field(level, {})) < 200
+
+
+async def test_a_server_that_samples_gets_the_reply_that_the_user_types(sit):
+    async with sit() as seat:
+        question = "\n".join(f"line {number}" for number in range(60))
+        asking = asyncio.create_task(seat.console.host.elicit("srv", question, {"properties": {"reply": {}}}))
+        await seat.dialog("line 0", "reply", "Decline")
+        await seat.press(*["pagedown"] * 6)
+        await seat.sees("line 59")
+        await seat.press(*"yes", "enter")
+        assert (await asking).content == {"reply": "yes"}

@@ -26,7 +26,7 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
         await seat.idle()
         await seat.go("f3", inspector)
         await seat.press("o", "p")
-        await seat.sees("⚑", within=inspector)
+        await seat.sees("pinned", within=inspector)
         assert '{"apple": 3}' in Path(opened[0].path).read_text().split("\n")[opened[0].line - 1]
         write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 3, "pear": 4}'))
         await seat.sees("≠ shop.price", "changed", "-error: KeyError", '+  "price": 4', within=inspector)
@@ -60,7 +60,7 @@ async def test_a_model_request_shows_what_was_sent_and_the_list_can_be_filtered(
         await seat.press("right")
         await seat.sees("system:", within=seat.bench.inspector.details)
         await seat.press("right")
-        await seat.sees("15 tools offered, about 150 tokens")
+        await seat.sees(f"{(offered := len(seat.console.offered))} tools offered, about {10 * offered} tokens")
         await seat.press("slash")
         await seat.sees("Filter by")
         await seat.type("echo")
@@ -117,3 +117,9 @@ async def test_a_question_that_interrupts_typing_is_not_answered_by_it(sit, monk
 def test_each_editor_is_told_the_line_in_its_own_way(editor, tail, folder):
     path = str(folder / "my file.py")
     assert editor_command(editor, Location(path, 7))[1:] == [word.format(path) for word in tail]
+
+
+def test_a_quoted_windows_path_loses_its_quotes_and_keeps_its_backslashes(monkeypatch):
+    editor = r'"C:\Program Files\VS Code\code.cmd" -w'
+    monkeypatch.setattr("tui_console.ui.editor.IS_WINDOWS", True)
+    assert editor_command(editor, Location("a.py"))[:3] == [r"C:\Program Files\VS Code\code.cmd", "-w", "--goto"]

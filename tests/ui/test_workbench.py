@@ -1,8 +1,10 @@
 import asyncio
+import inspect
 import sys
 from pathlib import Path
 
 import pytest
+from textual.app import App
 from textual.color import Color
 
 from tests.shop import SHOP
@@ -143,6 +145,11 @@ async def test_a_folder_is_asked_about_once(sit):
         await seat.sees("mine$")
     async with sit(trust=False) as seat:
         await seat.sees("mine$")
+
+
+def test_textual_still_has_the_private_parts_that_the_crash_report_replaces():
+    assert "self._fatal_error()" in inspect.getsource(App._handle_exception)
+    assert "self._exception = error" in inspect.getsource(App._handle_exception)
 
 
 async def test_a_crash_prints_no_locals_and_no_keys(sit, monkeypatch, capsys):

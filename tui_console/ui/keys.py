@@ -93,6 +93,7 @@ ACTIONS = (
     Action("run_test", "tests", "r", "Run this test", "run"),
     Action("run_failed_tests", "tests", "f", "Run the tests that failed", "run failed"),
     Action("add_server", "servers", "a", "Add an MCP server", "add"),
+    Action("configure_plugin", "plugins", "c", "Change the plugin's settings", "settings"),
     Action("toggle", SOURCES, "space", "Switch the plugin, server or tool off or on"),
     Action("reload", SOURCES, "r", "Reload the plugin, or restart the server", "reload"),
     Action("edit_server", "servers", "e", "Edit the MCP server"),

@@ -34,6 +34,7 @@ from tui_console.ui.controllers.questions import ScreenUser, ask_for_trust
 from tui_console.ui.controllers.settings.appearance import Appearance
 from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.sources.packages import PackageActions
+from tui_console.ui.controllers.sources.plugin_settings import PluginSettings
 from tui_console.ui.controllers.sources.server_actions import ServerActions
 from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.controllers.status import Status
@@ -127,6 +128,7 @@ class Session:
             Tests(console, tasks, keymap, workbench, details, calls, forms),
             models,
             PackageActions(console),
+            PluginSettings(console, tasks, sources),
             Palette(console, tasks, keymap, workbench, self.handlers, forms, appearance, models),
             Status(console, tasks, workbench.status, turns),
             Hints(tasks, keymap, workbench, self.handlers),

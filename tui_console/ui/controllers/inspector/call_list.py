@@ -93,9 +93,13 @@ class CallList(Controller):
         """Go to a call. One that comes from elsewhere, as from a test, is added under the heading."""
         if call not in self._places:
             self.add(call, heading)
-        self._select(self._places[call][1])
+        self.reveal_row(self._places[call][1])
+
+    def reveal_row(self, row: Row) -> None:
+        """Go to a row that is listed, such as a group's heading."""
         self._is_browsing = True
         self._workbench.go_to_list(self._view)
+        self._select(row)
 
     def on_event(self, event: Event) -> None:
         match event:

@@ -80,6 +80,10 @@ class SourceRow(Block):
         own = self.member.location if isinstance(self.member, Tool) else None
         return own or (failure and failure.location) or self.source.location
 
+    @property
+    def folds(self) -> bool:
+        return self.source.state == "ready" or bool(self.source.tools)
+
     def estimate(self, width: int) -> int:
         notes = [] if self.member else self._notes()
         return 1 + sum(min(1 + len(text) // max(width - 6, 1), NOTE_LINES) for text, _ in notes)
@@ -94,7 +98,7 @@ class SourceRow(Block):
             right.rstrip()
             return [spread(Text.assemble(indent, "    ", name), right, width, look)]
         sign, style = MARKS[source.state]
-        arrow = "▾ " if self.is_unfolded else "▸ " if source.tools or left_out(source) else "  "
+        arrow = "  " if not self.folds else "▾ " if self.is_unfolded else "▸ "
         left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)
         transport = source.facts.get("transport") if source.state == "ready" and width >= ROOMY else None
         remark = f"{transport} {self.remark:>3}" if transport else f"{self.remark:>2}"

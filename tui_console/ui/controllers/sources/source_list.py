@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tui_console.base.errors import UserError
 from tui_console.console.console import Console
 from tui_console.console.events import SettingsChanged
+from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.servers.server import Server
 from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.source import ToolSource
@@ -83,7 +84,7 @@ class SourceList(Controller):
             case Chosen(_, BundledRow() as row):
                 self._unfolded[""] = not row.is_unfolded
                 self._draw()
-            case Chosen(_, SourceRow(member=None) as row):
+            case Chosen(_, SourceRow(member=None) as row) if row.folds:
                 self._unfolded[row.source.name] = not row.is_unfolded
                 self._draw()
             case Chosen(_, SourceRow(member=Tool() as tool)):
@@ -114,7 +115,10 @@ class SourceList(Controller):
         self._told[source.name] = failure
         if failure and str(failure) != str(told):
             place = f"{short_path(failure.location.path)}:{failure.location.line}: " if failure.location else ""
-            self._console.events.emit(Notice(f"{source.name}: {place}{failure.message}", "error"))
+            text = f"{source.name}: {place}{failure.message}"
+            if isinstance(source, PluginSource) and source.lacks_settings:
+                text += f"\nFor its settings form, press {self._keymap.label('go_to_plugins')}, and Enter on it."
+            self._console.events.emit(Notice(text, "error"))
         elif told and not failure and source.state == "ready":
             self._console.events.emit(Notice(f"{source.name} works again."))
 

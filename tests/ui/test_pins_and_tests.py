@@ -1,0 +1,58 @@
+from pathlib import Path
+
+from tests.shop import SHOP
+from tests.support import write
+
+READING_SHOP = SHOP.replace("@tool\n    def price", "@tool(read_only=True)\n    def price")
+SCENARIO = """
+version = 1
+plugins = ["shop.py"]
+only = ["shop"]
+
+[[step]]
+call = "shop.price"
+arguments = { fruit = "apple" }
+result = { fruit = "apple", price = 3 }
+"""
+
+
+async def pin(seat, line):
+    await seat.press("f2")
+    await seat.say(line)
+    await seat.idle()
+    await seat.wait(lambda: seat.console.chat.conversation.transcript[-1].ok)
+    before = len(seat.console.reruns.pinned)
+    await seat.press("f3", "p")
+    await seat.wait(lambda: len(seat.console.reruns.pinned) > before)
+
+
+async def test_a_pin_stays_marked_until_its_change_is_accepted_and_survives_a_restart(sit):
+    async with sit() as seat:
+        inspector = seat.bench.inspector
+        await pin(seat, "/price apple")
+        await pin(seat, "/echo hi")
+        write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 5}'))
+        await seat.sees("≠ shop.price", '-  "price": 3', '+  "price": 5', within=inspector)
+        write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 5}').replace("Sells", "Has"))
+        await seat.wait(lambda: len(transcript := seat.console.chat.conversation.transcript) == 6 and transcript[-1].ok)
+        await seat.press("end", "up")
+        await seat.sees("≠ shop.price", "a accept", within=inspector)
+        await seat.press("a")
+        await seat.wait(lambda: "changed" not in seat.text(inspector) and "a accept" not in seat.text(inspector))
+    async with sit(code=READING_SHOP) as seat:
+        await seat.sees("≠ shop.price", '-  "price": 5', '+  "price": 3', "not run yet", within=seat.bench.inspector)
+        assert [call.tool for call in seat.console.chat.conversation.transcript] == ["shop.price"]
+
+
+async def test_a_harmless_test_reruns_on_save_and_its_change_is_accepted_with_one_key(sit):
+    write("apples.scenario.toml", SCENARIO)
+    async with sit(code=READING_SHOP) as seat:
+        inspector = seat.bench.inspector
+        await seat.press("f9")
+        await seat.sees("✓ apples", "tools with no test", "○ shop.echo", within=inspector)
+        assert "%" not in seat.text() and "○ shop.price" not in seat.text()
+        write("shop.py", READING_SHOP.replace('{"apple": 3}', '{"apple": 5}'))
+        await seat.sees("✗ apples", "Tests ✗1", "a accept", "f run failed", within=inspector)
+        await seat.press("a")
+        await seat.sees("✓ apples", "Tests ✓1", within=inspector)
+        assert "price = 5" in Path("apples.scenario.toml").read_text()
