@@ -71,8 +71,7 @@ async def test_a_planted_key_reaches_no_file_no_model_and_no_screen(monkeypatch,
     calls = Answer(calls=[("spill", {}), ("fail", {}), ("reveal", {})])
     with OpenAIEndpoint(calls, "nested", "All done.", Failure(401, f"bad key {KEY}"), "nested") as endpoint:
         model = {"model": endpoint.model, "api_base": endpoint.url}
-        async with seated(plugins=[], only=["leaky", "broken", "srv"], size=(200, 70), **model) as seat:
-            seat.app.yes = True
+        async with seated(plugins=[], only=["leaky", "broken", "srv"], size=(200, 70), yes=True, **model) as seat:
             await seat.say(f"my key is {KEY}")
             await seat.sees("All done.")
             await seat.press("ctrl+t")
@@ -84,7 +83,7 @@ async def test_a_planted_key_reaches_no_file_no_model_and_no_screen(monkeypatch,
             await seat.sees("inherited: null")
             for name in ("chat.md", "chat.json"):
                 await seat.palette("export")
-                await seat.fill("Export this chat", name)
+                await seat.fill("Export chat", name)
                 await seat.wait(Path(name).exists)
             await seat.wait(lambda: list(tmp_path.rglob("inputs.json")))
             sources = seat.console.toolbox.sources.values()

@@ -11,6 +11,8 @@ from tests.support import until, write
 from tui_console.config.options import Options
 from tui_console.ui.app import TYPING_PAUSE, ConsoleApp
 
+READING_SHOP = SHOP.replace("@tool\n    def price", "@tool(read_only=True)\n    def price")
+
 
 class Seat:
     """A user at the screen."""
@@ -34,7 +36,7 @@ class Seat:
 
     async def wait(self, condition):
         try:
-            return await until(condition, 8)
+            return await until(condition)
         except TimeoutError:
             raise AssertionError(f"It never came to pass. The screen:\n{self.text()}") from None
 

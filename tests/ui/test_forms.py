@@ -190,7 +190,7 @@ async def test_a_unions_tag_is_filled_in_and_an_error_is_the_chosen_branchs(sit,
 
 def test_a_schema_that_multiplies_at_each_level_makes_a_small_form():
     names = "abcdefghij"
-    level = {"type": "object", "required": list(names), "properties": dict.fromkeys(names, {"$ref": "#"})}
+    level = {"type": "object", "required": list(names), "properties": {name: {"$ref": "#"} for name in names}}
 
     def size(field):
         return 1 + sum(map(size, getattr(field, "members", {}).values()))

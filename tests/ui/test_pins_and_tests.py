@@ -2,8 +2,8 @@ from pathlib import Path
 
 from tests.shop import SHOP
 from tests.support import write
+from tests.ui.conftest import READING_SHOP
 
-READING_SHOP = SHOP.replace("@tool\n    def price", "@tool(read_only=True)\n    def price")
 SCENARIO = """
 version = 1
 plugins = ["shop.py"]
@@ -19,8 +19,7 @@ result = { fruit = "apple", price = 3 }
 async def pin(seat, line):
     await seat.press("f2")
     await seat.say(line)
-    await seat.idle()
-    await seat.wait(lambda: seat.console.chat.conversation.transcript[-1].ok)
+    await seat.sees(f"✓ shop.{line.split()[0][1:]}", within=seat.bench.inspector.calls)
     before = len(seat.console.reruns.pinned)
     await seat.press("f3", "p")
     await seat.wait(lambda: len(seat.console.reruns.pinned) > before)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tools.test_typed import JSON
+from tests.ui.conftest import READING_SHOP
 from tui_console.tools.tool import Failure, Location, Result
 from tui_console.ui.controllers.inspector.results import data_of, failure_blocks
 from tui_console.ui.lines.preview import preview
@@ -59,12 +60,12 @@ KeyError: 'pear'"""
 
 
 async def test_the_built_in_model_shows_a_table_and_an_error_once(sit):
-    async with sit() as seat:
+    async with sit(code=READING_SHOP) as seat:
         await seat.say("tell the price of a pear")
         await seat.sees("✗ shop.price")
         await seat.idle()
         assert seat.text(seat.bench.chat).count("KeyError") == 1
-        seat.console.toolbox.stand_in = lambda call: Result(json.dumps(ORDERS), flaws=("It has no content.",))
+        seat.console.toolbox._canned = lambda call: Result(json.dumps(ORDERS), flaws=("It has no content.",))
         await seat.say("tell the price of an apple")
         await seat.sees("id  customer  total", "15  Bo", within=seat.bench.chat)
         await seat.sees("15  Bo", "It has no content.", within=seat.bench.inspector)

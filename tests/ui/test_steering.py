@@ -115,6 +115,6 @@ async def test_a_tool_that_cannot_be_offered_is_named_in_the_pane(sit):
         source = seat.console.toolbox.sources["shop"]
         source.set_ready([])
         source.facts["skipped"] = ["lookup: it needs a context. Set context in [plugins.shop]."]
-        await seat.sees("lookup", "not offered", within=seat.bench.plugins)
+        await seat.sees("! lookup", within=seat.bench.plugins)
         await seat.press("f4", "down")
         await seat.sees("it needs a context", within=seat.bench.inspector)

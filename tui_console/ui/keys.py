@@ -101,6 +101,7 @@ ACTIONS = (
     Action("switch_revision", "servers", "v", "Switch the MCP server's protocol revision"),
     Action("subscribe", "servers", "s", "Subscribe to the resource, or unsubscribe", "subscribe"),
     Action("sign_out", "servers", "x", "Sign out of the MCP server"),
+    Action("copy_client_entry", SOURCES, "u", "Copy the entry for Claude, Cursor, VS Code or Codex", "use in"),
     Action("go_to_details", SIDE, "i", "Go to the details of what is chosen", "details"),
     Action("next_tab", SIDE, "right_square_bracket,right", "Next tab of the details"),
     Action("previous_tab", SIDE, "left_square_bracket,left", "Previous tab of the details"),

@@ -30,6 +30,7 @@ from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details
 from tui_console.ui.controllers.inspector.stored_pins import StoredPins
 from tui_console.ui.controllers.palette import Palette
+from tui_console.ui.controllers.proxy import ProxiedCalls
 from tui_console.ui.controllers.questions import ScreenUser, ask_for_trust
 from tui_console.ui.controllers.settings.appearance import Appearance
 from tui_console.ui.controllers.settings.models import ModelActions
@@ -105,6 +106,7 @@ class Session:
         lint = Lint(console, tasks)
         sources = SourceList(console, tasks, keymap, workbench, details, lint, forms)
         servers = ServerActions(console, sources)
+        proxied = ProxiedCalls(console, tasks, calls, details, sources, servers.add)
         content = ServerContent(console, tasks, turns)
         return [
             appearance,
@@ -115,6 +117,7 @@ class Session:
             lint,
             sources,
             servers,
+            proxied,
             content,
             ChatLog(console, tasks, keymap, workbench, calls),
             Sending(console, tasks, workbench, turns, forms, content),
@@ -122,9 +125,9 @@ class Session:
             Completion(console, tasks, workbench.composer, workbench.choices, models),
             Search(workbench),
             ChatActions(console, turns),
-            CallActions(console, tasks, calls),
+            CallActions(console, tasks, calls, proxied.prepare),
             StoredPins(console, tasks),
-            SavingTests(console, keymap, calls),
+            SavingTests(console, keymap, calls, proxied.prepare),
             Tests(console, tasks, keymap, workbench, details, calls, forms),
             models,
             PackageActions(console),

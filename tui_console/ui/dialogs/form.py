@@ -92,10 +92,8 @@ class Form(Dialog[Json]):
         self.call_after_refresh(self._fit)
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "pagedown":
-            self._about.scroll_page_down(animate=False)
-        elif event.key == "pageup":
-            self._about.scroll_page_up(animate=False)
+        if pages := {"pagedown": 1, "pageup": -1}.get(event.key):
+            self._about.scroll_relative(y=pages * self._about.size.height, animate=False, immediate=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         if event.button is self._submit:

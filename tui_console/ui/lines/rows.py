@@ -80,11 +80,16 @@ class RowView(LineView):
         self._move(range(last, first - 1, -1) if direction > 0 else range(first, last + 1))
 
     def action_edge(self, direction: int) -> None:
-        self.scroll_to(y=0 if direction > 0 else self.max_scroll_y, animate=False)
+        """Go to the first or the last block, and put the cursor on the nearest that is in view and takes one."""
+        self.reveal(0 if direction > 0 else max(len(self.blocks) - 1, 0))
+        self._settle()
         first, last = self._in_view()
         self._move(range(first, last + 1)[::direction])
+        self.following = self.tail and direction < 0
 
     def _in_view(self) -> tuple[int, int]:
+        if self._due:
+            self._settle()
         last = len(self.blocks) - 1
         return (min(self._window[0][0], last), min(self._window[-1][0], last)) if self._window else (0, last)
 

@@ -8,7 +8,9 @@ from tui_console.tools.call import Call
 from tui_console.tools.events import Event, Notice
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.call_actions import Prepare, on_chosen_call
 from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.results import short_path
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.keys import Handler, Handlers, Keymap
 
@@ -19,16 +21,17 @@ class TestSaved(Event):
 
 
 class SavingTests(Controller):
-    def __init__(self, console: Console, keymap: Keymap, calls: CallList) -> None:
+    def __init__(self, console: Console, keymap: Keymap, calls: CallList, prepare: Prepare) -> None:
         self._console = console
         self._keymap = keymap
         self._calls = calls
+        self._prepare = prepare
         self._recorder = Recorder(console)
 
     def handlers(self) -> Handlers:
         return {
             "save_chat_as_test": Handler(lambda: self._save(None), lambda: self._console.chat.conversation.transcript),
-            "save_call_as_test": Handler(lambda: self._save(self._calls.require_call()), lambda: self._calls.call),
+            "save_call_as_test": on_chosen_call(self._calls, self._prepare, self._save),
         }
 
     async def _save(self, call: Call | None) -> None:
@@ -36,7 +39,7 @@ class SavingTests(Controller):
             name, for_real = values["name"], values.get("run_for_real", False)
             path = self._recorder.save_call(call, name, for_real) if call else self._recorder.save_chat(name, for_real)
             self._console.events.emit(
-                Notice(f"Wrote {path}. Press {self._keymap.label('run_tests')} to run the tests.")
+                Notice(f"Wrote {short_path(str(path))}. Press {self._keymap.label('run_tests')} to run the tests.")
             )
             self._console.events.emit(TestSaved())
 

@@ -168,7 +168,9 @@ class Tests(Controller):
         folder = posixpath.commonpath([posixpath.dirname(entry.name) for entry in self._suite.entries] or [""])
         rows += [ScenarioRow(entry, folder) for entry in self._suite.entries]
         sources = self._console.toolbox.sources
-        if untested := sorted(self._suite.untested, key=lambda tool: sources[tool.source].kind):
+        untested = [tool for tool in self._suite.untested if not sources[tool.source].bundled]
+        untested.sort(key=lambda tool: sources[tool.source].kind)
+        if untested:
             rows += [Group("tools with no test"), *map(UntestedRow, untested)]
         chosen = self._view.current
         self._view.show(rows, keep_place=True)

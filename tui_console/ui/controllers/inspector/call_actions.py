@@ -1,7 +1,11 @@
 """What the user can do with the call under the inspector's cursor."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+
 from tui_console.console.console import Console
 from tui_console.tools import typed
+from tui_console.tools.call import Call
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.tasks import Tasks
@@ -9,52 +13,61 @@ from tui_console.ui.controllers.tool_forms import form_for
 from tui_console.ui.events import Copied, Flash
 from tui_console.ui.keys import Handler, Handlers
 
+Prepare = Callable[[Call], Awaitable[bool]]
+"""Makes a call one that this console can run, as another client's is not. Returns whether it could."""
+
+
+def on_chosen_call(calls: CallList, prepare: Prepare, act: Callable[[Call], Awaitable[object]]) -> Handler:
+    """The handler of an action that needs the call under the cursor."""
+
+    async def run() -> None:
+        if await prepare(call := calls.require_call()):
+            await act(call)
+
+    return Handler(run, lambda: calls.call)
+
 
 class CallActions(Controller):
-    def __init__(self, console: Console, tasks: Tasks, calls: CallList) -> None:
+    def __init__(self, console: Console, tasks: Tasks, calls: CallList, prepare: Prepare) -> None:
         self._console = console
         self._tasks = tasks
         self._calls = calls
+        self._prepare = prepare
 
     def handlers(self) -> Handlers:
-        def has_call() -> bool:
-            return self._calls.call is not None
-
         def has_changed() -> bool:
             pin = self._calls.call and self._console.reruns.pin_of(self._calls.call)
             return bool(pin and pin.changes)
 
+        on_call = partial(on_chosen_call, self._calls, self._prepare)
         return {
             "accept": Handler(lambda: self._console.reruns.accept(self._calls.require_call()), has_changed),
-            "rerun": Handler(self._rerun, has_call),
-            "edit_arguments": Handler(self._edit_arguments, has_call),
-            "pin": Handler(self._pin, has_call),
-            "copy_command": Handler(self._copy_command, has_call),
-            "copy_result": Handler(self._copy_result, has_call),
+            "rerun": on_call(self._rerun),
+            "edit_arguments": on_call(self._edit_arguments),
+            "pin": on_call(self._pin),
+            "copy_command": on_call(self._copy_command),
+            "copy_result": Handler(self._copy_result, lambda: self._calls.call),
         }
 
-    async def _rerun(self) -> None:
-        call = self._calls.require_call()
+    async def _rerun(self, call: Call) -> None:
         if call.lacks_secrets:
-            await self._edit_arguments()
+            await self._edit_arguments(call)
         else:
             self._tasks.start(lambda: self._console.reruns.rerun(call))
 
-    async def _edit_arguments(self) -> None:
-        call = self._calls.require_call()
+    async def _edit_arguments(self, call: Call) -> None:
         form = form_for(self._console.toolbox.find(call.tool), call.sent, call.lacks_secrets)
         if (arguments := await form.ask()) is not None:
             self._tasks.start(lambda: self._console.reruns.rerun(call, arguments, form.is_unchecked))
 
-    async def _pin(self) -> None:
-        call = self._calls.require_call()
+    async def _pin(self, call: Call) -> None:
         await self._console.reruns.toggle_pin(call)
         is_pinned = self._console.reruns.pin_of(call)
         self._console.events.emit(Flash("Pinned: it reruns on every reload" if is_pinned else "Not pinned"))
 
-    def _copy_command(self) -> None:
-        call, config = self._calls.require_call(), self._console.config
-        options, tool = config.options, self._calls.tool_of(call)
+    async def _copy_command(self, call: Call) -> None:
+        config, tool = self._console.config, self._calls.tool_of(call)
+        options = config.options
         flags = [f"--config={options.config}"] if options.config else []
         flags += [f"--plugin={plugin}" for plugin in options.plugins] + [f"--mcp={server}" for server in options.mcp]
         flags += [flag for flag, is_set in (("--trust", options.trust), ("--unchecked", call.is_unchecked)) if is_set]

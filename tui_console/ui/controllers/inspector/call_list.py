@@ -77,9 +77,12 @@ class CallList(Controller):
         self._add(self._groups[-1], ItemRow(call))
 
     def add_group(self, group: Group) -> None:
-        """List a heading for calls that are no part of the chat, such as another client's."""
-        self._groups.append(group)
+        """List a heading for calls that are no part of the chat, such as another client's, or draw it again."""
+        if group not in self._groups:
+            self._groups.append(group)
         self._list_group(group)
+        if self._view.current is group:
+            self._details.refresh()
 
     def add_call(self, group: Group, call: Call) -> None:
         """List a call under such a heading, which keeps only its latest."""

@@ -94,9 +94,16 @@ class SourceRow(Block):
         flag = ("△ " if self.is_flagged else "", "warning")
         name = (one_line((self.member or source).name), "muted" if self.is_dim else "")
         if self.member:
-            right = Text.assemble(flag, (self.remark, "warning" if isinstance(self.member, LeftOut) else "muted"))
+            right = Text.assemble(flag, (self.remark, "muted"))
             right.rstrip()
-            return [spread(Text.assemble(indent, "    ", name), right, width, look)]
+            return [
+                spread(
+                    Text.assemble(indent, ("  ! " if isinstance(self.member, LeftOut) else "    ", "warning"), name),
+                    right,
+                    width,
+                    look,
+                )
+            ]
         sign, style = MARKS[source.state]
         arrow = "  " if not self.folds else "▾ " if self.is_unfolded else "▸ "
         left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)

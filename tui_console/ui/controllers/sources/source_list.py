@@ -173,7 +173,7 @@ class SourceList(Controller):
             rows.append(
                 SourceRow(source, tool, self._remark(tool, offered), tool.id in flagged, tool.id not in offered)
             )
-        rows += [SourceRow(source, tool, "not offered", is_dim=True) for tool in left_out(source)]
+        rows += [SourceRow(source, tool, is_dim=True) for tool in left_out(source)]
         if isinstance(source, Server):
             for resource in source.resources:
                 rows.append(
