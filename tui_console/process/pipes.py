@@ -3,12 +3,16 @@
 import asyncio
 import queue
 import threading
+import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
 BACKLOG = 256
 """Lines that may wait for the event loop. Past that the reader pauses, and with it a child that floods its pipe."""
+TURN = 0.004
+"""Seconds after which a flood lets the rest of the event loop have a turn."""
 
 
 def read_lines(
@@ -20,23 +24,37 @@ def read_lines(
     """
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[None] = loop.create_future()
+    waiting: deque[object] = deque()
     room = threading.Semaphore(BACKLOG)
+    is_due = threading.Lock()  # held while a delivery is scheduled
 
-    def deliver(line: object) -> None:
-        room.release()
-        on_line(line)
+    def deliver() -> None:
+        is_due.release()
+        deadline = time.monotonic() + TURN
+        try:
+            while waiting and time.monotonic() < deadline:
+                room.release()
+                if (line := waiting.popleft()) is not ended:
+                    on_line(line)
+                elif not ended.done():
+                    ended.set_result(None)
+        finally:
+            if waiting and is_due.acquire(blocking=False):
+                loop.call_soon(deliver)
 
-    def finish() -> None:
-        if not ended.done():
-            ended.set_result(None)
+    def hand_over(line: object) -> None:
+        room.acquire()
+        waiting.append(line)
+        if is_due.acquire(blocking=False):
+            loop.call_soon_threadsafe(deliver)
 
     def pump() -> None:
         with suppress(RuntimeError):  # the loop has closed
             with suppress(OSError), pipe:
                 while line := pipe.readline(limit):
-                    room.acquire()
-                    loop.call_soon_threadsafe(deliver, prepare(line))
-            loop.call_soon_threadsafe(finish)
+                    hand_over(prepare(line))
+                    del line  # a large one must not be kept until the next comes
+            hand_over(ended)
 
     threading.Thread(target=pump, daemon=True, name="pipe-reader").start()
     return ended

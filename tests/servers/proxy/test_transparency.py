@@ -13,7 +13,11 @@ from hypothesis import strategies as st
 from tests.servers.proxy.support import HELLO, PROXY
 from tests.servers.support import has_ended
 from tests.support import tuiconsole, until
+from tui_console.secrets.masking import Secrets
 from tui_console.servers.proxy.frames import LARGE, outline
+from tui_console.servers.proxy.records import Records
+from tui_console.servers.proxy.relay import Backend, Relay
+from tui_console.servers.proxy.traffic import Traffic
 
 COPY = "import shutil, sys; shutil.copyfileobj(sys.stdin.buffer, sys.stdout.buffer)"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -21,7 +25,25 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX sign
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["uri", "taskId", "_meta", "id"]), inner)
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(
+                [
+                    "uri",
+                    "taskId",
+                    "_meta",
+                    "id",
+                    "requestId",
+                    "name",
+                    "arguments",
+                    "tools",
+                    "content",
+                    "result",
+                    "status",
+                ]
+            ),
+            inner,
+        )
     ),
     max_leaves=4,
 )
@@ -131,3 +153,19 @@ def test_with_a_command_it_imports_no_heavy_library():
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "asyncio" in imported and imported.isdisjoint({"pydantic", "mcp", "textual", "litellm"})
+
+
+@given(st.lists(st.tuples(st.sampled_from(["client", "server"]), lines), max_size=12))
+def test_no_traffic_upsets_the_relay_the_capture_or_its_reader(steps):
+    to_server, own = [], []
+    relay, backend, records = Relay(own.append), Backend(to_server.append), Records("1", {}, Secrets())
+    traffic = Traffic(json.loads(records.header()))
+    relay.switch_to(backend)
+    for side, line in steps:
+        if side == "client":
+            relay.from_client(line)
+        else:
+            assert relay.from_server(backend, line) == line
+        for record in records.of_line(0, side, line, 0).splitlines():
+            traffic.add(json.loads(record))
+    assert (to_server, own) == ([line for side, line in steps if side == "client"], [])

@@ -199,8 +199,9 @@ class Relay:
         for known_as, (asker, asked, shown) in self._questions.items():
             if asker is backend and key(asked["id"]) == cancelled:
                 del self._questions[known_as]
-                renamed = cancellation | {"params": cancellation["params"] | {"requestId": shown["id"]}}
-                return cancellation if shown is asked else renamed
+                if shown is not asked and isinstance(params := cancellation.get("params"), dict):
+                    return cancellation | {"params": params | {"requestId": shown["id"]}}
+                return cancellation
         return None if cancelled in self.session.streams and backend is not self._current else cancellation
 
     def _check_idle(self, backend: Backend) -> None:

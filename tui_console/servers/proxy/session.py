@@ -94,12 +94,12 @@ class Session:
 
     def hear_stream_end(self, response: Json) -> Json | None:
         """Return what the client gets. Where the server refuses a stream that we have promised, we keep it open."""
-        stream = self.streams[key(response["id"])]
+        stream = self.streams[key(response.get("id"))]
         if stream.is_acknowledged and "error" in response:
             return None
         if not stream.is_acknowledged and self._changes(stream, self._made_changeable):
             return self.acknowledge(stream)
-        del self.streams[key(response["id"])]
+        del self.streams[key(response.get("id"))]
         return response
 
     def acknowledge(self, stream: Stream) -> Json:
