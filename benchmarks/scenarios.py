@@ -12,9 +12,8 @@ import psutil
 
 from benchmarks.harness import scratch, show
 from tui_console.chat.conversation import Conversation
-from tui_console.checks.functions import all_functions
-from tui_console.checks.lint.rules import lint
-from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.checks.functions import CheckFunctions, all_functions
+from tui_console.checks.lint.linter import lint
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
@@ -45,7 +44,7 @@ class CartPlugin:
 async def record() -> None:
     """Each scenario has a turn with a call, then a direct call that sees what the turn did."""
     console = Console(Options(model="builtin", trust=True), Unattended(), functions=all_functions)
-    recorder = Recorder(console)
+    recorder = CheckFunctions.of(console).recorder
     console.start()
     try:
         for number in range(SCENARIOS):

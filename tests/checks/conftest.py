@@ -30,11 +30,11 @@ def shop(folder):
 @pytest.fixture
 def recording(shop, open_console):
     """`console, recorder = await recording(*replies)` gives a console on the shop whose model says `replies`."""
-    from tui_console.checks.scenarios.recording.recorder import Recorder
+    from tui_console.checks.functions import CheckFunctions
 
     async def open_it(*replies, **options):
         console = await open_console(**{"only": ["shop"]} | options)
         console.stand_in_model = Scripted(*replies)
-        return console, Recorder(console)
+        return console, CheckFunctions.of(console).recorder
 
     return open_it

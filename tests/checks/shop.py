@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from tests.support import write
+from tui_console.checks.functions import all_functions
 from tui_console.checks.scenarios.format.discovery import find
 from tui_console.checks.scenarios.format.scenario import load_all
 from tui_console.checks.scenarios.running.consoles import Consoles
@@ -83,7 +84,7 @@ def open_shop(folder, *edits):
 
 async def run_all(folder, **plan):
     options = Options(folder, **{key: plan.pop(key) for key in ("api_base", "only") if key in plan})
-    plan, consoles = RunOptions(options, **plan), Consoles(keep=4)
+    plan, consoles = RunOptions(options, **plan), Consoles(4, all_functions)
     jobs = [(scenario, model) for scenario in load_all(find([folder])) for model in plan.contenders]
     try:
         return Report([run for runs in await run_jobs(jobs, plan, consoles) for run in runs], plan.min_pass)

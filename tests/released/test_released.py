@@ -132,7 +132,7 @@ async def test_past_input_comes_back_with_the_up_key():
     app = ConsoleApp(Options(only=["library"]))
     async with app.run_test(size=(120, 30)) as pilot:
         seat = Seat(app, pilot)
-        await seat.wait(lambda: len(seat.bench.composer.past) == 2)
+        await seat.wait(lambda: len(seat.bench.composer.stored) == 2)
         for text in ("/stamp text=due", "find the book Emma"):
             await seat.press("up")
             await seat.wait(lambda text=text: seat.bench.composer.text == text)

@@ -5,14 +5,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from tui_console.base.errors import UserError
 from tui_console.base.text import count
 from tui_console.checks.findings import Finding, lines, totals
 from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
+from tui_console.tools.source import Changes
+from tui_console.tools.tool import Json
 
 if TYPE_CHECKING:
     from tui_console.console.console import Console
@@ -39,10 +41,12 @@ def test_command(args: argparse.Namespace, options: Options) -> int:
 
 async def lint_command(args: argparse.Namespace, options: Options) -> int:
     async with headless_console(args, options) as console:
-        from tui_console.checks.lint.rules import lint
+        from tui_console.checks.lint.linter import lint
+        from tui_console.checks.sources import checked_sources, checked_tools
 
         well = await settle(console)
-        findings, checked = await lint(console), len(console.offered)
+        findings = await lint(console, args.ignore) if well or checked_sources(console) else []
+        checked = len(checked_tools(console))
     show_findings(findings, count(checked, "tool"), args.json)
     return int(not well or any(args.strict or finding.severity == "error" for finding in findings))
 
@@ -56,21 +60,36 @@ def show_findings(findings: Sequence[Finding], checked: str, as_json: bool) -> N
 
 
 def guard_surface(args: argparse.Namespace, console: "Console") -> int:
-    from tui_console.checks import snapshots
+    from tui_console.checks.snapshots import snapshot
+    from tui_console.checks.snapshots.comparing import compare_snapshots
 
-    tools = snapshots.surface(console)
+    now = snapshot.take(console)
+    if args.breaking and not args.check:
+        raise UserError("--breaking goes with --check.")
     if args.snapshot:
-        snapshots.write_snapshot(args.snapshot, tools)
-        result, text = {"tools": sorted(tools)}, f"Wrote {count(len(tools), 'tool')} to {args.snapshot}."
-    else:
-        result = asdict(snapshots.compare(snapshots.read_snapshot(args.check), tools))
-        news = "; ".join(
-            f"{verb} {', '.join(result[verb])}" for verb in ("added", "removed", "changed") if result[verb]
+        snapshot.write_snapshot(args.snapshot, now)
+        names = {section: sorted(entries) for section, entries in now.items()}
+        _show_either(names, f"Wrote {snapshot.summary(now)} to {args.snapshot}.", args.json)
+        return 0
+    stored = snapshot.read_snapshot(args.check)
+    if not any(stored.values()):
+        raise UserError(f"{args.check} holds nothing to compare with. Write it with --snapshot.")
+    found = compare_snapshots(stored, now)
+    if found.changes:
+        news = Changes(found.added, found.removed, found.changed)
+        verdict = (
+            f"{count(found.breaking, 'change')} would break callers" if found.breaking else "Nothing breaks callers"
         )
-        text = f"{result['diff']}\n\nThe tools differ from {args.check}: {news}. To accept that, use --snapshot."
-        text = text if news else f"{count(len(tools), 'tool')}, as in {args.check}."
-    if args.json:
-        show_json(result)
+        summary = f"The tools differ from {args.check}: {news}.\n{verdict}. To accept that, use --snapshot."
+        text = "\n\n".join([found.diff, "\n".join(found.lines()), summary])
+    else:
+        text = f"{snapshot.summary(stored)}, as in {args.check}."
+    _show_either(found.to_json(), text, args.json)
+    return int(bool(found.breaking if args.breaking else found.changes))
+
+
+def _show_either(data: Json, text: str, as_json: bool) -> None:
+    if as_json:
+        show_json(data)
     else:
         show(text)
-    return int(bool(result.get("diff")))

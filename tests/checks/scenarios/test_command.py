@@ -10,7 +10,7 @@ import pytest
 from tests.checks.shop import LAX, open_shop
 from tests.endpoints import Answer, OpenAIEndpoint
 from tests.support import tuiconsole, write
-from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.checks.functions import CheckFunctions
 
 SHOW = '[[step]]\ncall = "shop.show_cart"\nresult = "Cart: "\n'
 
@@ -37,7 +37,7 @@ async def test_a_recorded_chat_replays_with_no_endpoint_and_catches_a_broken_plu
     calls = [("add_item", {"item": "apple"}), ("slogan", {"item": "apple"})]
     with OpenAIEndpoint(Answer(calls=calls), "crisp!", "One crisp apple.") as endpoint:
         console = await open_console(model=endpoint.model, api_base=endpoint.url)
-        recorder = Recorder(console)
+        recorder = CheckFunctions.of(console).recorder
         await console.chat.say("add an apple and praise it")
         recorder.save_chat("apple")
 

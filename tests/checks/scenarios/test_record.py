@@ -8,7 +8,7 @@ from tests.support import ScriptedUser, write
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.saved import SavedChats
-from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.checks.functions import CheckFunctions
 from tui_console.models.protocol import ModelError
 
 APPLE = ("shop.add_item", {"item": "apple"})
@@ -159,7 +159,7 @@ async def test_a_resumed_chat_can_be_saved(recording, open_console, folder):
     file = chats.path
     chats.close()
     later = await open_console(only=["shop"])
-    recorder, chats = Recorder(later), SavedChats(later.chat, later.events, later.config.secrets)
+    recorder, chats = CheckFunctions.of(later).recorder, SavedChats(later.chat, later.events, later.config.secrets)
     await chats.resume(file)
     chats.close()
 
@@ -201,6 +201,41 @@ async def test_secrets_stay_out_of_the_file(recording, folder, monkeypatch):
     assert "--token ${SHOP_TOKEN}" in text
     assert messages(await run_all(folder)) == []
     assert (folder / "paid").read_text() == secret
+
+
+@pytest.mark.parametrize(
+    ("sentence", "note", "secret"),
+    [
+        ("add an apple, my password is tr0ub4dor", "tr0ub4dor", "tr0ub4dor"),
+        ("add one with https://ann:s3same-9x@shop.example", "https://ann:s3same-9x@shop.example", "s3same-9x"),
+        ("add an apple", "Bearer Zq81xKw93LmP0a7T", "Zq81xKw93LmP0a7T"),
+    ],
+)
+async def test_a_secret_that_was_said_or_that_a_model_passed_is_left_to_a_variable(
+    recording, folder, monkeypatch, sentence, note, secret
+):
+    open_shop(folder, ('"price": PRICES[item]', '"note": note, "access_token": "Kd72nXp0Qw81LsVb" + item'))
+    console, recorder = await recording([("shop.add_item", {"item": "apple", "note": note})], f"Added with {note}.")
+    await console.chat.say(sentence)
+
+    text = recorder.save_chat("said").read_text()
+
+    assert (secret in text, "Kd72nXp0" in text) == (False, False)
+    with pytest.raises(UserError, match="SHOP_NOTE is not set"):
+        await run_all(folder)
+    monkeypatch.setenv("SHOP_NOTE", note)
+    assert messages(await run_all(folder)) == []
+
+
+async def test_a_live_model_is_told_the_secret_and_a_stored_mask_is_never_sent(shop, folder, monkeypatch):
+    monkeypatch.setenv("FRUIT", "apple")
+    step = "only = 'shop'\n[[step]]\nsay = 'add the item \"[secret]\" to the cart'\nsay_from_env = 'FRUIT'"
+    path = write("a.scenario.toml", step + "\ncalls = [{ tool = 'add_item', result_json = { price = 3 } }]")
+    assert messages(await run_all(folder, live=True, models=["builtin"])) == []
+
+    write(path, "only = 'shop'\n[[step]]\ncall = 'checkout'\narguments = { card = '[secret]' }")
+    with pytest.raises(UserError, match="Name it in `arguments_from_env`"):
+        await run_all(folder)
 
 
 async def test_a_typed_secret_is_left_to_a_variable(recording, folder):

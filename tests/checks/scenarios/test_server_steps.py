@@ -11,6 +11,8 @@ STEPS = {
     "lost resource": ('resource = "lax://gone"', "Unknown."),
     "prompt": ('prompt = "greet"\narguments = { who = "Bo" }\nresult = "user: Greet Bo."', ""),
     "prompt's data": ('prompt = "lax.greet"\narguments = { who = "Bo" }\nresult_json = [{ role = "user" }]', ""),
+    "refused resource": ('resource = "lax://gone"\nerror = "Unknown"', ""),
+    "refused prompt": ('prompt = "greet"\nerror = "Unknown"', ""),
     "mistyped prompt": ('prompt = "gret"\nerror = true', "it did not run"),
 }
 

@@ -5,7 +5,7 @@ import pytest
 from tests.checks.shop import open_shop
 from tests.support import write
 from tui_console.base.errors import UserError
-from tui_console.checks.scenarios.suite import Suite
+from tui_console.checks.functions import CheckFunctions
 
 READ_ONLY = ("@tool\n    def show_cart", "@tool(read_only=True)\n    def show_cart")
 BASKET = ('"Cart: "', '"Basket: "')
@@ -17,7 +17,7 @@ async def suite(folder, open_console):
     write("tests/cart.scenario.toml", '[[step]]\ncall = "show_cart"\nresult = "Cart: "')
     write("tests/pay.scenario.toml", '[[step]]\ncall = "show_cart"\n[[step]]\ncall = "shop.checkout"')
     write("tests/wrong.scenario.toml", "[[step]]\ncal = 1")
-    return Suite(await open_console(only=["shop"]))
+    return CheckFunctions.of(await open_console(only=["shop"])).suite
 
 
 def states(suite):

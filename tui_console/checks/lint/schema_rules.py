@@ -1,164 +1,195 @@
-"""The lint rules that read a tool's schema."""
+"""The rules that find what misleads a model, or a provider, in one tool's schemas. Each is given a Definition."""
 
+import difflib
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
-from tui_console.base.text import one_line
-from tui_console.models.providers import rules
-from tui_console.models.providers.rules import Rules
-from tui_console.tools.schema import MAX_DEPTH, depth, resolve, target
-from tui_console.tools.tool import Json
+from tui_console.checks.lint.nodes import DEFINITIONS, Node, join
+from tui_console.checks.lint.rule import Definition, Problem, refused_by, rule
+from tui_console.models.providers import rules as providers
+from tui_console.tools.schema import alternatives, problems, resolve
 
-_TABLES = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
-_LISTS = {"anyOf", "oneOf", "allOf", "prefixItems", "items"}
-_SINGLES = {"items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else"}
-_SINGLES |= {"additionalItems", "unevaluatedItems", "unevaluatedProperties"}
-_REMARKS = {"title", "default", "examples", "deprecated", "readOnly", "writeOnly", "definitions", "nullable"}
+MAX_PLACES = 5
+MIN_UNUSED = 100
+"""Fewer characters of unused definitions are not worth a finding."""
+_FOR_TYPES = {
+    ("string",): ("minLength", "maxLength", "pattern"),
+    ("number", "integer"): ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    ("array",): ("items", "prefixItems", "minItems", "maxItems", "uniqueItems"),
+    ("object",): ("properties", "required", "additionalProperties", "minProperties", "maxProperties"),
+}
+_TYPES_OF = {keyword: types for types, keywords in _FOR_TYPES.items() for keyword in keywords}
+_SAYS_WHAT = {"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref", "$dynamicRef"}
+_REMARKS = {"title", "default", "example", "examples", "deprecated", "readOnly", "writeOnly", "definitions", "nullable"}
 """With those that start with $ or x-, the keywords that constrain nothing, so that a client can just leave them out."""
-_GENERATED = {"$ref", "additionalProperties", "discriminator"}
-"""What a plugin's schema holds without its author's doing."""
+_GENERATED = {"additionalProperties", "discriminator", "propertyNames", "format", "const"}
+"""Every schema generator writes these, so every client has had to learn to adapt them."""
+_KNOWN = {*_TYPES_OF, *_SAYS_WHAT, *_REMARKS, *_GENERATED, "description", "not", "if", "then", "else", "contains"}
+_KNOWN |= {"patternProperties", "additionalItems", "unevaluatedItems", "unevaluatedProperties", "dependencies"}
+_KNOWN |= {"dependentRequired", "dependentSchemas", "minContains", "maxContains", "enumNames", "contentSchema"}
 
 
-def providers(refuses: Callable[[Rules], object]) -> str:
-    """For example "OpenAI, Gemini and Mistral"; empty for none."""
-    *others, last = [each.title for each in rules.ALL if refuses(each)] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+def _listed(places: Iterable[str]) -> str:
+    names = [place or "the root" for place in dict.fromkeys(places)]
+    more = f" and {len(names) - MAX_PLACES} more" if len(names) > MAX_PLACES else ""
+    return ", ".join(names[:MAX_PLACES]) + more
 
 
-class Validity:
-    """Checks a schema node by node, since most nodes are alike and checking against the metaschema is slow."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, str | None] = {}
-
-    def problem(self, node: Json, dialect: Any) -> str | None:
-        from jsonschema import Draft202012Validator, SchemaError, validators
-
-        bare = {key: _hollow(key, value) for key, value in node.items()}
-        text = json.dumps([dialect, bare])
-        if text not in self._known:
-            declared = {"$schema": dialect} if isinstance(dialect, str) else {}
-            try:
-                validators.validator_for(declared, default=Draft202012Validator).check_schema(bare)
-                self._known[text] = None
-            except SchemaError as error:
-                is_foreign_pattern = error.validator == "format" and _is_javascript(str(error.instance))
-                self._known[text] = None if is_foreign_pattern else _explain(error)
-            except ValueError:
-                self._known[text] = "`$schema` is not a URL. Correct or remove that keyword"
-        return self._known[text]
+def _parameters(tool: Definition) -> Iterator[tuple[str, Any]]:
+    return (field for node in tool.inputs if not node.is_condition for field in node.fields.items())
 
 
-def _is_javascript(pattern: str) -> bool:
-    """Whether a pattern is sound apart from what only JavaScript's syntax has."""
-    plain = re.sub(r"\(\?<\w+>", "(", re.sub(r"\\[pPu]\{[\w=]+\}|\\k<\w+>|\[\^\]", r"\\x61", pattern))
-    with suppress(re.error):
-        return plain != pattern and bool(re.compile(plain))
-    return False
-
-
-def _explain(error: Any) -> str:
-    keyword = next(iter(error.absolute_path), "")
-    if keyword == "type":
-        return f"{error.instance!r} is not a type. Use string, number, integer, boolean, array, object or null"
-    return f"`{keyword}`: {one_line(error.message)}. Correct or remove that keyword"
-
-
-def _hollow(key: str, value: Any) -> Any:
-    """A keyword's value without the schemas inside it, and without what varies to no effect."""
-    if key == "patternProperties" and isinstance(value, dict):
-        return {name: {} if isinstance(inner, dict) else inner for name, inner in value.items()}
-    if key in _TABLES and isinstance(value, dict):
-        return {name: inner for name, inner in value.items() if not isinstance(inner, dict)}
-    if key in _LISTS and isinstance(value, list):
-        return [{} if isinstance(inner, dict) else inner for inner in value]
-    if key in _SINGLES and isinstance(value, dict):
-        return {}
-    if key == "required" and isinstance(value, list) and all(isinstance(name, str) for name in value):
-        return value if len(set(value)) < len(value) else ["name"]
-    return "" if key == "default" or (key in ("description", "title") and isinstance(value, str)) else value
-
-
-def _nodes(node: Any, place: str = "") -> Iterator[tuple[str, Json]]:
-    """The schema and each one inside it, with where it is, such as `order.items`."""
-    if not isinstance(node, dict):
-        return
-    yield place, node
-    for key, value in node.items():
-        if key in _TABLES and isinstance(value, dict):
-            for name, inner in value.items():
-                yield from _nodes(inner, f"{place}.{name}".removeprefix("."))
-        elif key in _LISTS | _SINGLES:
-            for inner in value if isinstance(value, list) else [value]:
-                yield from _nodes(inner, f"{place}[]" if key in ("items", "prefixItems") else place)
-
-
-def check(schema: Json, is_plugin: bool, validity: Validity) -> Iterator[tuple[str, str]]:
-    """Each rule that the schema breaks, with a message."""
-    if depth(schema) > 2 * MAX_DEPTH:
-        yield "invalid-schema", f"Its schema is nested more than {2 * MAX_DEPTH} levels deep. Flatten it."
-        return
-    nodes = list(_nodes(schema))
-    if wrong := sorted(schema.keys() & rules.ROOT_KEYWORDS) or schema.get("type") != "object":
-        what = 'no `"type": "object"`' if wrong is True else f"`{wrong[0]}`"
+@rule("root-schema", "error")
+def root_schema(tool: Definition) -> Iterator[Problem]:
+    wrong = [f"`{key}`" for key in sorted(tool.schema.keys() & providers.ROOT_KEYWORDS)]
+    if wrong or (tool.is_plugin and tool.schema.get("type") != "object"):
         fix = 'Make the root `{"type": "object", "properties": {...}}`, and put any union inside a property.'
-        yield "root-schema", f"The root of its schema has {what}, which {rules.OPENAI.title} rejects. {fix}"
-    for place, node in nodes:
-        if problem := validity.problem(node, schema.get("$schema")) or _dangling(node, schema):
-            yield "invalid-schema", f"Its schema is invalid at {place or 'the root'}: {problem}."
-        yield from _names(node)
-        if "array" in _types(node) and not node.keys() & {"items", "prefixItems"}:
-            refusing = f"{rules.OPENAI.title} and {rules.GEMINI.title}"
-            yield "array-items", f"{place} is an array without `items`, which {refusing} reject. Say what it holds."
-    yield from _keywords(nodes, _REMARKS | _GENERATED if is_plugin else _REMARKS)
+        refusing = (providers.OPENAI, providers.AZURE, providers.ANTHROPIC)
+        cause = f"The root of its schema is no plain object, and so is rejected by {{}}. {fix}"
+        yield from refused_by(tool.targets, refusing.__contains__, cause, ", ".join(wrong))
 
 
-def _types(node: Json) -> list[Any]:
-    return node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
+@rule("array-items", "error")
+def array_items(tool: Definition) -> Iterator[Problem]:
+    arrays = (node for node in tool.inputs if "array" in node.types and not node.is_condition)
+    if places := [node.place for node in arrays if not node.schema.keys() & {"items", "prefixItems", "$ref", "allOf"}]:
+        refusing = (providers.OPENAI, providers.AZURE, providers.GEMINI)
+        cause = "An array without `items` is rejected by {}. Say what it holds."
+        yield from refused_by(tool.targets, refusing.__contains__, cause, _listed(places))
 
 
-def _dangling(node: Json, root: Json) -> str | None:
-    """What the metaschema lets through: a reference to nothing, and a required property that is not there."""
-    reference = node.get("$ref")
-    if isinstance(reference, str) and not _leads_somewhere(reference, root):
-        return f"`$ref` {reference!r} leads nowhere. Define it in this schema's `$defs`, or write it out in place"
-    fields, required = resolve(node, root).get("properties", {} if node is root else None), node.get("required")
-    is_whole = "object" in _types(node) and not node.keys() & {"anyOf", "oneOf", "patternProperties"}
-    if is_whole and isinstance(fields, dict) and isinstance(required, list):
-        for name in (name for name in required if name not in fields):
-            return f"{name!r} is required, but is not among the properties. Add it there, or take it out of `required`"
+@rule("parameter-name", "error")
+def parameter_name(tool: Definition) -> Iterator[Problem]:
+    tables = (node.schema.get("properties") for node in tool.inputs)
+    names = dict.fromkeys(name for table in tables if isinstance(table, dict) for name in table)
+    cause = f"A parameter's name is rejected by {{}}. Use up to {providers.MAX_NAME} letters, digits and underscores."
+    for name in (name for name in names if not providers.SAFE_PROPERTY.fullmatch(name)):
+
+        def refuses(provider: providers.Rules, name: str = name) -> bool:
+            return not re.fullmatch(provider.property_name, name)
+
+        yield from refused_by(tool.targets, refuses, cause, name)
+
+
+@rule("parameter-description", "warning")
+def parameter_description(tool: Definition) -> Iterator[Problem]:
+    def is_clear(field: Any) -> bool:
+        branches = [resolve(field, tool.schema), *alternatives(field, tool.schema)]
+        is_described = any(str(branch.get("description") or "").strip() for branch in branches)
+        return is_described or all("const" in branch or "properties" in branch for branch in branches[1:])
+
+    fields = (pair for pair in _parameters(tool) if isinstance(pair[1], dict) and not pair[1].get("description"))
+    if bare := [place for place, field in fields if not is_clear(field)]:
+        fix = "Describe each under `Args:` in the docstring." if tool.is_plugin else "Give each a `description`."
+        yield Problem(f"Has parameters with no description. {fix}", _listed(bare))
+
+
+@rule("untyped-parameter", "warning")
+def untyped_parameter(tool: Definition) -> Iterator[Problem]:
+    if places := [
+        place for place, each in _parameters(tool) if isinstance(each, dict) and not each.keys() & _SAYS_WHAT
+    ]:
+        fix = "Annotate each with its type." if tool.is_plugin else "Give each a `type`."
+        yield Problem(
+            f"Has parameters with no type, for which models often send JSON as a string. {fix}", _listed(places)
+        )
+
+
+@rule("impossible", "error")
+def impossible(tool: Definition) -> Iterator[Problem]:
+    for node in [*tool.inputs, *tool.outputs]:
+        if not node.is_condition and (reason := _why_nothing_fits(node)):
+            yield Problem(f"No value can fit, since {reason}.", node.place)
+
+
+def _why_nothing_fits(node: Node) -> str | None:
+    numbers = {key: value for key, value in node.schema.items() if type(value) in (int, float)}
+    pairs = [(f"min{what}", f"max{what}") for what in ("imum", "Length", "Items", "Properties")]
+    pairs += [
+        ("exclusiveMinimum", "maximum"),
+        ("minimum", "exclusiveMaximum"),
+        ("exclusiveMinimum", "exclusiveMaximum"),
+    ]
+    for low, high in (pair for pair in pairs if numbers and numbers.keys() >= set(pair)):
+        if numbers[low] > numbers[high] or (numbers[low] == numbers[high] and "exclusive" in low + high):
+            return f"`{low}` and `{high}` leave nothing between them"
+    choices = node.schema.get("enum")
+    if isinstance(choices, list) and all(_has_other_type(choice, node) for choice in choices):
+        return "its `enum` has no value of its `type`"
     return None
 
 
-def _leads_somewhere(reference: str, root: Json) -> bool:
-    if not reference.startswith("#/"):
-        return reference == "#" or any(reference in (n.get("$id"), f"#{n.get('$anchor')}") for _, n in _nodes(root))
-    return target(reference, root) is not None
+def _has_other_type(value: Any, node: Node) -> bool:
+    if isinstance(value, str) and "string" in node.types:
+        return False
+    return bool(problems(value, {key: node.schema[key] for key in ("type", "nullable") if key in node.schema}))
 
 
-def _names(node: Json) -> Iterator[tuple[str, str]]:
-    fields = node.get("properties")
-    for name in fields if isinstance(fields, dict) else ():
-        if rules.SAFE_PROPERTY.fullmatch(name):
-            continue
-        if refusing := providers(lambda each, name=name: not re.fullmatch(each.property_name, name)):  # type: ignore[misc]
-            fix = f"Use up to {rules.MAX_NAME} letters, digits and underscores."
-            yield "parameter-name", f"The parameter name {one_line(name, 80)!r} is rejected by {refusing}. {fix}"
+@rule("bad-default", "warning")
+def bad_default(tool: Definition) -> Iterator[Problem]:
+    """A default of null is how many generators say that there is none."""
+    shared = {key: tool.schema[key] for key in (*DEFINITIONS, "$schema") if key in tool.schema}
+    for node in tool.inputs:
+        default = node.schema.get("default")
+        if default is not None:
+            rest = {key: each for key, each in node.schema.items() if key not in ("description", "title", "default")}
+            if found := problems(default, shared | rest if "$ref" in json.dumps(rest) else rest):
+                cause = "A `default` does not fit its own schema, so a model or a form that sends it is refused."
+                yield Problem(cause, f"{node.place}: {found[0]}")
 
 
-def _keywords(nodes: list[tuple[str, Json]], harmless: set[str]) -> Iterator[tuple[str, str]]:
-    rejecting = [each for each in rules.ALL if each.rejects]
-    places: dict[str, dict[str, None]] = defaultdict(dict)
-    for place, node in nodes:
-        for key, value in node.items():
-            if key not in harmless and (key == "$ref" or not key.startswith(("$", "x-"))):
-                for each in (each for each in rejecting if not each.takes(key, value)):
-                    places[each.title][f"`{key}` at {place or 'the root'}"] = None
-    for title, found in places.items():
+@rule("idle-keyword", "warning")
+def idle_keyword(tool: Definition) -> Iterator[Problem]:
+    for node in [*tool.inputs, *tool.outputs]:
+        for key, value in node.schema.items():
+            if node.types and key in _TYPES_OF and not any(kind in node.types for kind in _TYPES_OF[key]):
+                yield Problem(
+                    f"`{key}` applies only to the type {_TYPES_OF[key][0]}, and so limits nothing.", node.place
+                )
+            elif key in _KNOWN or key.startswith(("$", "x-")):
+                continue
+            elif meant := _meant(key):
+                yield Problem(f"`{key}` is no keyword, and so is ignored. Did you mean `{meant}`?", node.place)
+            elif isinstance(value, dict) and isinstance(value.get("type"), str):
+                yield Problem("A property stands outside `properties`, and so is ignored.", join(node.place, key))
+
+
+@cache
+def _meant(key: str) -> str | None:
+    short = {"min": "minimum", "max": "maximum", "desc": "description", "choices": "enum", "regex": "pattern"}
+    spellings = {keyword.lower(): keyword for keyword in _KNOWN} | short
+    near = difflib.get_close_matches(key.lower().replace("_", ""), spellings, n=1, cutoff=0.85)
+    return spellings[near[0]] if near else None
+
+
+@rule("unused-definitions", "warning")
+def unused_definitions(tool: Definition) -> Iterator[Problem]:
+    tables = [table for key in DEFINITIONS if isinstance(table := tool.schema.get(key), dict)]
+    used = {id(node.schema) for node in tool.inputs}
+    unused = [each for table in tables for each in table.values() if not _is_used(each, used)]
+    if (size := len(json.dumps(unused))) >= MIN_UNUSED:
+        cause = "Has `$defs` that nothing refers to, and that every request pays for. Leave them out."
+        yield Problem(cause, f"{size / len(json.dumps(tool.schema)):.0%} of its schema")
+
+
+def _is_used(value: Any, used: set[int]) -> bool:
+    """A reference may also lead to a part of a definition."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return id(value) in used or any(_is_used(each, used) for each in inner)
+
+
+@rule("keyword", "warning")
+def keyword(tool: Definition) -> Iterator[Problem]:
+    used = [(node.place, key, value) for node in tool.inputs for key, value in node.schema.items() if key in _KNOWN]
+    used = [each for each in used if each[1] not in _REMARKS and each[1] not in _GENERATED and each[1][0] != "$"]
+    for provider in (each for each in tool.targets if each.rejects and (each.keywords or each.anchored_patterns)):
+        refused = [(place, key) for place, key, value in used if not provider.takes(key, value)]
         fix = "Say the constraint in the description instead, and check it in the tool."
-        fix = "Anchor a pattern with ^ and $." if all(each.startswith("`pattern`") for each in found) else fix
-        yield "keyword", f"{title} rejects {one_line(', '.join(found), 400)} unless a client adapts the schema. {fix}"
+        if all(key == "pattern" for _, key in refused):
+            fix = "Anchor a pattern with ^ and $, and keep to classes, groups and repeats."
+        if refused:
+            places = _listed(f"`{key}` at {place or 'the root'}" for place, key in refused)
+            yield Problem(f"{provider.title} rejects a keyword, unless a client adapts the schema. {fix}", places)

@@ -8,26 +8,23 @@ from typing import Literal
 
 from tui_console.base.errors import UserError
 from tui_console.checks import SUFFIX
+from tui_console.checks.events import SuiteChanged
 from tui_console.checks.scenarios.format.discovery import under
+from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load
 from tui_console.checks.scenarios.running.accepting import Change, store_changes
-from tui_console.checks.scenarios.running.consoles import Consoles
+from tui_console.checks.scenarios.running.consoles import Consoles, Functions
 from tui_console.checks.scenarios.running.jobs import run_jobs
-from tui_console.checks.scenarios.running.options import RunOptions, relative
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 from tui_console.checks.scenarios.running.run import Run
 from tui_console.checks.scenarios.running.verdict import Fault
 from tui_console.checks.sources import own_tools
 from tui_console.console.console import Console
-from tui_console.tools.events import Activity, Event
+from tui_console.tools.events import Activity
 from tui_console.tools.tool import Tool
 
 State = Literal["new", "waiting", "running", "passed", "stale", "failed"]
-
-
-@dataclass(frozen=True)
-class SuiteChanged(Event):
-    """An entry has come, gone or changed its state."""
 
 
 @dataclass(eq=False)
@@ -57,9 +54,10 @@ class Entry:
 class Suite:
     """Scenarios run on consoles of their own, so they leave the user's chat and plugins as they are."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, functions: Functions) -> None:
         self.entries: list[Entry] = []
         self._console = console
+        self._functions = functions
         self._folder = console.config.options.folder
         self._one_run = asyncio.Lock()
 
@@ -76,8 +74,8 @@ class Suite:
 
     async def discover(self) -> None:
         """Reads the files again. One that has changed loses its result."""
-        known = {entry.path: entry for entry in self.entries}
         found = await asyncio.to_thread(lambda: [self._read(path) for path in under(self._folder)])
+        known = {entry.path: entry for entry in self.entries}
         self.entries = [known.get(new.path, new) for new in found]
         for entry, new in zip(self.entries, found, strict=True):
             if new.scenario is None or entry.scenario != new.scenario:
@@ -147,7 +145,7 @@ class Suite:
 
             for scenario, _ in jobs:
                 entries[scenario.path].activity = "waiting"
-            consoles = Consoles(keep=plan.jobs)
+            consoles = Consoles(plan.jobs, self._functions)
             try:
                 await run_jobs(jobs, plan, consoles, progress)
             finally:

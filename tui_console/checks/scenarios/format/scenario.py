@@ -104,6 +104,8 @@ class ExpectedCall(Outcome):
 
 class Step(Outcome):
     say: Text | None = None
+    say_from_env: Texts = Field(default_factory=list)
+    """The variable for each mask in `say`."""
     calls: list[ExpectedCall] | None = None
     any_order: bool = False
     forbidden: Texts = Field(default_factory=list)
@@ -127,6 +129,7 @@ class Step(Outcome):
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise ValueError("a step needs either `say` or `call`, or `resource` or `prompt`")
         of_say = {"calls", "any_order", "forbidden", "answer", "answer_contains", "answer_matches", "role"}
+        of_say.add("say_from_env")
         of_call = {"arguments", "arguments_from_env", *Outcome.model_fields}
         if misplaced := sorted(self.model_fields_set & (of_call if self.say else of_say)):
             home = "`call`, or inside `calls`" if self.say else "`say`"
@@ -174,6 +177,7 @@ class Canned(Section):
 class RecordedCall(Section):
     tool: str
     arguments: Table = Field(default_factory=dict)
+    arguments_from_env: dict[str, Text] = Field(default_factory=dict)
     problem: str | None = None
     guess: bool = False
     """The built-in model was not sure of it, so it runs only if the step lists it."""

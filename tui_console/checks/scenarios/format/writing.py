@@ -23,8 +23,8 @@ _HEADER = r"""[ \t]*\[\[[ \t]*["']?(recording|step|canned)["']?[ \t]*\]\]"""
 
 def to_toml(scenario: Json, recordings: Sequence[Recording]) -> str:
     top = {key: value for key, value in scenario.items() if key not in ("canned", "step")}
-    tables = [_table(name, entry) for name in ("canned", "step") for entry in scenario.get(name, ())]
-    return _within_limit("\n".join([_table("", top), *tables, *_recordings(recordings)]))
+    tables = [toml_table(name, entry) for name in ("canned", "step") for entry in scenario.get(name, ())]
+    return _within_limit("\n".join([toml_table("", top), *tables, *_recordings(recordings)]))
 
 
 def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
@@ -106,10 +106,10 @@ def _recordings(recordings: Sequence[Recording]) -> Iterator[str]:
         if recording.offered == offered:
             entry.pop("offered", None)
         offered = recording.offered or offered
-        yield _table("recording", entry) if number else f"{HEADING}\n{_table('recording', entry)}"
+        yield toml_table("recording", entry) if number else f"{HEADING}\n{toml_table('recording', entry)}"
 
 
-def _table(name: str, entries: Json) -> str:
+def toml_table(name: str, entries: Json) -> str:
     lines = [line for key, value in _portable(entries).items() for line in _entry(_key(key), value)]
     header = [f"[[{name}]]"] if name else []
     return "".join(f"{line}\n" for line in [*header, *lines])

@@ -14,7 +14,8 @@ from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.chat.events import Turn
 from tui_console.chat.roles import DEFAULT_ROLE
-from tui_console.checks.lint.rules import Finding, lint
+from tui_console.checks.findings import Finding
+from tui_console.checks.lint.linter import lint
 from tui_console.checks.scenarios.format.scenario import Canned, ExpectedCall, NestedReply, Recording, Setup
 from tui_console.checks.scenarios.pytest.session import Engine
 from tui_console.checks.scenarios.running.consoles import ScenarioConsole

@@ -11,10 +11,10 @@ import pytest
 from tui_console.base.errors import UserError
 from tui_console.base.text import printable
 from tui_console.checks import SUFFIX
+from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load
 from tui_console.checks.scenarios.pytest.session import Engine, plan_of
 from tui_console.checks.scenarios.running.jobs import Job, run_jobs
-from tui_console.checks.scenarios.running.options import relative
 from tui_console.checks.scenarios.running.report import Report, aligned
 from tui_console.checks.scenarios.running.run import Run
 from tui_console.checks.scenarios.running.verdict import Fault

@@ -9,9 +9,10 @@ import pytest
 
 from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import PASSED_OVER, find
+from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load_all
 from tui_console.checks.scenarios.pytest.items import LOADED, ONE_PROCESS, report_of
-from tui_console.checks.scenarios.running.options import RunOptions, relative
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 
 

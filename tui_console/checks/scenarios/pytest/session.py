@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import pytest
 
 from tui_console.base.errors import UserError
+from tui_console.checks.functions import all_functions
 from tui_console.checks.scenarios.running.consoles import Consoles
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.config.options import Options
@@ -23,7 +24,7 @@ class Engine:
 
     def __init__(self, plan: RunOptions) -> None:
         self.plan = plan
-        self.consoles = Consoles(keep=plan.jobs)
+        self.consoles = Consoles(plan.jobs, all_functions)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="tuiconsole")
         self._thread.start()

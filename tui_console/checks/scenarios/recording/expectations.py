@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from tui_console.checks.scenarios.format.writing import fits_toml
+from tui_console.config.config import Config
+from tui_console.secrets.masking import MASK
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
 
@@ -23,8 +26,13 @@ _ANY = {
     "uuid": r"[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}",
     "address": r"(?<= at )0x[0-9a-fA-F]+",
 }
-_WRITTEN = {"date": r"\d{4}-\d\d-\d\d", "epoch": r"[\d.]+", "uuid": r"[\w-]+", "address": r"\w+"}
+_WRITTEN = {"secret": "(?s:.+?)", "date": r"\d{4}-\d\d-\d\d", "epoch": r"[\d.]+", "uuid": r"[\w-]+", "address": r"\w+"}
 _WRITTEN_CLOCK = r"[\d:.,Z+-]+(?: ?[AP]M)?"
+
+
+def for_a_file(call: Call, config: Config) -> Call:
+    """Gives a copy whose result has no secret at all. The screen is shown a token that a tool has just issued."""
+    return replace(call, result=config.secrets.mask(call.result, "file"))
 
 
 def expectation(call: Call, folder: Path) -> Json:
@@ -74,10 +82,11 @@ def _pieces(text: str, call: Call, folder: Path) -> Iterator[tuple[str, str]]:
     spellings = sorted({str(folder), str(folder.resolve()), json.dumps(str(folder))[1:-1]}, key=len, reverse=True)
     kinds = _ANY if folder == folder.parent else {"folder": "|".join(map(re.escape, spellings)), **_ANY}
     finder = "|".join(rf"(?<!\w)(?P<{kind}>{pattern})(?!\w)" for kind, pattern in kinds.items())
+    finder += f"|(?P<secret>{re.escape(MASK)})"
     given, end, folders = json.dumps(call.arguments), 0, list[str]()
     for found in re.finditer(finder, text):
         kind = found.lastgroup or ""
-        if found[0] not in given and _is_passing(kind, found[0], call.started):
+        if kind == "secret" or (found[0] not in given and _is_passing(kind, found[0], call.started)):
             pattern = _WRITTEN.get(kind, _WRITTEN_CLOCK)
             if kind == "date" and ":" in found[0]:
                 pattern += rf"[T ]{_WRITTEN_CLOCK}"

@@ -1,30 +1,30 @@
 """Saves the chat, or one call, as a scenario file."""
 
-import time
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tui_console.base.errors import UserError
-from tui_console.chat.events import Reloaded
 from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks.scenarios.format.scenario import OF_ABSENCE, Recording
-from tui_console.checks.scenarios.format.secret_values import forms_of, variables_for
+from tui_console.checks.scenarios.format.secret_values import forms_of, stored_arguments, variables_in_sentence
 from tui_console.checks.scenarios.format.writing import fits_toml
-from tui_console.checks.scenarios.recording.expectations import expectation
+from tui_console.checks.scenarios.recording import recordings
+from tui_console.checks.scenarios.recording.expectations import expectation, for_a_file
 from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.checks.scenarios.recording.saving import save_steps
+from tui_console.config.config import Config
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
-from tui_console.tools.events import Event, SourceChanged
 from tui_console.tools.tool import Json
 
 UNSTEADY = ("console", "processes", "similarity", "system", "weather")
 """The bundled plugins whose results depend on the machine or the hour."""
 NEVER_RERUN = "processes.kill_process"
 """A test must not end a process of that name on whatever machine it runs."""
+ABOUT_TESTS = ("console.save_as_test", "console.run_tests")
 RAN = ("ok", "failed")
 
 
@@ -43,11 +43,9 @@ class ChatTurn:
 
 
 class Recorder:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, requests: RequestLog) -> None:
         self._console = console
-        self._requests = RequestLog(console)
-        self._ready = {name for name, source in console.toolbox.sources.items() if source.state == "ready"}
-        console.events.subscribe(self._on_event)
+        self._requests = requests
 
     def save_chat(self, name: str, run_approved: bool = False) -> Path:
         """Saves each turn that got an answer, and each call that was made by hand. Raises UserError."""
@@ -67,14 +65,8 @@ class Recorder:
         return list(dict.fromkeys(call.tool for call in calls if self._was_approved(call)))
 
     def _chat_parts(self) -> list[ChatTurn | Call]:
-        return list(_parts(self._console.chat.conversation.transcript))
-
-    def _on_event(self, event: Event) -> None:
-        if isinstance(event, SourceChanged) and (source := self._console.toolbox.sources.get(event.name)):
-            is_new_listing = source.kind == "server" and event.name in self._ready
-            if event.loaded and source.change and not is_new_listing:
-                self._console.events.emit(Reloaded(event.name, time.time()))
-            (self._ready.add if source.state == "ready" else self._ready.discard)(event.name)
+        parts = _parts(self._console.chat.conversation.transcript)
+        return [part for part in parts if not any(call.tool in ABOUT_TESTS for call in _calls(part))]
 
     def _save(self, parts: Sequence[ChatTurn | Call], name: str, run_approved: bool) -> Path:
         calls = [call for part in parts for call in _calls(part)]
@@ -83,7 +75,7 @@ class Recorder:
         outcomes = self._outcomes(calls, tools)
         made = [self._call_step(p, outcomes[p]) if isinstance(p, Call) else self._say_step(p, outcomes) for p in parts]
         steps = [_filled(restart=lost) | step for lost, (step, _) in zip(self._restarts(parts), made, strict=True)]
-        top: Json = {"canned": _canned([call for call in calls if call.tool in tools])}
+        top: Json = {"canned": _canned([call for call in calls if call.tool in tools], self._console.config)}
         if len(roles := {step["role"] for step in steps if "role" in step}) == 1:
             steps = [{key: value for key, value in step.items() if key != "role"} for step in steps]
             if roles != {DEFAULT_ROLE} or self._console.config.options.role:
@@ -118,15 +110,19 @@ class Recorder:
         return outcomes
 
     def _say_step(self, turn: ChatTurn, outcomes: dict[Call, Json]) -> tuple[Json, Recording]:
-        shown = self._requests.shown_with(turn.said)
-        step: Json = {"say": turn.said.text, "role": shown.role if shown else self._role_for(turn.calls)}
+        config, shown = self._console.config, self._requests.shown_with(turn.said)
+        text, said = config.secrets.mask(turn.said.text, "file"), self._console.chat.conversation.as_said(turn.said)
+        step: Json = {"say": text, **_filled(say_from_env=variables_in_sentence(text, said.text, turn.calls, config))}
+        step["role"] = shown.role if shown else self._role_for(turn.calls)
         step["calls"] = [
-            {"tool": call.tool, **_filled(arguments=call.arguments, optional=call.state == "invalid")} | outcomes[call]
+            {"tool": call.tool}
+            | _filled(arguments=stored_arguments(call, config)[0], optional=call.state == "invalid")
+            | outcomes[call]
             for call in turn.calls
         ]
         step |= _filled(any_order=any(len(reply.calls) > 1 for reply in turn.replies))
-        step |= _filled(forms=forms_of(turn.calls))
-        return step, self._requests.of_turn(turn.said, turn.replies, turn.calls)
+        step |= _filled(forms=forms_of(turn.calls, config))
+        return step, recordings.of_turn(self._requests, turn.said, turn.replies, turn.calls)
 
     def _role_for(self, calls: Sequence[Call]) -> str:
         """Picks a role for a turn of a saved chat, which keeps none: the current one, if it offers what was called."""
@@ -134,10 +130,11 @@ class Recorder:
         return self._console.role_name if all(call.tool in offered for call in calls) else DEFAULT_ROLE
 
     def _call_step(self, call: Call, outcome: Json) -> tuple[Json, Recording | None]:
-        from_env = variables_for(call, self._console.config.env)
-        arguments = {name: value for name, value in call.arguments.items() if name not in from_env}
+        stored, from_env = stored_arguments(call, self._console.config)
+        arguments = {name: value for name, value in stored.items() if name not in from_env}
         step = {"call": call.tool, **_filled(arguments=arguments, arguments_from_env=from_env), **outcome}
-        return step | _filled(forms=forms_of([call])), self._requests.of_call(call, call.tool, arguments)
+        step |= _filled(forms=forms_of([call], self._console.config))
+        return step, recordings.of_call(self._requests, call, call.tool, arguments)
 
     def _outcome(self, call: Call) -> Json:
         refusal = {"approve": False} if call.declined else {}
@@ -153,7 +150,8 @@ class Recorder:
         if call.ok and self._is_unsteady(call):
             return refusal
         consent = refusal or _filled(approve=call.asked)
-        return expectation(call, self._console.config.options.folder) | consent
+        config = self._console.config
+        return expectation(for_a_file(call, config), config.options.folder) | consent
 
     def _outcome_of_older_code(self, call: Call) -> Json:
         """Expects only whether the call fails, as the latest such call tells. A crash counts as mended."""
@@ -184,7 +182,7 @@ class Recorder:
         return bool(source and source.bundled and source.name in UNSTEADY)
 
 
-def _canned(calls: Sequence[Call]) -> list[Json]:
+def _canned(calls: Sequence[Call], config: Config) -> list[Json]:
     """Gives an entry for each call. The first that fits answers, so those with more arguments come first."""
     entries = []
     for call in sorted(calls, key=lambda call: -len(str(call.arguments))):
@@ -192,7 +190,9 @@ def _canned(calls: Sequence[Call]) -> list[Json]:
             is_data = call.result.is_structured and fits_toml(call.result.data)
             result = call.result.data if is_data else call.result.text
             outcome = {"result": result} if call.ok else {"error": call.error or "It failed."}
-            entries.append({"tool": call.tool, **_filled(arguments=call.arguments), **outcome})
+            entries.append(
+                {"tool": call.tool} | config.secrets.mask(_filled(arguments=call.arguments) | outcome, "file")
+            )
     return entries
 
 

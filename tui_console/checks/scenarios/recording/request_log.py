@@ -1,36 +1,37 @@
 """Notes what a recording needs and a conversation does not keep."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from tui_console.chat.events import ChatOpened, Exchange, ExchangeEnded, ExchangeStarted, Rewound
-from tui_console.checks.scenarios.format.scenario import NestedReply, RecordedCall, RecordedReply, Recording
+from tui_console.chat.events import ChatOpened, Exchange, ExchangeEnded, ExchangeStarted, Reloaded, Rewound
 from tui_console.checks.scenarios.recording import digests
 from tui_console.checks.scenarios.recording.digests import UsersPart
 from tui_console.console.console import Console
 from tui_console.console.events import FormAnswered
-from tui_console.models.protocol import Message, Request
+from tui_console.models.protocol import Message, Reply, Request
 from tui_console.tools.call import Call
-from tui_console.tools.events import CallEnded, CallStarted, Event
-from tui_console.tools.tool import Json
+from tui_console.tools.events import CallEnded, CallStarted, Event, SourceChanged
 
 
-@dataclass
-class NestedReplies:
-    """What the model answered a tool while it ran."""
+@dataclass(frozen=True)
+class NestedRequest:
+    """What a tool asked the model while it ran."""
 
-    model: str = ""
-    replies: list[NestedReply] = field(default_factory=list)
+    model: str
+    prompt: str
+    """A digest."""
+    reply: Reply
 
 
 class RequestLog:
     def __init__(self, console: Console) -> None:
-        self._console = console
+        self.console = console
+        self.asked_by: WeakKeyDictionary[Call, list[NestedRequest]] = WeakKeyDictionary()
         self._shown: dict[int, tuple[Message, UsersPart]] = {}
         """By the id of each message of the user's."""
         self._latest: UsersPart | None = None
-        self._asked: WeakKeyDictionary[Call, NestedReplies] = WeakKeyDictionary()
+        self._ready = {name for name, source in console.toolbox.sources.items() if source.state == "ready"}
         self._open: list[Call] = []
         self._prompts: dict[Exchange, str] = {}
         self.unsubscribe = console.events.subscribe(self._on_event)
@@ -38,33 +39,6 @@ class RequestLog:
     def shown_with(self, said: Message) -> UsersPart | None:
         """Gives what the model was shown with a message of the user's, or None in a chat that was resumed."""
         return self._shown[id(said)][1] if id(said) in self._shown else None
-
-    def of_turn(self, said: Message, replies: Sequence[Message], calls: Sequence[Call]) -> Recording:
-        """Makes the recording of a turn. Its `calls` count as they ran, with what the user edited."""
-        shown, ran = self.shown_with(said), iter(calls)
-        return Recording.model_construct(
-            say=said.text,
-            model=replies[-1].model or self._console.model_name,
-            resumed=shown is None,
-            replies=[RecordedReply(text=reply.text, calls=[*self._calls(reply, ran)]) for reply in replies],
-            nested=[reply for asked in self._asked_in(calls) for reply in asked.replies],
-            offered=shown and shown.digests(),
-        )
-
-    def of_call(self, call: Call, name: str, arguments: Json) -> Recording | None:
-        """Makes the recording of a step with this `call` and `arguments`, if the tool asked a model."""
-        asked = self._asked.get(call)
-        if asked and asked.replies:
-            return Recording(call=digests.of_call(name, arguments), model=asked.model, nested=asked.replies)
-        return None
-
-    def _calls(self, reply: Message, ran: Iterator[Call]) -> Iterator[RecordedCall]:
-        for request, call in zip(reply.calls, ran, strict=False):
-            problem = request.problem and self._console.config.secrets.mask(request.problem)
-            yield RecordedCall(tool=call.tool, arguments=call.arguments, problem=problem, guess=call.is_guess)
-
-    def _asked_in(self, calls: Sequence[Call]) -> list[NestedReplies]:
-        return [self._asked[call] for call in calls if call in self._asked]
 
     def _on_event(self, event: Event) -> None:
         match event:
@@ -79,24 +53,30 @@ class RequestLog:
             case ExchangeEnded(exchange) if exchange in self._prompts:
                 prompt = self._prompts.pop(exchange)
                 if exchange.reply and (asker := self._asker(exchange.parent)):
-                    asked = self._asked.setdefault(asker, NestedReplies())
-                    text = self._console.config.secrets.mask(exchange.reply.message.text)
-                    asked.model = exchange.model
-                    asked.replies.append(NestedReply(prompt=prompt, text=text, cut_off=exchange.reply.cut_off))
+                    self.asked_by.setdefault(asker, []).append(NestedRequest(exchange.model, prompt, exchange.reply))
+            case SourceChanged(name):
+                self._note_reload(name, event.loaded)
             case FormAnswered(source, answer) if answer.action == "accept":
                 if asker := self._asker(next((c for c in self._open if c.tool.startswith(f"{source}.")), None)):
                     asker.forms.append(answer.content or {})
             case ChatOpened() | Rewound():
-                kept = set(map(id, self._console.chat.conversation.transcript))
+                kept = set(map(id, self.console.chat.conversation.transcript))
                 self._shown = {key: value for key, value in self._shown.items() if key in kept}
 
     def _asker(self, call: Call | None) -> Call | None:
         """Finds the call that asks, since a server need not say which it is."""
         return call or next((call for call in self._open if call.state == "running"), None)
 
+    def _note_reload(self, name: str, is_loaded: bool) -> None:
+        if source := self.console.toolbox.sources.get(name):
+            is_new_listing = source.kind == "server" and name in self._ready
+            if is_loaded and source.change and not is_new_listing:
+                self.console.events.emit(Reloaded(name, time.time()))
+            (self._ready.add if source.state == "ready" else self._ready.discard)(name)
+
     def _note_shown(self, request: Request) -> None:
-        said = self._console.chat.conversation.last_said
+        said = self.console.chat.conversation.last_said
         if said and id(said) not in self._shown:
-            shown = UsersPart.of(self._console, request.tools)
+            shown = UsersPart.of(self.console, request.tools)
             self._latest = self._latest if self._latest and self._latest == shown else shown
             self._shown[id(said)] = said, self._latest

@@ -9,9 +9,9 @@ from tui_console.base.errors import UserError
 from tui_console.base.files import saving
 from tui_console.checks import SUFFIX
 from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.format.references import relative, relocated
 from tui_console.checks.scenarios.format.scenario import VERSION, Recording
 from tui_console.checks.scenarios.format.writing import to_toml
-from tui_console.checks.scenarios.running.options import relative, relocated
 from tui_console.config.config import Config
 from tui_console.console.console import Console
 from tui_console.secrets import shapes
@@ -24,8 +24,8 @@ def save_steps(
     console: Console, name: str, steps: Sequence[Json], recordings: Sequence[Recording] = (), **top: Any
 ) -> Path:
     """Writes NAME.scenario.toml, with `top` as further keys. It replaces no file. Raises UserError."""
-    path = _path_for(name, console.config.options.folder)
-    text = to_toml({"version": VERSION, **_set_up(console, path.parent), **top, "step": steps}, recordings)
+    path = path_for(name, console.config.options.folder)
+    text = to_toml({"version": VERSION, **setup_keys(console, path.parent), **top, "step": steps}, recordings)
     if path.exists():
         raise UserError(f"{path} exists already. Choose another name, or delete it.")
     with saving(path), path.open("x", encoding="utf-8", newline="\n") as file:
@@ -33,7 +33,7 @@ def save_steps(
     return path
 
 
-def _path_for(name: str, folder: Path) -> Path:
+def path_for(name: str, folder: Path) -> Path:
     stem = "-".join(name.strip().removesuffix(".toml").removesuffix(".scenario").split())
     if not re.fullmatch(rf"\w[\w.-]{{0,{MAX_NAME - 1}}}", stem):
         raise UserError(f"A test's name is up to {MAX_NAME} letters, digits, spaces, dots, dashes and underscores.")
@@ -41,7 +41,7 @@ def _path_for(name: str, folder: Path) -> Path:
     return home / f"{stem}{SUFFIX}"
 
 
-def _set_up(console: Console, home: Path) -> Json:
+def setup_keys(console: Console, home: Path) -> Json:
     """Gives the keys that name the sources, for a file in the folder `home`."""
     options, sources = console.config.options, console.toolbox.sources
     is_found = all(project_folder(home, working) == options.folder.resolve() for working in (home, options.folder))

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.scenario import RESULT_KEYS, ExpectedCall, Outcome, Scenario, Step, load
 from tui_console.checks.scenarios.format.writing import store_keys
-from tui_console.checks.scenarios.recording.expectations import of_text
+from tui_console.checks.scenarios.recording.expectations import for_a_file, of_text
 from tui_console.checks.scenarios.running.matching import REFUSALS, data_forms, is_choice, pair, wrong_outcome
 from tui_console.checks.scenarios.running.verdict import describe
+from tui_console.config.config import Config
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json, Result
 
@@ -29,7 +29,7 @@ class Change:
     """The step, and what was expected beside what came."""
 
 
-def changes_for(index: int, step: Step, calls: list[Call], folder: Path) -> list[Change]:
+def changes_for(index: int, step: Step, calls: list[Call], config: Config) -> list[Change]:
     """Gives the changes with which a step's calls pass, or none where more differs than results.
 
     A call that now fails, or no longer fails, is never accepted.
@@ -39,7 +39,7 @@ def changes_for(index: int, step: Step, calls: list[Call], folder: Path) -> list
     changes = []
     for one, call in pairs or ():
         if wrong := wrong_outcome(one, call):
-            keys = _new_keys(one, call, folder)
+            keys = _new_keys(one, call, config)
             kept = one.model_dump(include=one.model_fields_set & Outcome.model_fields.keys())
             revised = {key: value for key, value in (kept | keys).items() if value is not None}
             if not keys or wrong_outcome(Outcome.model_construct(**_listed(revised)), call):
@@ -56,10 +56,14 @@ def changes_for(index: int, step: Step, calls: list[Call], folder: Path) -> list
     return changes
 
 
-def _new_keys(expected: ExpectedCall, call: Call, folder: Path) -> Json:
+def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
     result = call.result or Result()
     if result.failure:
-        return of_text(call, folder) if expected.error and result.failure.kind in REFUSALS else {}
+        return (
+            of_text(for_a_file(call, config), config.options.folder)
+            if expected.error and result.failure.kind in REFUSALS
+            else {}
+        )
     keys: Json = {}
     for key in RESULT_KEYS:
         old = getattr(expected, key)
@@ -68,8 +72,9 @@ def _new_keys(expected: ExpectedCall, call: Call, folder: Path) -> Json:
         if key == "result_images":
             keys[key] = [image.mime for image in result.images]
         elif key == "result_json" and (forms := data_forms(result)):
-            keys[key] = _as_far_as(old, next((form for form in forms if type(form) is type(old)), forms[0]))
-        elif new := of_text(call, folder):
+            data = next((form for form in forms if type(form) is type(old)), forms[0])
+            keys[key] = config.secrets.mask(_as_far_as(old, data), "file")
+        elif new := of_text(for_a_file(call, config), config.options.folder):
             keys |= {key: None} | new
     return keys
 

@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,17 +11,18 @@ from typing import Any
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
-from tui_console.checks.functions import all_functions
 from tui_console.checks.scenarios.running.stand_ins import StandIns
 from tui_console.config.config import Config
 from tui_console.config.options import Options
 from tui_console.console.console import Console
-from tui_console.models.llm.launch import ProcessError
 from tui_console.models.protocol import Model
 from tui_console.models.selector import ModelSelector
+from tui_console.process.on_demand import ProcessError
 from tui_console.tools.events import Events
 
 Key = tuple[Options, frozenset[tuple[str, str]]]
+Functions = Callable[[Console], Sequence[object]]
+"""Makes a console's own functions."""
 
 START_LIMIT = 300.0
 """The least that sources get to start in. Their own timeouts count only silence, so a chatty build has none."""
@@ -57,9 +58,9 @@ class ScenarioConsole:
     """The ids of the user's tools."""
 
     @classmethod
-    def of(cls, options: Options) -> "ScenarioConsole":
+    def of(cls, options: Options, functions: Functions) -> "ScenarioConsole":
         stand_ins = StandIns()
-        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins, functions=all_functions), stand_ins)
+        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins, functions=functions), stand_ins)
 
     async def start(self) -> None:
         console = self.console
@@ -87,7 +88,8 @@ class ScenarioConsole:
 
 
 class Consoles:
-    def __init__(self, keep: int) -> None:
+    def __init__(self, keep: int, functions: Functions) -> None:
+        self._functions = functions
         self._keep = keep
         self._idle: list[ScenarioConsole] = []
         self._models: dict[Key, ModelSelector] = {}
@@ -99,7 +101,7 @@ class Consoles:
         idle = next((each for each in reversed(self._idle) if each.key == key), None)
         if idle:
             self._idle.remove(idle)
-        lent = idle or await asyncio.to_thread(ScenarioConsole.of, options)
+        lent = idle or await asyncio.to_thread(ScenarioConsole.of, options, self._functions)
         try:
             async with starting(lent.console, seconds):
                 await (lent.reset() if idle else lent.start())
@@ -119,7 +121,7 @@ class Consoles:
         model = await self._models[key].get(name)
         if model.name != "builtin":
             with suppress(ProcessError):  # the first request will report it
-                await self._models[key].process.request("catalog", [])  # so that litellm's start is no model's latency
+                await self._models[key].process.providers([])  # so that litellm's start is no model's latency
         return model
 
     async def close(self) -> None:

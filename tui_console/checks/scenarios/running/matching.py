@@ -9,6 +9,7 @@ from typing import Any
 from tui_console.base.text import pretty
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, Outcome
 from tui_console.console.diff import diff_lines, shared_start
+from tui_console.secrets.masking import MASK
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Result
 
@@ -48,7 +49,9 @@ def difference(expected: Any, actual: Any, exact: bool = False, place: str = "$"
 
 
 def _is_same(expected: Any, actual: Any) -> bool:
-    """True is not 1, and NaN is NaN."""
+    """True is not 1, NaN is NaN, and two texts with a secret cannot be told apart."""
+    if isinstance(expected, str) and isinstance(actual, str) and MASK in expected:
+        return MASK in actual
     is_equal = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
     return is_equal or repr(expected) == repr(actual)
 

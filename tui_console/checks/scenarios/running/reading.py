@@ -15,12 +15,12 @@ async def read_resource(console: Console, uri: str, arguments: Json) -> Call:
     return await _as_call(uri, arguments, lambda: console.servers.owner_of(uri).read(uri, arguments or None))
 
 
-async def get_prompt(console: Console, name: str, arguments: Json) -> Call:
+async def get_prompt(console: Console, name: str, arguments: Json, is_unchecked: bool = False) -> Call:
     """The text is as `tuiconsole prompt` prints it, and the data has each message's role and text."""
 
     async def get() -> Result:
         server, prompt = console.servers.find_prompt(name)
-        messages = await server.get_prompt(prompt.name, arguments)
+        messages = await server.get_prompt(prompt.name, arguments, is_unchecked)
         data = [{"role": role, "text": text} for role, text in messages]
         return Result("\n\n".join(f"{role}: {text}" for role, text in messages), data)
 

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from tui_console.base.text import one_line
-from tui_console.checks.scenarios.format.scenario import Recording
+from tui_console.checks.scenarios.format.scenario import RecordedCall, Recording
+from tui_console.checks.scenarios.format.secret_values import filled_in
 from tui_console.checks.scenarios.recording import digests
 from tui_console.console.console import Console
 from tui_console.models.protocol import Delta, Message, Model, ModelError, Reply, Request, Text, ToolRequest
@@ -46,10 +47,11 @@ class Replay:
         if not self.replies:
             raise ModelError(f"The recording ends before the model's answer. {RECORD_AGAIN}")
         reply = self.replies.popleft()
-        calls = tuple(
-            ToolRequest(new_id(), call.tool, call.arguments, call.problem, is_guess=call.guess) for call in reply.calls
-        )
-        return Message("assistant", reply.text, calls, model=AUTHOR)
+        return Message("assistant", reply.text, tuple(map(self._request, reply.calls)), model=AUTHOR)
+
+    def _request(self, call: RecordedCall) -> ToolRequest:
+        arguments = filled_in(call.arguments, call.arguments_from_env, self._console.config, by_model=True)
+        return ToolRequest(new_id(), call.tool, arguments, call.problem, is_guess=call.guess)
 
     def _answer_tool(self, request: Request) -> Reply:
         """Finds the reply by its prompt, since tools may ask in any order. A changed prompt gets the next reply."""

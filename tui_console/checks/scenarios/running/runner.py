@@ -10,13 +10,14 @@ from tui_console.base.text import duration
 from tui_console.chat import roles
 from tui_console.chat.events import Exchange, ExchangeEnded, Turn
 from tui_console.checks.scenarios.format import writing
+from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Recording, Scenario, Step
-from tui_console.checks.scenarios.format.secret_values import filled_in
-from tui_console.checks.scenarios.recording import digests
+from tui_console.checks.scenarios.format.secret_values import filled_in, refuse_masks, sentence_with_secrets
+from tui_console.checks.scenarios.recording import digests, recordings
 from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.checks.scenarios.running.accepting import changes_for, store_changes
 from tui_console.checks.scenarios.running.consoles import Consoles, ScenarioConsole, StuckError, starting
-from tui_console.checks.scenarios.running.options import RunOptions, relative
+from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.preflight import is_harmless, preflight
 from tui_console.checks.scenarios.running.reading import get_prompt, read_resource
 from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, spelled_out
@@ -109,10 +110,12 @@ class Runner:
         start, first = time.perf_counter(), len(console.chat.conversation.transcript)
         try:
             async with asyncio.timeout(limit):
-                turn = await self._say(step.say, replay) if step.say else Turn(calls=[await self._ask(step)])
+                turn = await self._say(step, replay) if step.say else Turn(calls=[await self._ask(step)])
         except TimeoutError:
             run.fault = self._timed_out(step, limit)
             raise
+        except UserError as error:
+            raise UserError(f"{scenario.path}: {error}") from error
         finally:
             ms = (time.perf_counter() - start) * 1000
             self._account(replay, ms)
@@ -173,7 +176,10 @@ class Runner:
             self._run.model = model.name
         return model
 
-    async def _say(self, text: str, replay: Replay | None) -> Turn:
+    async def _say(self, step: Step, replay: Replay | None) -> Turn:
+        text = step.say or ""
+        if not replay:
+            text = sentence_with_secrets(text, step.say_from_env, self._console.config)
         turn = await self._console.chat.say(text)
         while turn.out_of_rounds and replay and replay.replies:  # the user had told the model to go on
             rest = await self._console.chat.send([])
@@ -182,23 +188,19 @@ class Runner:
 
     async def _ask(self, step: Step) -> Call:
         """Makes the step's call, or reads its resource or prompt."""
-        console, secrets = self._console, {}
-        for name, variable in step.arguments_from_env.items():
-            if variable not in console.config.env:
-                raise UserError(f"{self._scenario.path}: {variable} is not set, in the environment or in .env")
-            secrets[name] = console.config.env[variable]
-            console.config.secrets.add(secrets[name])
-        arguments = filled_in(step.arguments, secrets)
+        console = self._console
+        arguments = filled_in(step.arguments, step.arguments_from_env, console.config, by_model=False)
+        refuse_masks(arguments)
         if step.resource:
             return await read_resource(console, step.resource, arguments)
         if step.prompt:
-            return await get_prompt(console, step.prompt, arguments)
+            return await get_prompt(console, step.prompt, arguments, step.is_sent_as_written)
         return await console.toolbox.call(step.call or "", arguments, is_unchecked=step.is_sent_as_written)
 
     def _judge_calls(self, index: int, step: Step, calls: list[Call]) -> Fault | None:
         fault = judge_calls(step, calls, [*self._scenario.forbidden, *step.forbidden])
         if fault and fault.cause == "tool":
-            changes = changes_for(index, step, calls, self._console.config.options.folder)
+            changes = changes_for(index, step, calls, self._console.config)
             if changes and self._plan.accept:
                 self._run.accepted += changes
                 return None
@@ -241,15 +243,16 @@ class Runner:
 
     def _record(self, step: Step, messages: Sequence[Message], turn: Turn, requests: RequestLog) -> None:
         if step.say:
-            recording = requests.of_turn(messages[0], messages[1:], turn.calls)
+            recording = recordings.of_turn(requests, messages[0], messages[1:], turn.calls)
             self._recorded.append(recording.model_copy(update={"say": step.say}))
-        elif nested := requests.of_call(turn.calls[0], step.call or "", step.arguments):
+        elif nested := recordings.of_call(requests, turn.calls[0], step.call or "", step.arguments):
             self._recorded.append(nested)
 
     def _with_hint(self, fault: Fault, step: Step, replay: Replay | None) -> Fault:
+        """The message may end up in a JUnit file."""
         hints = [f"The recording is stale: {self._run.staleness}."] if self._run.stale else []
         if step.say and not (replay or self._plan.live or self._plan.update):
             hints.append(f"This step has no recording, so {self._console.model_name or 'the model'} was asked.")
         if self._plan.update:
             hints.append("Nothing was recorded, since the scenario failed.")
-        return replace(fault, message="\n\n".join([fault.message, *hints]))
+        return replace(fault, message=self._console.config.secrets.mask("\n\n".join([fault.message, *hints]), "file"))

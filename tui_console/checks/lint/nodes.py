@@ -1,0 +1,78 @@
+"""Walks over the parts of a schema."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tui_console.tools.schema import target
+from tui_console.tools.tool import Json
+
+DEFINITIONS = ("$defs", "definitions")
+_TABLES = {"properties", "patternProperties", "dependentSchemas", "dependencies"}
+_OF_ITEMS = {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
+_OTHERS = {"anyOf", "oneOf", "allOf", "additionalProperties", "unevaluatedProperties", "propertyNames"}
+_CONDITIONS = {"not", "if", "then", "else"}
+
+
+class Node(NamedTuple):
+    place: str
+    """Where its value stands in the arguments, such as `order.items[]`; empty for the root."""
+    schema: Json
+    root: Json
+    is_condition: bool = False
+    """It only tests a value, and so need not describe it."""
+
+    @property
+    def types(self) -> list[Any]:
+        kind = self.schema.get("type")
+        return kind if isinstance(kind, list) else [kind] if kind else []
+
+    @property
+    def fields(self) -> Json:
+        """Its own properties, by their places."""
+        fields = self.schema.get("properties")
+        return {join(self.place, name): each for name, each in fields.items()} if isinstance(fields, dict) else {}
+
+
+def nodes_of(root: Json, place: str = "") -> list[Node]:
+    """Gives the schema, and once each schema that it holds or refers to. An unused definition is left out."""
+    nodes, seen, waiting = [], set(), deque([Node(place, root, root)])
+    while waiting:
+        node = waiting.popleft()
+        if isinstance(node.schema, dict) and id(node.schema) not in seen:
+            seen.add(id(node.schema))
+            nodes.append(node)
+            waiting.extend(_inside(node))
+    return nodes
+
+
+def referred_to(reference: str, root: Json) -> Any:
+    """Finds what a `$ref` names, by its path or by a definition's id or anchor."""
+    found = target(reference, root)
+    if found is not None or reference.startswith("#/"):
+        return found
+    named = [root]
+    for each in named:
+        if reference in (each.get("$id"), each.get("id"), f"#{each.get('$anchor')}", f"#{each.get('$dynamicAnchor')}"):
+            return each
+        inner = (item for value in each.values() for item in (value if isinstance(value, list) else [value]))
+        named += [item for item in inner if isinstance(item, dict)]
+    return None
+
+
+def join(place: str, name: str) -> str:
+    return f"{place}.{name}" if place else name
+
+
+def _inside(node: Node) -> Iterator[Node]:
+    for key, value in node.schema.items():
+        if key in _TABLES and isinstance(value, dict):
+            yield from (
+                Node(join(node.place, name), each, node.root, node.is_condition) for name, each in value.items()
+            )
+        elif key in _OF_ITEMS or key in _OTHERS or key in _CONDITIONS:
+            place = f"{node.place}[]" if key in _OF_ITEMS else node.place
+            for each in value if isinstance(value, list) else [value]:
+                yield Node(place, each, node.root, node.is_condition or key in _CONDITIONS)
+        elif key in ("$ref", "$dynamicRef") and isinstance(value, str):
+            yield node._replace(schema=referred_to(value, node.root))

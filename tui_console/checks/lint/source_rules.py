@@ -1,0 +1,80 @@
+"""The rules that read all that one source lists. Each is given a Listing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tui_console.base.text import one_line
+from tui_console.checks.lint import wording
+from tui_console.checks.lint.rule import Listing, Problem, rule
+from tui_console.tools.schema import problems
+from tui_console.tools.tool import Json
+
+IDENTITIES = {"tools": "name", "prompts": "name", "resources": "uri", "resourceTemplates": "uriTemplate"}
+_TEXTS = {key: {"type": "string"} for key in ("name", "title", "description", "mimeType", "uri", "uriTemplate")}
+_ARGUMENT = {"type": "object", "required": ["name"], "properties": _TEXTS | {"required": {"type": "boolean"}}}
+_FIELDS = _TEXTS | {"size": {"type": "number"}, "arguments": {"type": "array", "items": _ARGUMENT}}
+
+
+def page_of(tool: Json) -> str | None:
+    """Gives the URI of the page that an MCP App shows for a tool."""
+    match tool.get("_meta"):
+        case {"ui": {"resourceUri": str(uri)}} | {"ui/resourceUri": str(uri)} | {"openai/outputTemplate": str(uri)}:
+            return uri
+    return None
+
+
+@rule("duplicate", "error")
+def duplicate(listing: Listing) -> Iterator[Problem]:
+    for key, identity in IDENTITIES.items():
+        names = Counter(entry[identity] for entry in listing.entries(key) if isinstance(entry.get(identity), str))
+        for name in (name for name, times in names.items() if times > 1):
+            cause = f"Several {key} have the same {identity}, so only one can be reached. Give each its own."
+            yield Problem(cause, tool=f"{listing.source}.{name}") if key == "tools" else Problem(cause, name)
+
+
+@rule("invalid-definition", "error")
+def invalid_entry(listing: Listing) -> Iterator[Problem]:
+    for key, identity in IDENTITIES.items():
+        shape = {"type": "object", "required": sorted({"name", identity}), "properties": _FIELDS}
+        for entry in listing.listed.get(key, ()):
+            if not (key == "tools" and isinstance(entry, dict)) and (found := problems(entry, shape)):
+                name = entry.get(identity, "") if isinstance(entry, dict) else ""
+                cause = f"One of its {key} breaks the protocol, so the TypeScript client refuses the whole list."
+                yield Problem(cause, f"{name} {found[0]}".strip())
+
+
+@rule("protocol", "warning")
+def protocol(listing: Listing) -> Iterator[Problem]:
+    for flaw in dict.fromkeys(listing.flaws):
+        yield Problem(f"Strays from the protocol, which a strict client may refuse: {flaw}.")
+
+
+@rule("stdout", "error")
+def stdout(listing: Listing) -> Iterator[Problem]:
+    if listing.stray_output:
+        cause = "Prints to stdout, where clients read only JSON-RPC and report an error for the rest. Print to stderr."
+        yield Problem(cause, f'"{one_line(listing.stray_output[0], 60)}"')
+
+
+@rule("dead-link", "error")
+def dead_link(listing: Listing) -> Iterator[Problem]:
+    for tool in listing.entries("tools"):
+        if (uri := page_of(tool)) in listing.unreadable:
+            cause = (
+                f"Its page {uri} cannot be shown: {listing.unreadable[uri]}. Serve it as a resource, or mend the link."
+            )
+            yield Problem(cause, tool=f"{listing.source}.{tool.get('name')}")
+
+
+@rule("hidden-text", "warning")
+def hidden_text(listing: Listing) -> Iterator[Problem]:
+    yield from wording.hidden_characters(_text_beside_tools(listing))
+
+
+@rule("injection", "warning")
+def injection(listing: Listing) -> Iterator[Problem]:
+    yield from wording.aimed_at_model(_text_beside_tools(listing))
+
+
+def _text_beside_tools(listing: Listing) -> str:
+    return wording.text_in([listing.instructions, *(each for key, each in listing.listed.items() if key != "tools")])
