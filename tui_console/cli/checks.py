@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def test_command(args: argparse.Namespace, options: Options) -> int:
-    from tui_console.checks.scenarios.pytest.launcher import run_pytest
+    from tui_console.checks.pytest.launcher import run_pytest
     from tui_console.checks.scenarios.running.options import RunOptions
 
     switches = {

@@ -57,9 +57,10 @@ async def test_a_call_that_now_fails_or_no_longer_fails_is_not_accepted(shop, fo
     texts = {
         "crash": '[[step]]\ncall = "add_item"\narguments = { item = "kiwi" }\nresult = "Added."',
         "lax": '[[step]]\ncall = "show_cart"\nerror = "empty"',
+        "other": '[[step]]\ncall = "add_item"\narguments = { item = "kiwi" }\nerror = "sold out"',
     }
     for name, text in texts.items():
         write(f"{name}.scenario.toml", text)
 
-    assert len(messages(await run_all(folder, accept=True, only=["shop"]))) == 2
+    assert len(messages(await run_all(folder, accept=True, only=["shop"]))) == 3
     assert {name: (folder / f"{name}.scenario.toml").read_text() for name in texts} == texts

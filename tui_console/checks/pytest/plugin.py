@@ -9,7 +9,7 @@ import pytest
 from tui_console.checks import SUFFIX
 
 if TYPE_CHECKING:
-    from tui_console.checks.scenarios.pytest.fixture import Driver
+    from tui_console.checks.pytest.fixture import Driver
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,7 +36,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not file_path.name.lower().endswith(SUFFIX):
         return None
-    from tui_console.checks.scenarios.pytest.items import ScenarioFile
+    from tui_console.checks.pytest.items import ScenarioFile
 
     return ScenarioFile.from_parent(parent, path=file_path)
 
@@ -44,7 +44,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     reports = [report for group in terminalreporter.stats.values() for report in group]
     if any(hasattr(report, "scenario_runs") for report in reports):
-        from tui_console.checks.scenarios.pytest.items import summarize
+        from tui_console.checks.pytest.items import summarize
 
         summarize(reports, terminalreporter)
 
@@ -52,8 +52,8 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 @pytest.fixture
 def tuiconsole(request: pytest.FixtureRequest) -> "Iterator[Driver]":
     """Calls tools and chats, with a new chat and new plugin instances."""
-    from tui_console.checks.scenarios.pytest.fixture import Driver
-    from tui_console.checks.scenarios.pytest.session import Engine
+    from tui_console.checks.pytest.fixture import Driver
+    from tui_console.checks.pytest.session import Engine
 
     marks = reversed(list(request.node.iter_markers("tuiconsole")))
     settings = {key: value for mark in marks for key, value in mark.kwargs.items()}

@@ -11,7 +11,7 @@ from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import PASSED_OVER, find
 from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load_all
-from tui_console.checks.scenarios.pytest.items import LOADED, ONE_PROCESS, report_of
+from tui_console.checks.pytest.items import LOADED, ONE_PROCESS, report_of
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 
@@ -46,7 +46,7 @@ def run_pytest(
     words = [
         *("-c", os.devnull, f"--rootdir={folder}", "--noconftest", "--disable-plugin-autoload", "--assert=plain"),
         f"--confcutdir={folder}",
-        *("-p", "tui_console.checks.scenarios.pytest.plugin", "-p", "no:cacheprovider", "-p", "no:doctest"),
+        *("-p", "tui_console.checks.pytest.plugin", "-p", "no:cacheprovider", "-p", "no:doctest"),
         *("-o", "python_files=", "-o", f"norecursedirs={' '.join(PASSED_OVER)}", "-o", "junit_suite_name=tuiconsole"),
         *("-q", "--show-capture=no", "-rN"),
         *(("-p", "xdist.plugin", f"--numprocesses={workers}") if workers else ()),
