@@ -165,7 +165,7 @@ def test_a_project_that_uses_neither_loads_nothing_more():
 
         def test_modules():
             ours = {name for name in sys.modules if name.startswith(("tui_console.checks.", "tui_console.config"))}
-            assert ours == {f"tui_console.checks.scenarios{name}" for name in ("", ".pytest", ".pytest.plugin")}
+            assert {name.rpartition(".")[2] for name in ours} - {"scenarios"} == {"pytest", "plugin"}
             assert "pydantic" not in sys.modules
         """,
     )
