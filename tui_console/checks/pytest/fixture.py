@@ -16,8 +16,8 @@ from tui_console.chat.events import Turn
 from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks.findings import Finding
 from tui_console.checks.lint.linter import lint
-from tui_console.checks.scenarios.format.scenario import Canned, ExpectedCall, NestedReply, Recording, Setup
 from tui_console.checks.pytest.session import Engine
+from tui_console.checks.scenarios.format.scenario import Canned, ExpectedCall, NestedReply, Recording, Setup
 from tui_console.checks.scenarios.running.consoles import ScenarioConsole
 from tui_console.checks.scenarios.running.preflight import explain_failure
 from tui_console.checks.scenarios.running.reading import get_prompt, read_resource

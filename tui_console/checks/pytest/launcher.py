@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from tui_console.base.errors import UserError
+from tui_console.checks.pytest.items import LOADED, ONE_PROCESS, report_of
 from tui_console.checks.scenarios.format.discovery import PASSED_OVER, find
 from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load_all
-from tui_console.checks.pytest.items import LOADED, ONE_PROCESS, report_of
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 
