@@ -139,7 +139,7 @@ def _is_savable(finding: Finding) -> bool:
 
 def _save(console: Console, finding: Finding, plan: Plan) -> Path:
     """Write a scenario that fails until the fault is mended. The same fault always gets the same file."""
-    from tui_console.checks.scenarios.recording.saving import _path_for as path_for
+    from tui_console.checks.scenarios.recording.saving import path_for as path_for
     from tui_console.checks.scenarios.recording.saving import save_steps
 
     digest = hashlib.sha256(json.dumps(finding.arguments, sort_keys=True).encode()).hexdigest()[:6]

@@ -54,8 +54,8 @@ class Lint(Controller):
             await self._lint()
 
     async def _lint(self) -> None:
-        await asyncio.to_thread(import_module, "tui_console.checks.lint.rules")
-        from tui_console.checks.lint.rules import lint
+        await asyncio.to_thread(import_module, "tui_console.checks.lint.linter")
+        from tui_console.checks.lint.linter import lint
 
         self.findings = await lint(self._console)
         self._console.events.emit(Linted())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tui_console.checks.scenarios.recording.recorder import Recorder
+from tui_console.checks.functions import CheckFunctions
 from tui_console.console.console import Console
 from tui_console.tools.call import Call
 from tui_console.tools.events import Event, Notice
@@ -26,7 +26,7 @@ class SavingTests(Controller):
         self._keymap = keymap
         self._calls = calls
         self._prepare = prepare
-        self._recorder = Recorder(console)
+        self._recorder = CheckFunctions.of(console).recorder
 
     def handlers(self) -> Handlers:
         return {

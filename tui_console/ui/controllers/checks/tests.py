@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from tui_console.base.errors import UserError
+from tui_console.checks.events import SuiteChanged
+from tui_console.checks.functions import CheckFunctions
 from tui_console.console.console import Console
 from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.tool import Location
@@ -103,14 +105,13 @@ class Tests(Controller):
 
     async def _open_suite(self) -> "Suite":
         await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
-        from tui_console.checks.scenarios.suite import Suite, SuiteChanged
 
         def on_event(event: Event) -> None:
             if isinstance(event, SuiteChanged | SourceChanged):
                 self._tasks.soon(self._draw)
 
         if self._suite is None:
-            self._suite = Suite(self._console)
+            self._suite = CheckFunctions.of(self._console).suite
             self._console.events.subscribe(on_event)
         return self._suite
 
