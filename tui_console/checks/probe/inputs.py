@@ -8,8 +8,12 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
+import hypothesis
+from hypothesis import strategies
+from hypothesis.configuration import set_hypothesis_home_dir
+
 from tui_console.base import paths
-from tui_console.checks.probe.shapes import MAX_LENGTH, NUMBERS, Shape, ordinary, shape_of, to_schema
+from tui_console.checks.probe.shapes import MAX_LENGTH, NUMBERS, Shape, ordinary, shape_of
 from tui_console.tools import schema as schemas
 from tui_console.tools.tool import Json
 
@@ -75,12 +79,7 @@ def _mended(base: Any, valid: Json, schema: Json) -> Any:
 
 def _draw(shape: Shape, count: int, seed: int) -> list[Json]:
     """Let Hypothesis draw values. A schema that it cannot satisfy gives fewer, or none."""
-    import hypothesis
-    from hypothesis.configuration import set_hypothesis_home_dir
-
     set_hypothesis_home_dir(paths.user_cache() / "hypothesis")
-    from hypothesis_jsonschema import from_schema
-
     drawn: list[Json] = []
     deadline = time.monotonic() + DRAWING_SECONDS
     settings = hypothesis.settings(
@@ -99,8 +98,27 @@ def _draw(shape: Shape, count: int, seed: int) -> list[Json]:
             raise TimeoutError
 
     with suppress(Exception), warnings.catch_warnings(action="ignore"):
-        hypothesis.seed(seed)(settings(hypothesis.given(from_schema(to_schema(shape)))(keep)))()
+        hypothesis.seed(seed)(settings(hypothesis.given(_strategy(shape))(keep)))()
     return drawn
+
+
+def _strategy(shape: Shape) -> strategies.SearchStrategy[Any]:
+    """Leave only the plain values to hypothesis-jsonschema, which is slow on objects and fills them with other keys."""
+    from hypothesis_jsonschema import from_schema
+
+    options: list[strategies.SearchStrategy[Any]] = []
+    for branch in shape:
+        if "properties" in branch:
+            optional = {name: _strategy(field) for name, field in branch["properties"].items()}
+            required = {name: optional.pop(name) for name in branch["required"]}
+            options.append(strategies.fixed_dictionaries(required, optional=optional))
+        elif "items" in branch:
+            least = int(branch.get("minItems", 0))
+            most = least + 3 if branch["items"] else 0
+            options.append(strategies.lists(_strategy(branch["items"]), min_size=least, max_size=most))
+        else:
+            options.append(from_schema(branch))
+    return strategies.one_of(options)
 
 
 def _variations(shape: Shape, value: Any) -> Iterator[Any]:

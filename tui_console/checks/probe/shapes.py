@@ -53,22 +53,8 @@ def _branch(schema: Json, root: Json, levels: int) -> Json:
         if levels and not fields and schemas.takes_other_keys(schema):
             fields = {"key": schemas.resolve(schema.get("additionalProperties"), root)}
         branch["properties"] = {name: shape_of(field, root, levels - 1) for name, field in fields.items()}
-        branch["required"] = [name for name in schemas.required(schema, root) if name in fields]
+        branch["required"] = [name for name in fields if name in schemas.required(schema, root)]
     return branch
-
-
-def to_schema(shape: Shape) -> Json:
-    """Write a shape as a JSON Schema whose objects take no other keys."""
-    branches = []
-    for branch in shape:
-        written = {key: rule for key, rule in branch.items() if key not in ("default", "examples", "description")}
-        if "items" in branch:
-            written |= {"items": to_schema(branch["items"])} if branch["items"] else {"items": {}, "maxItems": 0}
-        if "properties" in branch:
-            written["properties"] = {name: to_schema(field) for name, field in branch["properties"].items()}
-            written["additionalProperties"] = False
-        branches.append(written)
-    return branches[0] if len(branches) == 1 else {"anyOf": branches}
 
 
 def ordinary(shape: Shape, is_full: bool = False) -> Any:
