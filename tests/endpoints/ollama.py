@@ -22,8 +22,9 @@ class OllamaEndpoint(Endpoint):
 
     def page(self, path, body):
         if path == "/api/show":
-            capabilities = self.models.get(body["model"]) or ["completion", *(["tools"] if self.tools else [])]
-            remote = {"remote_host": "https://cloud.invalid"} if body["model"].endswith("cloud") else {}
+            name = body.get("model") or body["name"]
+            capabilities = self.models.get(name) or ["completion", *(["tools"] if self.tools else [])]
+            remote = {"remote_host": "https://cloud.invalid"} if name.endswith("cloud") else {}
             return {"capabilities": capabilities, "model_info": {"llama.context_length": 262144}} | remote
         if path == "/api/generate":
             assert "prompt" not in body

@@ -49,6 +49,12 @@ class ModelSelector:
             self._models.setdefault(name, model)
         return self._models[name]
 
+    async def verify(self, name: str) -> None:
+        """Raise ModelError for a name with no known provider, or with no key. No request is sent."""
+        model = await self.get(name)
+        if model.name != "builtin":
+            await LlmClient(model.name, self._config, self.process).route()
+
     def sync(self) -> None:
         """Forget the models, if the settings that they were made with have changed."""
         if self._made_with != (now := (self._config.model, dict(self._config.env))):

@@ -42,9 +42,8 @@ async def test_two_calls_at_index_0_then_stop_and_a_chunk_with_no_choices(bench,
         chunk({}, "stop"),
     ]
     with OpenAIEndpoint(Raw(events)) as endpoint:
-        chat = bench(endpoint)
-        await chat.ask()
-    assert [arguments["city"] for _, arguments in chat.ran] == ["Oslo", "Rome"]
+        turn = await bench(endpoint).ask()
+    assert [(call.arguments["city"], call.ok) for call in turn.calls] == [("Oslo", True), ("Rome", True)]
 
 
 @pytest.mark.parametrize("names", [(NAME[:9], NAME[9:]), (NAME, NAME), (NAME[:9], NAME)])
@@ -98,9 +97,8 @@ async def test_interleaved_calls_that_share_an_id_stay_apart(bench):
     starts = [call_chunk(index, "same", NAME, '{"city": ') for index in (0, 1)]
     ends = [call_chunk(1, arguments='"Rome"}'), call_chunk(0, arguments='"Oslo"}'), chunk({}, "tool_calls")]
     with OpenAIEndpoint(Raw(starts + ends)) as endpoint:
-        chat = bench(endpoint)
-        await chat.ask()
-    assert [arguments["city"] for _, arguments in chat.ran] == ["Oslo", "Rome"]
+        turn = await bench(endpoint).ask()
+    assert [(call.arguments["city"], call.ok) for call in turn.calls] == [("Oslo", True), ("Rome", True)]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from tests.endpoints import (
 from tests.models.bench import shared_loop
 from tests.support import write
 from tui_console.base.errors import UserError
+from tui_console.models.protocol import ModelError
 from tui_console.models.providers.known import KEY_VARIABLES, KEYED
 
 pytestmark = shared_loop
@@ -141,6 +142,8 @@ async def test_with_an_api_base_a_name_with_no_provider_is_openai_compatible(ben
 )
 async def test_a_model_that_cannot_be_reached_names_the_cause(bench, settings, cause):
     assert cause in (await bench(**settings).say("hi")).error
+    with pytest.raises(ModelError, match=cause):
+        await bench(**settings).models.verify(settings.get("name", "auto"))
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

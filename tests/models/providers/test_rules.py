@@ -54,7 +54,8 @@ async def test_a_turn_streams_reasons_calls_two_tools_and_counts_tokens(bench, p
         chat = bench(endpoint)
         turn = await chat.ask()
     assert turn.answer == "It rains."
-    assert chat.ran == [("weather.get_weather", {"city": "Oslo"}), ("system.get_time", {})]
+    assert [(call.tool, call.ok) for call in turn.calls] == [("weather.get_weather", True), ("system.get_time", True)]
+    assert dict(chat.ran) == {"weather.get_weather": {"city": "Oslo"}, "system.get_time": {}}
     assert (chat.streamed(), chat.streamed(Reasoning)) == ("Looking.It rains.", "Two things.")
     assert (turn.usage.input_tokens, turn.usage.output_tokens) == (200, 20)
     assert (turn.usage.cost > 0) == (provider not in (OpenAIEndpoint, OllamaEndpoint))

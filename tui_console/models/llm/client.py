@@ -38,11 +38,12 @@ DEPLOYMENT_HINT = (
 
 
 class RefusalError(ModelError):
-    """The provider refused a request before it sent anything."""
+    """A request came to nothing, for a reason that its caller may be able to mend."""
 
-    def __init__(self, message: str, kind: FailureKind) -> None:
+    def __init__(self, message: str, kind: FailureKind, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.kind = kind
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,7 @@ class LlmClient:
             self.was_down |= kind == "passing"
             pause = FIRST_PAUSE * 2**retries if failure["retry_after"] is None else failure["retry_after"]
             if kind not in WORTH_RETRYING or retries >= self._config.model.retries or pause > LONGEST_PAUSE:
-                raise RefusalError(message, kind)
+                raise RefusalError(message, kind, failure["retry_after"])
             emit(Note(f"{message} Trying again in {pause:.3g} s.", tell=pause > 2))
             await asyncio.sleep(pause)
             retries += 1

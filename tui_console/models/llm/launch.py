@@ -11,14 +11,11 @@ from tui_console.config import trust
 from tui_console.config.options import Options
 from tui_console.config.variables import expand, read_environment
 from tui_console.models.llm.messages import ChatAnswer, Event, Failed, LitellmRequest, ModelQuery, Names
-from tui_console.models.providers.known import keyed_model
+from tui_console.models.providers.known import QUIET, keyed_model
 from tui_console.process.on_demand import OnDemandProcess
 from tui_console.process.on_demand import ProcessError as ProcessError
 from tui_console.secrets.settings import without_secrets
 from tui_console.tools.tool import Json
-
-QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true", "LITELLM_MODE": "PRODUCTION"}
-"""Keeps litellm from fetching price lists and tokenizers, and from reading a .env of its own choosing."""
 
 
 class ModelProcess(OnDemandProcess):

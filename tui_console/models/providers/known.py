@@ -73,6 +73,8 @@ KEYED = {
 }
 """In the order that `auto` tries them."""
 
+QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true", "LITELLM_MODE": "PRODUCTION"}
+"""Keeps litellm from fetching price lists and tokenizers, and from reading a .env of its own choosing."""
 KEY_VARIABLES = frozenset(key for provider in KEYED.values() for key in provider.keys)
 OLLAMA = "ollama_chat"
 COMPATIBLE = "openai-compatible"

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from tui_console.config.config import Config
 from tui_console.config.tables.model import check_key
-from tui_console.models.llm.launch import QUIET
 from tui_console.models.protocol import ModelError
-from tui_console.models.providers.known import KEY_VARIABLES, KEYED, OLLAMA, keyed_model, ollama_address
+from tui_console.models.providers.known import KEY_VARIABLES, KEYED, OLLAMA, QUIET, keyed_model, ollama_address
 from tui_console.secrets.settings import without_secrets
 from tui_console.tools.tool import Json
 

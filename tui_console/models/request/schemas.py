@@ -148,7 +148,7 @@ class Adapted:
             fits = isinstance(value, _PLAIN.get(key, ())) and not (key in _NUMBERS and isinstance(value, bool))
             if fits and self._rules.takes(key, value):
                 node[key] = value
-            elif value is not None:
+            elif value not in (None, "", [], {}):
                 words.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
                 self._say(path, f"{key} moved into the description")
         description = rest.get("description") if isinstance(rest.get("description"), str) else ""

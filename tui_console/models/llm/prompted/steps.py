@@ -7,7 +7,7 @@ from functools import partial
 from itertools import takewhile
 
 from tui_console.base.text import letters
-from tui_console.models.llm.client import Completion
+from tui_console.models.llm.client import Completion, RefusalError
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.llm.prompted import prompt
 from tui_console.models.llm.written.binding import bind, find_tool
@@ -15,7 +15,7 @@ from tui_console.models.llm.written.finding import UNDECIDED, find_call, next_st
 from tui_console.models.llm.written.prose import Prose
 from tui_console.models.llm.written.reading import Written
 from tui_console.models.llm.written.syntax import UnreadableCallError
-from tui_console.models.protocol import Message, ModelError, Note, Reply, ToolRequest, Usage
+from tui_console.models.protocol import Message, Note, Reply, ToolRequest, Usage
 from tui_console.models.providers.rules import estimate_tokens
 from tui_console.models.request.history import as_text, result_text, write_call
 from tui_console.models.request.offer import Offer
@@ -74,7 +74,8 @@ async def reply(context: ReplyContext) -> Reply:
         emit(Note(f"Fed back to the model: {mistake}\nIt wrote: {completion.text[:1000]}"))
         transcript.say("assistant", completion.text)
         transcript.say("user", mistake)
-    raise ModelError(f"{context.client.name} made no usable reply in {TRIES} tries. It was last told: {mistake}")
+    message = f"{context.client.name} made no usable reply in {TRIES} tries. It was last told: {mistake}"
+    raise RefusalError(message, "bad_call")
 
 
 def _is_tool(name: str, offer: Offer) -> bool:
