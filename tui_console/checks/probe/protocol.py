@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from tui_console.checks.call_faults import STRAY_OUTPUT
 from tui_console.checks.probe.examiner import Examiner
-from tui_console.checks.probe.faults import STRAY_OUTPUT
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.server import INTERNAL_ERROR
 from tui_console.tools.tool import Json
