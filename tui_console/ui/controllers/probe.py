@@ -1,0 +1,77 @@
+"""Probes the user's tools in the background, and lists what it finds in the inspector."""
+
+import asyncio
+from importlib import import_module
+
+from tui_console.checks.findings import totals
+from tui_console.console.console import Console
+from tui_console.tools.events import Activity, Notice
+from tui_console.tools.tool import Tool
+from tui_console.ui.controllers.checks.lint import finding_blocks
+from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.rows import Group
+from tui_console.ui.controllers.sources.source_list import SourceList
+from tui_console.ui.controllers.tasks import Tasks
+from tui_console.ui.dialogs.question import agrees
+from tui_console.ui.keys import Handler, Handlers
+from tui_console.ui.lines.blocks import note, paragraphs, section
+
+
+class Probe(Controller):
+    def __init__(self, console: Console, tasks: Tasks, sources: SourceList, calls: CallList) -> None:
+        self._console = console
+        self._tasks = tasks
+        self._sources = sources
+        self._calls = calls
+        self._running: asyncio.Task[None] | None = None
+
+    def handlers(self) -> Handlers:
+        return {
+            "probe": Handler(lambda: self._start([], is_confirmed=False), self._is_idle),
+            "probe_selected": Handler(self._probe_selected, lambda: self._is_idle() and self._sources.row),
+        }
+
+    def _is_idle(self) -> bool:
+        return not self._running or self._running.done()
+
+    async def _probe_selected(self) -> None:
+        """Probe the tool or source under the cursor, and ask first where the command line would need `--yes`."""
+        if not (row := self._sources.row):
+            return
+        await asyncio.to_thread(import_module, "tui_console.checks.probe.run")
+        from tui_console.checks.probe.plan import reason_to_skip
+
+        tool = row.member if isinstance(row.member, Tool) else None
+        name = tool.id if tool else row.source.name
+        reason = reason_to_skip(row.source, tool)
+        if not reason or await agrees("Probe", f"{name} is skipped by default: {reason}. Call it with made-up values?"):
+            self._start([name], is_confirmed=bool(reason))
+
+    def _start(self, targets: list[str], is_confirmed: bool) -> None:
+        if self._is_idle():
+            self._running = self._tasks.start(lambda: self._probe(targets, is_confirmed))
+
+    async def _probe(self, targets: list[str], is_confirmed: bool) -> None:
+        emit = self._console.events.emit
+        await asyncio.to_thread(import_module, "tui_console.checks.probe.run")
+        from tui_console.checks.probe.plan import Plan
+        from tui_console.checks.probe.run import probe
+
+        try:
+            emit(Activity("probe", "probing"))
+            plan = Plan(targets, is_confirmed, is_beside_a_console=True)
+            report = await probe(
+                self._console.config.options, plan, lambda text: emit(Activity("probe", f"probing {text}"))
+            )
+        finally:
+            emit(Activity("probe", ""))
+        found = report.findings
+        summary = f"{totals(found)} in {report.checked}." if report.has_evidence else "Nothing could be probed."
+        page = [*(finding_blocks(found) or note(summary)), *section("Probed", paragraphs("\n".join(report.overview())))]
+        group = Group(f"probe: {totals(found).lower()}", lambda: {"Findings": lambda: page})
+        self._calls.add_group(group)
+        for call in (call for tool in report.tools for call in tool.failed_calls):
+            self._calls.add_call(group, call)
+        self._calls.reveal_row(group)
+        emit(Notice(f"Probe: {summary}", "warning" if found or not report.has_evidence else "info"))
