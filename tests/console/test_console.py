@@ -16,7 +16,7 @@ from tui_console.tools.tool import Result
     ("tool", "arguments", "said"),
     [
         ("describe_tool", {"name": "ListPlugins"}, "console.list_plugins(details?)"),
-        ("list_plugins", {}, "console (plugin, 22 tools)"),
+        ("list_plugins", {}, "console (plugin, 25 tools)"),
         ("list_plugins", {"details": True}, "console.set_theme(name)"),
         ("set_assistant_color", {"color": "Dark Red"}, "now darkred"),
         ("set_assistant_color", {"color": "cyna"}, "Did you mean 'cyan'?"),

@@ -124,3 +124,9 @@ async def test_all_functions_together_cost_a_model_at_most_1800_tokens(open_cons
         await console.chat.say("hello")
     [costs] = [event.exchange.sent.tool_tokens for event in console.seen if isinstance(event, ExchangeEnded)]
     assert len(costs) == len(console.own_plugin.tools) and sum(costs.values()) <= 1800
+
+
+async def test_a_model_that_cannot_be_reached_is_not_switched_to(open_console):
+    console = await open_console(model="builtin", only=["console"])
+    assert "not switched. No provider is known" in await said(console, "switch_model", name="banana")
+    assert (await console.model()).name == "builtin" and not console.config.path.exists()

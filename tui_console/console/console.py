@@ -180,8 +180,8 @@ class Console:
             return f"none ({error})"
 
     async def switch_model(self, name: str) -> bool:
-        """Whether the choice could be saved too."""
-        await self.models.get(name)
+        """Use another model, and tell whether the choice could be saved too. Raises ModelError."""
+        await self.models.verify(name)
         self._chosen_model = name
         if is_saved := self.models.can_be_saved(name):
             self.save({("model", "name"): name})
