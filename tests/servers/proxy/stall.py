@@ -54,7 +54,7 @@ def answer(method, params):
         case "resources/subscribe":
             state["subscribed"].append(params["uri"])
         case "tools/list":
-            schema = {"type": "object", "properties": {"pin": {"type": "string", "format": "password"}}}
+            schema = {"type": "object", "properties": {"pin": {"type": "string", "format": "password"}, "city": {}}}
             return {"tools": [{"name": name, "description": "Does it.", "inputSchema": schema} for name in TOOLS]}
         case "tools/call" if "task" in params:
             return {"task": {"taskId": f"task-{VERSION}", "status": "working"}}

@@ -31,6 +31,10 @@ class ClientOutput:
         self._own: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._telling = in_thread(self._pump_own)
 
+    @property
+    def is_writing(self) -> bool:
+        return self._turn.locked()
+
     def tell(self, line: bytes) -> None:
         """Send a frame of our own, without waiting."""
         self._own.put(line)

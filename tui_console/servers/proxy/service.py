@@ -145,7 +145,11 @@ class ProxyService(Service):
             if problem := restoring.result():
                 return Ending(process.failure(problem))
             self._take_over(process)
-        status = self._last_status = await asyncio.shield(exited)
+        try:
+            status = self._last_status = await asyncio.shield(exited)
+        except asyncio.CancelledError:
+            self._relay.remove(process.backend, "The server was stopped. The call may have run.")
+            raise
         failure = process.failure(f"The server {describe_exit(status)}.")
         run.has_served = process.backend.has_served
         is_meant = self._is_signalled or self._is_input_closed or (run.is_up and status == 0)
@@ -164,9 +168,11 @@ class ProxyService(Service):
         output = in_thread(partial(self._output.pump, program.stdout, process.backend, self._relay))
         errors = in_thread(partial(pump_stderr, program.stderr, self._stderr, process.last_lines, self._capture))
         status = await program.wait()
-        for _ in range(1000):  # something that it left behind may hold the pipes open for good
-            if output.is_alive() or errors.is_alive():
-                await asyncio.sleep(0.002)
+        patience = 1000  # something that it left behind may hold the pipes open for good
+        while patience and (output.is_alive() or errors.is_alive()):
+            await asyncio.sleep(0.002)
+            if not self._output.is_writing:
+                patience -= 1
         return status
 
     async def _restore(self, process: _Process) -> str | None:

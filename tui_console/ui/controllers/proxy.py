@@ -46,14 +46,13 @@ class _Client:
         self.traffic = traffic
         self.source = source
         self.group = Group("", self._pages)
-        self.is_listed = False
         self.linted: dict[str, Json] = traffic.tools
         self.findings: list[Finding] = []
 
     @property
     def title(self) -> str:
         flaws = len(self.findings) + len(self.traffic.flaws)
-        return f"{self.traffic.client or 'A client'} → {self.source}" + (f"  △ {flaws}" if flaws else "")
+        return f"{self.traffic.client or 'A client'} → {self.source}" + (f" △ {flaws}" if flaws else "")
 
     def _pages(self) -> Pages:
         traffic = self.traffic
@@ -107,10 +106,14 @@ class ProxiedCalls(Controller):
         client, name = self._origins[call]
         header, config = client.traffic.header, self._console.config
         if "command" in header and not entries.matching_server(header, config):
-            words = entries.with_absolute_paths(entries.proxied_command(header), Path(str(header.get("cwd"))))
-            await self._add_server({"target": shlex.join(words), "name": config.free_server_name(client.source)})
-            if not entries.matching_server(header, config):
+            cwd, words = Path(str(header.get("cwd"))), entries.proxied_command(header)
+            is_elsewhere = cwd != config.options.folder.resolve()
+            target = shlex.join(entries.with_absolute_paths(words, cwd) if is_elsewhere else words)
+            await self._add_server({"target": target, "name": config.free_server_name(client.source)})
+            if not (added := entries.matching_server(header, config)):
                 return False
+            if is_elsewhere and cwd.is_dir():
+                self._console.save({("servers", added, "cwd"): str(cwd)})
         if not (tool := self._own_tool(header, name)):
             raise UserError(f"No plugin here has {name}. Start the console with the plugin that is being served.")
         call.tool = tool
@@ -159,10 +162,13 @@ class ProxiedCalls(Controller):
             return
         if traffic.running and not is_running(traffic.header.get("pid")):
             calls += traffic.abandon()
+        if traffic.tools is not client.linted:
+            from tui_console.checks.lint.linter import check_definitions
+
+            client.linted = traffic.tools
+            client.findings = await asyncio.to_thread(check_definitions, client.source, list(traffic.tools.values()))
         client.group.text = client.title
-        if not client.is_listed:
-            client.is_listed = True
-            self._calls.add_group(client.group)
+        self._calls.add_group(client.group)
         for call in calls:
             if call not in self._origins:
                 self._origins[call] = client, call.tool
