@@ -52,7 +52,7 @@ class CheckFunctions:
 
         return Suite(self._console, all_functions)
 
-    @tool(destructive=True, examples=["save this as a test named refund", "keep this chat as a test called login"])
+    @tool(destructive=True)
     async def save_as_test(self, name: str) -> str:
         """Save this chat as a test scenario."""
         await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
@@ -61,7 +61,7 @@ class CheckFunctions:
         await self.suite.discover()
         return f"{wrote} The test does not run {', '.join(canned)}, and uses today's result." if canned else wrote
 
-    @tool(destructive=True, examples=["run my tests", "run all the scenarios", "test my tools", "rerun the test suite"])
+    @tool(destructive=True)
     async def run_tests(self) -> str:
         """Run the saved test scenarios."""
         if self._console.config.options.read_only:
@@ -75,7 +75,7 @@ class CheckFunctions:
             raise ToolError(text)
         return text
 
-    @tool(read_only=True, examples=["lint my tools", "check my tools for mistakes", "what is wrong with my server?"])
+    @tool(read_only=True)
     async def lint(self) -> str:
         """Find mistakes in the definitions of the user's tools."""
         await asyncio.to_thread(import_module, "tui_console.checks.lint.linter")

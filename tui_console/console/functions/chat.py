@@ -22,25 +22,25 @@ class ChatFunctions:
     def choices(self) -> dict[str, list[str]]:
         return {"switch_role": list(self._console.roles)}
 
-    @tool(examples=["clean up the display", "blank the terminal window"])
+    @tool
     def clear_console(self) -> str:
         """Clear the screen, so that the console window shows no text."""
         self._console.events.emit(ScreenCleared())
         return "Cleared the screen."
 
-    @tool(examples=["erase our chat and start over", "forget what I told you"])
+    @tool
     def clear_history(self) -> str:
         """Clear the chat history, so that the model forgets the conversation."""
         self._console.chat.clear_history()
         return "Cleared the history."
 
-    @tool(destructive=True, examples=["start a new conversation", "begin a fresh chat", "open a new session"])
+    @tool(destructive=True)
     def new_chat(self) -> str:
         """Start a new chat."""
         self._console.chat.start_new()
         return "Started a new chat."
 
-    @tool(destructive=True, examples=["save the conversation to notes.md", "write the transcript to chat.json"])
+    @tool(destructive=True)
     async def export_chat(self, ctx: Context, path: str = "chat.md") -> str:
         """Export this chat to a .md or .json file."""
         config = self._console.config
@@ -53,7 +53,7 @@ class ChatFunctions:
         write_atomic(file, await asyncio.to_thread(EXPORTS[file.suffix.lower()], transcript, config.secrets))
         return f"Wrote {file}."
 
-    @tool(examples=["use the model gpt-4o", "change the model to builtin", "talk to the llm mistral/mistral-small"])
+    @tool
     async def switch_model(self, ctx: Context, name: str) -> str:
         """Switch to another language model, by its litellm name."""
         await self._ask_before_sending(ctx, name)
@@ -63,7 +63,7 @@ class ChatFunctions:
             raise ToolError(f"The model was not switched. {error}") from error
         return f"The model is now {self._console.model_name}{'' if is_saved else ', until you quit'}."
 
-    @tool(examples=["use the role translator", "change the role to default", "become the translator"])
+    @tool
     async def switch_role(self, ctx: Context, name: str) -> str:
         """Switch to another role: a set of tools with a system message."""
         console = self._console
@@ -72,7 +72,7 @@ class ChatFunctions:
         console.switch_role(name)
         return "\n".join([f"The role is now {name}, with {await console.describe_model()}.", *console.check_names()])
 
-    @tool(destructive=True, examples=["exit", "close the console", "leave the app", "exit the program"])
+    @tool(destructive=True)
     def quit(self) -> str:
         """Quit the console."""
         if not self._console.is_interactive:

@@ -19,10 +19,7 @@ class HelpFunctions:
         self._console = console
         self._toolbox = console.toolbox
 
-    @tool(
-        read_only=True,
-        examples=["what can you do?", "how do I use this?", "help with tests", "show the keyboard shortcuts"],
-    )
+    @tool(read_only=True)
     async def help(self, topic: str = "") -> str:
         """Explain what this console can do, and its keys."""
         await self._toolbox.settle_after_launch()

@@ -18,25 +18,25 @@ class LookFunctions:
     def choices(self) -> dict[str, list[str]]:
         return {"set_theme": list(theme_files(self._console.config.options))}
 
-    @tool(examples=["make the console's notices magenta"])
+    @tool
     def set_system_prompt_color(self, color: Color) -> str:
         """Set the color of the system prompt: the marker and the console's notices."""
         self._set("system_prompt_color", color)
         return f"The system prompt color is now {color}."
 
-    @tool(examples=["color my input blue", "the text I type should be green"])
+    @tool
     def set_user_prompt_color(self, color: Color) -> str:
         """Set the color of the user prompt: the text that the user types."""
         self._set("user_prompt_color", color)
         return f"The user prompt color is now {color}."
 
-    @tool(examples=["make your answers gray", "print the model's responses in blue"])
+    @tool
     def set_assistant_color(self, color: Color) -> str:
         """Set the color of the assistant's output: its answers and replies."""
         self._set("assistant_color", color)
         return f"The assistant color is now {color}."
 
-    @tool(examples=["change the prompt to '$'"])
+    @tool
     def set_prompt_text(self, text: str) -> str:
         """Set the prompt marker: the text in front of the input."""
         if len(text) > MAX_PROMPT_LENGTH or "\n" in text or printable(text) != text:
@@ -46,7 +46,7 @@ class LookFunctions:
         self._set("prompt_text", text)
         return f"The prompt is now {text!r}."
 
-    @tool(examples=["use the dark theme", "turn on light mode"])
+    @tool
     def set_theme(self, name: str) -> str:
         """Switch the screen's theme."""
         themes = theme_files(self._console.config.options)
@@ -56,16 +56,13 @@ class LookFunctions:
         self._set("theme", found)
         return f"The theme is now {found}."
 
-    @tool(examples=["restore the default colors", "reset the appearance", "go back to the original look"])
+    @tool
     def reset_look(self) -> str:
         """Reset the theme, colors and prompt to their defaults."""
         self._save(dict.fromkeys(ConsoleSettings.model_fields))
         return "The theme, the colors and the prompt are back to their defaults."
 
-    @tool(
-        read_only=True,
-        examples=["which model am I using?", "what is the current theme?", "where is the config file?", "my role?"],
-    )
+    @tool(read_only=True)
     async def show_settings(self) -> str:
         """Show the current settings: model, role, theme, colors and config file."""
         console = self._console

@@ -15,7 +15,7 @@ class SourceFunctions:
         self._console = console
         self._toolbox = console.toolbox
 
-    @tool(read_only=True, examples=["which plugins and servers are loaded?", "what tools do you have?"])
+    @tool(read_only=True)
     def list_plugins(self, details: bool = False) -> str:
         """List the loaded plugins and MCP servers.
 
@@ -24,9 +24,7 @@ class SourceFunctions:
         """
         return "\n".join(self._describe(source, details) for _, source in sorted(self._toolbox.sources.items()))
 
-    @tool(
-        read_only=True, examples=["explain the function read_file", "what parameters does the get_weather tool take?"]
-    )
+    @tool(read_only=True)
     def describe_tool(self, name: str) -> str:
         """Give detailed information about one tool or function, and its parameters."""
         alike = [each for each in self._toolbox.tools if letters(name) in (letters(each.name), letters(each.id))]
@@ -35,7 +33,7 @@ class SourceFunctions:
         except UnknownToolError as error:
             raise ToolError(str(error)) from error
 
-    @tool(destructive=True, examples=["reload my plugin", "restart the server crm", "reconnect to the server"])
+    @tool(destructive=True)
     async def reload(self, name: str = "") -> str:
         """Reload a plugin or restart a server; all of the user's, if no name is given."""
         await self._toolbox.settle()
@@ -49,7 +47,7 @@ class SourceFunctions:
             await source.restart()
         return self._outcome("Reloaded", sources)
 
-    @tool(destructive=True, examples=["turn on the weather plugin", "activate the tool read_file", "switch crm on"])
+    @tool(destructive=True)
     async def enable(self, name: str) -> str:
         """Enable a plugin, server or tool."""
         source, named = self._find(name)
@@ -59,7 +57,7 @@ class SourceFunctions:
         await self._toolbox.settle()
         return f"Switched {named.id} on." if named else self._outcome("Switched on", [self._find(source.name)[0]])
 
-    @tool(examples=["turn off the weather plugin", "deactivate the tool kill_process", "switch the crm server off"])
+    @tool
     def disable(self, name: str) -> str:
         """Disable a plugin, server or tool."""
         source, named = self._find(name)
@@ -68,7 +66,7 @@ class SourceFunctions:
         self._console.toggle(source, named)
         return f"Switched {named.id if named else source.name} off."
 
-    @tool(destructive=True, examples=["connect to the MCP server http://localhost:8000/mcp", "add 'node server.js'"])
+    @tool(destructive=True)
     async def add_server(self, target: str) -> str:
         """Add an MCP server, by its command line or URL."""
         if "${" in target:
@@ -78,7 +76,7 @@ class SourceFunctions:
         await self._toolbox.settle()
         return self._outcome("Added", [source for name, source in self._toolbox.sources.items() if name not in before])
 
-    @tool(destructive=True, examples=["make a new plugin called notes", "scaffold a plugin named shop"])
+    @tool(destructive=True)
     async def new_plugin(self, name: str) -> str:
         """Create a new plugin file."""
         return f"Wrote {await self._console.plugins.new(name)}. It reloads each time that you save it."
