@@ -1,4 +1,4 @@
-"""Replays 200 recorded scenarios on one core and with `-n 2`, and lints 1,000 tools."""
+"""Replays 200 recorded scenarios on one core and with `-n 2`, and accepts a changed result in each."""
 
 import asyncio
 import subprocess
@@ -6,20 +6,17 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 
 from benchmarks.harness import scratch, show
 from tui_console.chat.conversation import Conversation
 from tui_console.checks.functions import CheckFunctions, all_functions
-from tui_console.checks.lint.linter import lint
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
 
 SCENARIOS = 200
-TOOLS = 1000
 CART = '''
 from tui_console import tool
 
@@ -79,25 +76,6 @@ def one_core() -> Iterator[None]:
         affinity(cores)
 
 
-async def time_lint() -> None:
-    tools = (
-        f'@tool\ndef read_{n}(key_{n}: str, limit: int = {n}) -> str:\n    """Read from store number {n}."""\n'
-        for n in range(TOOLS)
-    )
-    Path("many.py").write_text("\n".join(["from tui_console import tool", *tools]))
-    console = Console(Options(plugins=["many.py"], only=["many"]), Unattended())
-    console.start()
-    try:
-        await console.toolbox.settle()
-        assert len(console.offered) == TOOLS
-        for label in ("first time", "again"):
-            start = time.perf_counter()
-            await lint(console)
-            show(f"lint {TOOLS:,} tools, {label}", time.perf_counter() - start, "s")
-    finally:
-        await console.close()
-
-
 def main() -> None:
     with scratch() as folder:
         (folder / "plugins").mkdir()
@@ -107,7 +85,8 @@ def main() -> None:
         with one_core():
             show(f"replay {SCENARIOS} scenarios on one core, start-up included", SCENARIOS / replay(), "per s")
         show(f"replay {SCENARIOS} scenarios with -n 2, start-up included", SCENARIOS / replay("-n", "2"), "per s")
-        asyncio.run(time_lint())
+        (folder / "plugins" / "cart.py").write_text(CART.replace("return len(self.items)", "return -len(self.items)"))
+        show(f"accept a change in each of {SCENARIOS} scenarios, whole command", replay("--accept"), "s")
 
 
 if __name__ == "__main__":

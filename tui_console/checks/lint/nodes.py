@@ -60,6 +60,17 @@ def referred_to(reference: str, root: Json) -> Any:
     return None
 
 
+def text_in(data: Any) -> str:
+    """Joins every string in JSON data, keys included."""
+    texts, waiting = [], [data]
+    for item in waiting:
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, dict | list):
+            waiting += [*item, *item.values()] if isinstance(item, dict) else item
+    return "\n".join(texts)
+
+
 def join(place: str, name: str) -> str:
     return f"{place}.{name}" if place else name
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.checks.findings import Severity
-from tui_console.checks.lint.nodes import Node, nodes_of
+from tui_console.checks.lint.nodes import Node, nodes_of, text_in
 from tui_console.models.providers import rules as providers
 from tui_console.tools.tool import Json, Tool
 
@@ -79,6 +79,10 @@ class Definition:
     @property
     def annotations(self) -> Json:
         return self._get("annotations", dict) or {}
+
+    @cached_property
+    def text(self) -> str:
+        return text_in(self.data)
 
     @cached_property
     def is_too_deep(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tui_console.base.text import one_line
 from tui_console.checks.lint import wording
+from tui_console.checks.lint.nodes import text_in
 from tui_console.checks.lint.rule import Listing, Problem, rule
 from tui_console.tools.schema import problems
 from tui_console.tools.tool import Json
@@ -77,4 +78,4 @@ def injection(listing: Listing) -> Iterator[Problem]:
 
 
 def _text_beside_tools(listing: Listing) -> str:
-    return wording.text_in([listing.instructions, *(each for key, each in listing.listed.items() if key != "tools")])
+    return text_in([listing.instructions, *(each for key, each in listing.listed.items() if key != "tools")])

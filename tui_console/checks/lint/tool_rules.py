@@ -59,12 +59,12 @@ def costly(tool: Definition) -> Iterator[Problem]:
 
 @rule("hidden-text", "warning")
 def hidden_text(tool: Definition) -> Iterator[Problem]:
-    yield from wording.hidden_characters(wording.text_in(tool.data))
+    yield from wording.hidden_characters(tool.text)
 
 
 @rule("injection", "warning")
 def injection(tool: Definition) -> Iterator[Problem]:
-    yield from wording.aimed_at_model(wording.text_in(tool.data))
+    yield from wording.aimed_at_model(tool.text)
 
 
 @rule("missing-hints", "warning")

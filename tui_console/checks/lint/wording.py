@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
 from tui_console.base.text import one_line
 from tui_console.checks.lint.rule import Problem
@@ -27,17 +26,6 @@ _AIMED = re.compile(
 )
 MAX_LINE = 2000
 """A longer line is searched in parts, which keeps the time in step with the length."""
-
-
-def text_in(data: Any) -> str:
-    """Joins every string in JSON data, keys included."""
-    texts, waiting = [], [data]
-    for item in waiting:
-        if isinstance(item, str):
-            texts.append(item)
-        elif isinstance(item, dict | list):
-            waiting += [*item, *item.values()] if isinstance(item, dict) else item
-    return "\n".join(texts)
 
 
 def hidden_characters(text: str) -> Iterator[Problem]:

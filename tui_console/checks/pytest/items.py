@@ -27,18 +27,18 @@ MAX_MESSAGES = 5
 """How many different failures of a repeated scenario are shown."""
 
 
-class ScenarioFile(pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
-        try:
-            contenders = plan_of(self.config).contenders
-            scenario = self.config.stash.get(LOADED, {}).get(self.path) or load(self.path)
-            if not self.config.pluginmanager.has_plugin(NAME):
-                self.config.pluginmanager.register(Batch(self.config), NAME)
-        except (UserError, pytest.UsageError) as error:
-            raise self.CollectError(printable(str(error))) from error
-        for model in contenders:
-            name = self.path.name[: -len(SUFFIX)] + (f"[{model}]" if len(contenders) > 1 else "")
-            yield ScenarioItem.from_parent(self, name=name, job=(scenario, model))
+def collect(file: pytest.File) -> Iterator[pytest.Item]:
+    config = file.config
+    try:
+        contenders = plan_of(config).contenders
+        scenario = config.stash.get(LOADED, {}).get(file.path) or load(file.path)
+        if not config.pluginmanager.has_plugin(NAME):
+            config.pluginmanager.register(Batch(config), NAME)
+    except (UserError, pytest.UsageError) as error:
+        raise file.CollectError(printable(str(error))) from error
+    for model in contenders:
+        name = file.path.name[: -len(SUFFIX)] + (f"[{model}]" if len(contenders) > 1 else "")
+        yield ScenarioItem.from_parent(file, name=name, job=(scenario, model))
 
 
 class ScenarioItem(pytest.Function):

@@ -11,6 +11,8 @@ from tui_console.checks import SUFFIX
 if TYPE_CHECKING:
     from tui_console.checks.pytest.fixture import Driver
 
+NOT_INSTALLED = "tuiconsole is installed here without its dependencies. Run `tuiconsole test` from a whole install."
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("tuiconsole", f"scenarios (*{SUFFIX})").addoption
@@ -22,6 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--scenario-repeat", type=int, default=1, metavar="N", help="run each scenario N times")
     add("--scenario-min-pass", type=float, metavar="RATE", help="the share of each model's runs that must pass")
     add("--scenario-jobs", type=int, default=4, metavar="N", help="how many live runs go on at once")
+    add("--evals", action="store_true", help="also run *.eval.toml, which asks the model")
     for name in ("config", "api-base", "role"):
         add(f"--scenario-{name}", metavar="VALUE", help=f"as tuiconsole's --{name}")
     for name in ("plugin", "mcp", "only"):
@@ -33,12 +36,18 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "tuiconsole(**settings): what the tuiconsole fixture starts, as in a scenario")
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not file_path.name.lower().endswith(SUFFIX):
-        return None
-    from tui_console.checks.pytest.items import ScenarioFile
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        yield from pytest.importorskip(f"{__package__}.items", reason=NOT_INSTALLED).collect(self)
 
-    return ScenarioFile.from_parent(parent, path=file_path)
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    is_eval = file_path.name.lower().endswith(".eval.toml")
+    if is_eval and (parent.config.getoption("evals") or parent.session.isinitpath(file_path)):
+        from tui_console.checks.pytest.evals import EvalFile
+
+        return EvalFile.from_parent(parent, path=file_path)
+    return ScenarioFile.from_parent(parent, path=file_path) if file_path.name.lower().endswith(SUFFIX) else None
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
@@ -52,6 +61,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 @pytest.fixture
 def tuiconsole(request: pytest.FixtureRequest) -> "Iterator[Driver]":
     """Calls tools and chats, with a new chat and new plugin instances."""
+    pytest.importorskip(f"{__package__}.fixture", reason=NOT_INSTALLED)
     from tui_console.checks.pytest.fixture import Driver
     from tui_console.checks.pytest.session import Engine
 

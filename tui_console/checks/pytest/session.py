@@ -73,7 +73,8 @@ def plan_of(config: pytest.Config) -> RunOptions:
         only=given["only"],
     )
     switches = {name: given[name] for name in ("live", "update", "repeat", "strict", "min_pass", "jobs", "accept")}
+    is_for_evals_alone = config.getoption("evals") and not given["live"]  # only they can compare models then
     try:
-        return RunOptions(options, models=given["model"], **switches)
+        return RunOptions(options, models=given["model"][:1] if is_for_evals_alone else given["model"], **switches)
     except UserError as error:
         raise pytest.UsageError(str(error)) from error

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tui_console.base.errors import UserError
+from tui_console.checks.call_faults import error_in
 from tui_console.checks.scenarios.format.scenario import RESULT_KEYS, ExpectedCall, Outcome, Scenario, Step, load
 from tui_console.checks.scenarios.format.writing import store_keys
 from tui_console.checks.scenarios.recording.expectations import for_a_file, of_text
-from tui_console.checks.scenarios.running.matching import REFUSALS, data_forms, is_choice, pair, wrong_outcome
+from tui_console.checks.scenarios.running.matching import data_forms, is_choice, pair, wrong_outcome
 from tui_console.checks.scenarios.running.verdict import describe
 from tui_console.config.config import Config
 from tui_console.tools.call import Call
@@ -59,11 +60,7 @@ def changes_for(index: int, step: Step, calls: list[Call], config: Config) -> li
 def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
     result = call.result or Result()
     if result.failure:
-        return (
-            of_text(for_a_file(call, config), config.options.folder)
-            if expected.error and result.failure.kind in REFUSALS
-            else {}
-        )
+        return of_text(for_a_file(call, config), config.options.folder) if expected.error and not error_in(call) else {}
     keys: Json = {}
     for key in RESULT_KEYS:
         old = getattr(expected, key)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tui_console.base.text import pretty
+from tui_console.checks.call_faults import error_in
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, Outcome
 from tui_console.console.diff import diff_lines, shared_start
 from tui_console.secrets.masking import MASK
@@ -16,8 +17,6 @@ from tui_console.tools.tool import Result
 MAX_SHOWN = 2000
 """Characters of a value that a failure shows."""
 MAX_DIFF = 60
-REFUSALS = ("refused", "protocol")
-"""The kinds of failure by which a tool, or its server, says no."""
 INVALID_HINT = "\nTo expect that the call is refused before it is sent, write `invalid = true`."
 
 Pairs = list[tuple[ExpectedCall, Call]]
@@ -106,14 +105,10 @@ def wrong_outcome(expected: Outcome, call: Call) -> str | None:
     result = call.result or Result()
     if expected.error or expected.invalid:
         return _wrong_error(expected, call, result)
+    if expected.may_refuse and call.state in ("ok", "failed") and (fault := error_in(call)):
+        return beside("a sound result, or the tool's own refusal", fault.cause)
     if result.failure:
-        if expected.may_refuse and call.state == "failed" and result.failure.kind in REFUSALS:
-            return None
-        return beside(
-            "a result, or the tool's own refusal" if expected.may_refuse else "no error", result.failure.message
-        )
-    if expected.may_refuse and result.flaws:
-        return beside("a well-formed result", "\n".join(result.flaws))
+        return None if expected.may_refuse and call.state == "failed" else beside("no error", result.failure.message)
     images = [image.mime for image in result.images]
     if expected.result_images not in (None, images):
         return beside(f"the images {shown(expected.result_images)}", shown(images) if images else "no image")
