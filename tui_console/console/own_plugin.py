@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tui_console.api.context import Context
 from tui_console.api.requests import Confirm, ContextRequest
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import UserError
+from tui_console.base.files import read_toml
 from tui_console.plugin_host.protected_files import console_files
 from tui_console.plugin_host.requests import Requests
 from tui_console.plugin_host.worker.functions import Invocation, by_name, methods_of
@@ -17,7 +19,8 @@ from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Result, Tool
 from tui_console.tools.toolbox import Toolbox
 
-MAX_EXAMPLES = 8
+EXAMPLES = Path(__file__).parent / "functions" / "examples.toml"
+MAX_CHOICES = 8
 
 
 class OwnPlugin(ToolSource):
@@ -37,9 +40,9 @@ class OwnPlugin(ToolSource):
         self._requests = Requests(host, lambda: console_files(toolbox.config, ()))
         self._functions = by_name(function for each in objects for function in methods_of(self.name, each, {}))
         choices = {name: values for each in objects for name, values in getattr(each, "choices", dict)().items()}
-        self.set_ready(
-            _shortened(_with_choices(function.tool, choices.get(name))) for name, function in self._functions.items()
-        )
+        examples = read_toml(EXAMPLES)
+        tools = (replace(each.tool, examples=tuple(examples.get(name, ()))) for name, each in self._functions.items())
+        self.set_ready(_shortened(_with_choices(tool, choices.get(tool.name))) for tool in tools)
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
         async def request(message: ContextRequest) -> Any:
@@ -73,7 +76,7 @@ def _with_choices(tool: Tool, choices: list[str] | None) -> Tool:
 def _shortened(tool: Tool) -> Tool:
     """Spare a language model what it has no use for, such as the names of colors."""
     fields = {
-        name: {key: value for key, value in field.items() if key != "examples" or len(value) <= MAX_EXAMPLES}
+        name: {key: value for key, value in field.items() if key != "examples" or len(value) <= MAX_CHOICES}
         for name, field in tool.schema.get("properties", {}).items()
     }
     kept = {key: value for key, value in tool.schema.items() if key != "additionalProperties"}
