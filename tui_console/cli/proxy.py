@@ -18,13 +18,13 @@ def proxy_command(args: argparse.Namespace, options: Options) -> NoReturn:
         raise UserError(USAGE)
     if args.words:
         sys.modules.setdefault("ssl", cast(Any, None))  # asyncio does without it, and OpenSSL would take 4 MB
-    from tui_console.servers.proxy import service, targets
+    from tui_console.servers.proxy import service, upstream
 
     if args.server:
         from tui_console.cli.headless import require_trust
 
         require_trust(options)
-    server = targets.from_config(args.server, options) if args.server else targets.from_words(args.words)
+    server = upstream.from_config(args.server, options) if args.server else upstream.from_words(args.words)
     collector.resume(collector.FOR_THE_SCREEN)
     sys.setswitchinterval(0.0005)  # so that masking a capture never keeps a frame waiting for long
     status = service.run(server, args.capture)

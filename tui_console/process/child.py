@@ -26,7 +26,9 @@ class Process(ABC):
     """A running child and its three pipes."""
 
     def __init__(self, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> None:
-        self.stdin, self.stdout, self.stderr = stdin, stdout, stderr
+        self.stdin = stdin
+        self.stdout = stdout
+        self.stderr = stderr
         self._status: Future[int] = Future()
         self._status.set_running_or_notify_cancel()
 

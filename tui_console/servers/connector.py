@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from tui_console.config.config import Config, Entry
 from tui_console.config.tables.server import ServerSettings
-from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
+from tui_console.servers.client.catalog import ServerError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.library import Library
 from tui_console.servers.environment import command_of
@@ -71,12 +71,7 @@ class Connector:
         await self._library.load(remote=True)
         from tui_console.servers.transports.http import Remote
 
-        try:
-            return await asyncio.to_thread(Remote, link)  # the first one reads the system's certificates
-        except ServerError:
-            raise
-        except Exception as error:  # such as a URL or a certificate file that the HTTP client refuses
-            raise SetupError(f"Cannot connect: {type(error).__name__}: {error}") from error
+        return await asyncio.to_thread(Remote, link)  # the first one reads the system's certificates
 
 
 async def _hang_up(running: asyncio.Task[None]) -> None:

@@ -51,7 +51,8 @@ class ServerService(SourceService[Server]):
             super().show(state, failure, status)
 
     async def build(self) -> Failure | None:
-        link, self._build_failure = self._connector.context(self._server, self._server.entry), None
+        link = self._connector.context(self._server, self._server.entry)
+        self._build_failure = None
         if link.settings.build:
             self.show("starting", status="building")
             try:
@@ -71,7 +72,9 @@ class ServerService(SourceService[Server]):
 
         def on_listed(connection: "Connection") -> None:
             if not link.ended.done() and not listed.done():
-                server.connection, server.run, run.is_up = connection, run, True
+                server.connection = connection
+                server.run = run
+                run.is_up = True
                 listed.set_result(None)
             if not link.ended.done() and run.is_current:
                 server.show_catalog(self._build_failure)

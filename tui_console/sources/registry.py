@@ -66,7 +66,9 @@ class Registry:
 
     async def close(self) -> None:
         supervisors = [*self._leaving, *(service.supervisor for service in self.services.values())]
-        self._kinds, self._declared, self.services = (), {}, {}
+        self._kinds = ()
+        self._declared = {}
+        self.services = {}
         for supervisor in supervisors:
             supervisor.stop()
         for name in self.toolbox.starting:  # so that no call waits for it

@@ -185,7 +185,7 @@ class Supervisor:
             run = self._runs[task] = Run()
             began = time.monotonic()
             async with run.cleanup:
-                ending = await self._service.connect(run)
+                ending = await self._connect(run)
                 if not run.is_up:
                     delay = max(delay, FIRST_DELAY)
                 elif run.has_served or time.monotonic() - began > STEADY:
@@ -196,6 +196,14 @@ class Supervisor:
                     return
             await asyncio.sleep(delay)
             delay = min(max(2 * delay, FIRST_DELAY), LONGEST_DELAY)
+
+    async def _connect(self, run: Run) -> Ending:
+        try:
+            return await self._service.connect(run)
+        except Exception as error:  # or it would stay "starting" for good
+            return Ending(
+                Failure(f"It could not be started: {type(error).__name__}: {error}", kind="unavailable"), True
+            )
 
     def _will_retry(self, ending: Ending, delay: float, was_ever_up: bool) -> bool:
         """Decide whether there is another try, and show that."""

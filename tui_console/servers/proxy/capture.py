@@ -79,7 +79,8 @@ class Capture:
                 self._has_news.clear()
             with self._lock:
                 waiting, dropped = self._waiting, self._dropped
-                self._waiting, self._size, self._dropped = deque(), 0, 0
+                self._waiting = deque()
+                self._size = self._dropped = 0
             lines = [self._records.of_line(*entry) for entry in waiting]
             if dropped:
                 lines.append(self._records.of_gap(dropped))

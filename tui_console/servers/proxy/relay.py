@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tui_console.servers.client.messages import decode
+from tui_console.servers.proxy.client_state import ACKNOWLEDGED, LISTEN, ClientState
 from tui_console.servers.proxy.frames import encode, key, member
-from tui_console.servers.proxy.session import ACKNOWLEDGED, LISTEN, Session
 from tui_console.tools.tool import Json
 
 CANCELLED = "notifications/cancelled"
@@ -31,7 +31,7 @@ class Backend:
 class Relay:
     def __init__(self, tell_client: Callable[[bytes], object]) -> None:
         """`tell_client` takes the frames that are our own, and must not block."""
-        self.session = Session()
+        self.client = ClientState()
         self.has_answered = False
         """Whether any process has answered the client."""
         self._tell_client = tell_client
@@ -75,9 +75,9 @@ class Relay:
         with self._lock:
             self._backends.append(backend)
             self._current = backend
-            for stream in self.session.streams.values():
+            for stream in self.client.streams.values():
                 backend.send(encode(stream.request))
-            for notification in self.session.list_changes():
+            for notification in self.client.list_changes():
                 self._tell(notification)
             self._release_waiting()
 
@@ -102,7 +102,7 @@ class Relay:
             if backend is self._current:
                 self._current = self._cause = None
             for request in backend.requests.values():
-                self._tell(self.session.refusal(request, cause))
+                self._tell(self.client.refusal(request, cause))
             backend.requests.clear()
             for asker, _, shown in self._questions.values():
                 if asker is backend:
@@ -129,7 +129,7 @@ class Relay:
                 self._note_sent(backend, message)
         elif first.get("method") == CANCELLED:
             cancelled = key(member(first, "params", "requestId"))
-            self.session.streams.pop(cancelled, None)
+            self.client.streams.pop(cancelled, None)
             self._waiting = [
                 (text, held) for text, held in self._waiting if [key(one.get("id")) for one in held] != [cancelled]
             ]
@@ -149,11 +149,11 @@ class Relay:
         return None
 
     def _note_sent(self, backend: Backend, message: Json) -> None:
-        self.session.hear_client(message)
+        self.client.hear_client(message)
         method = message.get("method")
         if method == CANCELLED:
             cancelled = key(member(message, "params", "requestId"))
-            self.session.streams.pop(cancelled, None)
+            self.client.streams.pop(cancelled, None)
             backend.requests.pop(cancelled, None)
             self._check_idle(backend)
         elif method and method != LISTEN and "id" in message:
@@ -162,17 +162,17 @@ class Relay:
 
     def _refuse(self, message: Json, cause: str) -> None:
         if "id" not in message:
-            self.session.hear_client(message)
+            self.client.hear_client(message)
         elif message.get("method") == LISTEN:  # it is how the client will hear of the recovery
-            self.session.hear_client(message)
-            self._tell(self.session.acknowledge(self.session.streams[key(message["id"])]))
+            self.client.hear_client(message)
+            self._tell(self.client.acknowledge(self.client.streams[key(message["id"])]))
         elif "method" in message:
-            self._tell(self.session.refusal(message, cause))
+            self._tell(self.client.refusal(message, cause))
 
     def _hear(self, backend: Backend, message: Json) -> Json | None:
         method, identifier = message.get("method"), key(message.get("id"))
         if method == ACKNOWLEDGED:
-            return self.session.hear_acknowledgement(message)
+            return self.client.hear_acknowledgement(message)
         if method and "id" in message:
             is_taken = identifier in self._questions and self._questions[identifier][0] is not backend
             shown = message | {"id": f"{OWN_ID}{next(self._numbers)}"} if is_taken else message
@@ -185,13 +185,13 @@ class Relay:
         if on_answer := backend.own_requests.pop(identifier, None):
             on_answer(message)
             return None
-        if identifier in self.session.streams:
-            return self.session.hear_stream_end(message) if backend is self._current else None
+        if identifier in self.client.streams:
+            return self.client.hear_stream_end(message) if backend is self._current else None
         request = backend.requests.pop(identifier, {})
         self.has_answered |= "result" in message
         _follow_tasks(backend.tasks, request, message)
         self._check_idle(backend)
-        return self.session.hear_answer(request.get("method"), message)
+        return self.client.hear_answer(request.get("method"), message)
 
     def _withdraw(self, backend: Backend, cancellation: Json) -> Json | None:
         """Pass on that the server takes a question back, or ends a stream."""
@@ -202,7 +202,7 @@ class Relay:
                 if shown is not asked and isinstance(params := cancellation.get("params"), dict):
                     return cancellation | {"params": params | {"requestId": shown["id"]}}
                 return cancellation
-        return None if cancelled in self.session.streams and backend is not self._current else cancellation
+        return None if cancelled in self.client.streams and backend is not self._current else cancellation
 
     def _check_idle(self, backend: Backend) -> None:
         if backend.on_idle and not (backend.requests or backend.tasks):

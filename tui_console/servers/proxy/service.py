@@ -22,7 +22,7 @@ from tui_console.servers.proxy.capture import Capture
 from tui_console.servers.proxy.frames import encode, member
 from tui_console.servers.proxy.pumps import ClientOutput, in_thread, pump_client, pump_stderr
 from tui_console.servers.proxy.relay import Backend, Relay
-from tui_console.servers.proxy.targets import Target
+from tui_console.servers.proxy.upstream import Upstream
 from tui_console.servers.tracebacks import with_cause
 from tui_console.sources.supervisor import Ending, Run, Service, State, Supervisor
 from tui_console.tools.tool import Failure, Json
@@ -34,7 +34,7 @@ ENDING_SIGNALS, OTHER_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"), ("SI
 CANNOT_RUN = 127
 
 
-def run(server: Target, capture_path: Path | None) -> int:
+def run(server: Upstream, capture_path: Path | None) -> int:
     """Relay stdin and stdout until it is time to end. Returns the server's exit status, negative for a signal."""
 
     async def serve() -> int:
@@ -67,7 +67,7 @@ class _Process:
 
 
 class ProxyService(Service):
-    def __init__(self, server: Target, capture: Capture) -> None:
+    def __init__(self, server: Upstream, capture: Capture) -> None:
         self._server = server
         self._capture = capture
         self._loop = asyncio.get_running_loop()
@@ -177,17 +177,17 @@ class ProxyService(Service):
 
     async def _restore(self, process: _Process) -> str | None:
         """Repeat what the client has set up. Returns what went wrong, if anything."""
-        session, seconds = self._relay.session, self._server.start_timeout
-        if not (opening := session.opening):
+        client, seconds = self._relay.client, self._server.start_timeout
+        if not (opening := client.opening):
             return None
         answer = self._ask(process, *opening)
         if not (await asyncio.wait([answer], timeout=seconds))[0]:
             return f"The server gave no answer for {seconds:g} s."
         if opening[0] == "initialize" and "error" in answer.result():
             return f"The server refused the handshake: {member(answer.result(), 'error', 'message')}."
-        if session.is_initialized:
+        if client.is_initialized:
             process.input.write(encode({"method": "notifications/initialized"}))
-        if settings := [self._ask(process, *request) for request in session.settings]:
+        if settings := [self._ask(process, *request) for request in client.settings]:
             await asyncio.wait(settings, timeout=SETTINGS_WAIT)
         return None
 
@@ -205,7 +205,8 @@ class ProxyService(Service):
             self._note("The server was started again.")
         process.run.is_up = True
         process.run.begin_request()  # it ends once this process is no longer needed, and has answered everything
-        self._serving, self._is_down = process, False
+        self._serving = process
+        self._is_down = False
         self._relay.switch_to(process.backend)
         self._reader = self._reader or in_thread(self._read_client)
         if self._is_input_closed:

@@ -15,7 +15,7 @@ from tui_console.tools.tool import Json, Result
 MAX_OPEN, MAX_FLAWS = 1000, 50
 
 
-class _Request(NamedTuple):
+class _OpenRequest(NamedTuple):
     message: Json
     label: str
     time: float
@@ -36,7 +36,7 @@ class Traffic:
         """What the client and the server have said of themselves."""
         self.running: dict[Call, str] = {}
         """Each call that has not ended, with its tool's name."""
-        self._requests: dict[tuple[bool, str], _Request] = {}
+        self._requests: dict[tuple[bool, str], _OpenRequest] = {}
         self._aliases: dict[str, Call] = {}
         """The running calls, by the progress tokens, tasks and retries that refer to them."""
         self._latest: Call | None = None
@@ -74,7 +74,7 @@ class Traffic:
             label = f"{method} {member(params, 'name') or member(params, 'uri') or ''}".strip()
             summary = f"{label} #{number}"
             call = self._hear_request(method, message, record) if is_sent else self._only_running()
-            self._requests[is_sent, key(number)] = _Request(message, label, when, call)
+            self._requests[is_sent, key(number)] = _OpenRequest(message, label, when, call)
             if len(self._requests) > MAX_OPEN:
                 del self._requests[next(iter(self._requests))]
         else:
@@ -108,7 +108,7 @@ class Traffic:
             self._aliases[f"progress {token}"] = call
         return call
 
-    def _hear_answer(self, request: _Request | None, record: Json, message: Json) -> None:
+    def _hear_answer(self, request: _OpenRequest | None, record: Json, message: Json) -> None:
         result, method = message.get("result"), request and request.message["method"]
         if method in ("initialize", "server/discover") and result:
             self.introductions["Server"] = result

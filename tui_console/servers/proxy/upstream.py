@@ -14,7 +14,7 @@ from tui_console.servers.watched_files import WatchedFiles
 
 
 @dataclass(frozen=True)
-class Target:
+class Upstream:
     command: Command
     files: WatchedFiles
     secrets: Secrets
@@ -23,13 +23,13 @@ class Target:
     start_timeout: float = 120
 
 
-def from_words(words: list[str]) -> Target:
+def from_words(words: list[str]) -> Upstream:
     command, secrets = Command(words, _own_environment(), Path.cwd()), Secrets()
     secrets.learn({"args": words, "env": command.env})
-    return Target(command, WatchedFiles(words, command.cwd, watch=None), secrets)
+    return Upstream(command, WatchedFiles(words, command.cwd, watch=None), secrets)
 
 
-def from_config(name: str, options: Options) -> Target:
+def from_config(name: str, options: Options) -> Upstream:
     """Raises UserError."""
     from tui_console.config.config import Config
     from tui_console.servers.environment import command_of, files_of
@@ -51,7 +51,7 @@ def from_config(name: str, options: Options) -> Target:
     except ServerError as error:
         raise UserError(f"servers.{name}: {error}") from error
     start_timeout = settings.start_timeout or settings.timeout
-    return Target(command, files_of(settings, entry.base), config.secrets, name, settings.build, start_timeout)
+    return Upstream(command, files_of(settings, entry.base), config.secrets, name, settings.build, start_timeout)
 
 
 def _own_environment() -> dict[str, str]:

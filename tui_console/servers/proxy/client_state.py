@@ -11,7 +11,7 @@ LISTEN, ACKNOWLEDGED = "subscriptions/listen", "notifications/subscriptions/ackn
 
 
 @dataclass
-class Stream:
+class ListenStream:
     """A `subscriptions/listen` request, which stays open across reloads."""
 
     request: Json
@@ -25,10 +25,10 @@ class Stream:
         return {"method": method, "params": {"_meta": {f"{META}subscriptionId": self.request["id"]}, **params}}
 
 
-class Session:
+class ClientState:
     def __init__(self) -> None:
         self.is_initialized = False
-        self.streams: dict[str, Stream] = {}
+        self.streams: dict[str, ListenStream] = {}
         self._initialize: Json | None = None
         self._meta: Json | None = None
         """How the client introduces itself in each request, on a revision with no handshake."""
@@ -62,7 +62,7 @@ class Session:
             case "resources/unsubscribe":
                 self._settings.pop(subscription, None)
             case "subscriptions/listen" if "id" in message:
-                self.streams[key(message["id"])] = Stream(message)
+                self.streams[key(message["id"])] = ListenStream(message)
         if member(params, "_meta", f"{META}protocolVersion") and params:
             self._meta = {name: value for name, value in params["_meta"].items() if name.startswith(META)}
 
@@ -102,7 +102,7 @@ class Session:
         del self.streams[key(response.get("id"))]
         return response
 
-    def acknowledge(self, stream: Stream) -> Json:
+    def acknowledge(self, stream: ListenStream) -> Json:
         stream.is_acknowledged = True
         return stream.notification(ACKNOWLEDGED, notifications=self._changes(stream, self._lists))
 
@@ -127,5 +127,5 @@ class Session:
             }
         return {"id": request["id"], "error": {"code": -32603, "message": cause}}
 
-    def _changes(self, stream: Stream, lists: list[str]) -> Json:
+    def _changes(self, stream: ListenStream, lists: list[str]) -> Json:
         return {f"{name}ListChanged": True for name in stream.lists if name in lists}
