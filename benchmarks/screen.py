@@ -147,7 +147,7 @@ def big_results() -> None:
             show(f"20 MB result ({tool}), slowest key meanwhile", max(key_times(terminal, 60)), "ms")
         terminal.time("/big.small\r", "edition0.")
         terminal.time("\x1bOR", "Inspector")
-        terminal.time("p", "⚑")
+        terminal.time("p", "pinned")
         times = []
         for edition in range(1, 11):
             terminal.drain(1.5)

@@ -24,12 +24,14 @@ from tui_console.ui.controllers.checks.lint import Lint
 from tui_console.ui.controllers.checks.saving import SavingTests
 from tui_console.ui.controllers.checks.tests import Tests
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.evals import Evals
 from tui_console.ui.controllers.hints import Hints
 from tui_console.ui.controllers.inspector.call_actions import CallActions
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details
 from tui_console.ui.controllers.inspector.stored_pins import StoredPins
 from tui_console.ui.controllers.palette import Palette
+from tui_console.ui.controllers.probe import Probe
 from tui_console.ui.controllers.proxy import ProxiedCalls
 from tui_console.ui.controllers.questions import ScreenUser, ask_for_trust
 from tui_console.ui.controllers.settings.appearance import Appearance
@@ -104,6 +106,7 @@ class Session:
         turns = Turns(console, tasks, keymap, workbench)
         models = ModelActions(console, tasks, keymap)
         lint = Lint(console, tasks)
+        evals = Evals(console, tasks, keymap)
         sources = SourceList(console, tasks, keymap, workbench, details, lint, forms)
         servers = ServerActions(console, sources)
         proxied = ProxiedCalls(console, tasks, calls, details, sources, servers.add)
@@ -115,6 +118,7 @@ class Session:
             forms,
             turns,
             lint,
+            evals,
             sources,
             servers,
             proxied,
@@ -128,8 +132,9 @@ class Session:
             CallActions(console, tasks, calls, proxied.prepare),
             StoredPins(console, tasks),
             SavingTests(console, keymap, calls, proxied.prepare),
-            Tests(console, tasks, keymap, workbench, details, calls, forms),
+            Tests(console, tasks, keymap, workbench, details, calls, forms, evals),
             models,
+            Probe(console, tasks, sources, calls),
             PackageActions(console),
             PluginSettings(console, tasks, sources),
             Palette(console, tasks, keymap, workbench, self.handlers, forms, appearance, models),

@@ -1,11 +1,12 @@
 """Saves the chat, or one call, as a test."""
 
-from dataclasses import dataclass
+import asyncio
+from importlib import import_module
 
 from tui_console.checks.functions import CheckFunctions
 from tui_console.console.console import Console
 from tui_console.tools.call import Call
-from tui_console.tools.events import Event, Notice
+from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.inspector.call_actions import Prepare, on_chosen_call
@@ -15,18 +16,12 @@ from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.keys import Handler, Handlers, Keymap
 
 
-@dataclass(frozen=True)
-class TestSaved(Event):
-    """There is a new scenario file."""
-
-
 class SavingTests(Controller):
     def __init__(self, console: Console, keymap: Keymap, calls: CallList, prepare: Prepare) -> None:
         self._console = console
         self._keymap = keymap
         self._calls = calls
         self._prepare = prepare
-        self._recorder = CheckFunctions.of(console).recorder
 
     def handlers(self) -> Handlers:
         return {
@@ -35,16 +30,19 @@ class SavingTests(Controller):
         }
 
     async def _save(self, call: Call | None) -> None:
-        def write(values: Json) -> None:
+        await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
+        checks = CheckFunctions.of(self._console)
+        recorder = checks.recorder
+
+        async def write(values: Json) -> None:
             name, for_real = values["name"], values.get("run_for_real", False)
-            path = self._recorder.save_call(call, name, for_real) if call else self._recorder.save_chat(name, for_real)
-            self._console.events.emit(
-                Notice(f"Wrote {short_path(str(path))}. Press {self._keymap.label('run_tests')} to run the tests.")
-            )
-            self._console.events.emit(TestSaved())
+            path = recorder.save_call(call, name, for_real) if call else recorder.save_chat(name, for_real)
+            key = self._keymap.label("run_tests")
+            self._console.events.emit(Notice(f"Wrote {short_path(str(path))}. Press {key} to run the tests."))
+            await checks.suite.discover()
 
         fields: dict[str, str | Json] = {"name": "The file will be NAME.scenario.toml."}
-        if canned := self._recorder.would_can(call):
+        if canned := recorder.would_can(call):
             about = f"Run {', '.join(canned)} each time that the test runs. If not, the test uses today's result."
             fields["run_for_real"] = {"type": "boolean", "default": False, "description": about}
         title = f"Save {call.tool if call else 'this chat'} as a test"

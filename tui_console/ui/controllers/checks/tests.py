@@ -16,8 +16,8 @@ from tui_console.console.console import Console
 from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.tool import Location
 from tui_console.ui.controllers.checks.rows import MARKS, Grid, ScenarioRow, UntestedRow, scenario_page
-from tui_console.ui.controllers.checks.saving import TestSaved
 from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.evals import EvalRow, Evals, EvalsChanged
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details, Subject
 from tui_console.ui.controllers.inspector.pages import schema_page
@@ -52,6 +52,7 @@ class Tests(Controller):
         details: Details,
         calls: CallList,
         forms: ToolForms,
+        evals: Evals,
     ) -> None:
         self._console = console
         self._tasks = tasks
@@ -61,8 +62,9 @@ class Tests(Controller):
         self._details = details
         self._calls = calls
         self._forms = forms
+        self._evals = evals
         self._suite: Suite | None = None
-        """Made at first use, since reading scenarios takes a while to import."""
+        """None until it is first used, since it takes a while to import."""
 
     def handlers(self) -> Handlers:
         def failed() -> list["Entry"]:
@@ -70,7 +72,7 @@ class Tests(Controller):
 
         return {
             "run_tests": Handler(self._start),
-            "run_test": Handler(lambda: self._start([self._require_entry()]), lambda: self._entry),
+            "run_test": Handler(self._run_chosen, lambda: isinstance(self._view.current, ScenarioRow | EvalRow)),
             "run_failed_tests": Handler(lambda: self._start(failed()), failed),
             "accept_test": Handler(
                 lambda: self._tasks.start(self._accept), lambda: self._entry and self._entry.can_accept
@@ -83,12 +85,16 @@ class Tests(Controller):
             case Focused(self._view):
                 self._show_details()
                 self._tasks.soon(self._discover, 0)
-            case TestSaved() if self._suite:
-                self._tasks.soon(self._discover, 0)
+            case SuiteChanged():
+                self._suite = CheckFunctions.of(self._console).suite
+                self._tasks.soon(self._draw)
+            case EvalsChanged() | SourceChanged(renewed=False) if self._suite:
+                self._tasks.soon(self._draw)
             case Moved(self._view):
                 self._show_details()
             case SourceChanged(name, renewed=True) if self._suite:
                 self._tasks.spawn(lambda: self._rerun(name))
+                self._tasks.soon(self._draw)
             case Chosen(self._view, UntestedRow(tool=tool)):
                 self._tasks.spawn(lambda: self._forms.run(tool))
             case Chosen(self._view, ScenarioRow()) | Chosen(self._workbench.inspector.details, ItemRow()):
@@ -105,18 +111,17 @@ class Tests(Controller):
 
     async def _open_suite(self) -> "Suite":
         await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
-
-        def on_event(event: Event) -> None:
-            if isinstance(event, SuiteChanged | SourceChanged):
-                self._tasks.soon(self._draw)
-
-        if self._suite is None:
-            self._suite = CheckFunctions.of(self._console).suite
-            self._console.events.subscribe(on_event)
-        return self._suite
+        return CheckFunctions.of(self._console).suite
 
     async def _discover(self) -> None:
         await (await self._open_suite()).discover()
+        await self._evals.discover()
+
+    def _run_chosen(self) -> None:
+        if isinstance(row := self._view.current, EvalRow):
+            self._evals.start([row.path])
+        else:
+            self._start([self._require_entry()])
 
     def _start(self, entries: Sequence["Entry"] | None = None) -> None:
         async def run() -> None:
@@ -168,6 +173,7 @@ class Tests(Controller):
             ]
         folder = posixpath.commonpath([posixpath.dirname(entry.name) for entry in self._suite.entries] or [""])
         rows += [ScenarioRow(entry, folder) for entry in self._suite.entries]
+        rows += self._evals.rows()
         sources = self._console.toolbox.sources
         untested = [tool for tool in self._suite.untested if not sources[tool.source].bundled]
         untested.sort(key=lambda tool: sources[tool.source].kind)
@@ -194,6 +200,8 @@ class Tests(Controller):
                 key = self._keymap.label("accept_test")
                 pages = {"Test": lambda: scenario_page(entry, key)}
                 self._details.show(Subject(entry, lambda: pages, lambda: Location(str(entry.path))))
+            case EvalRow() as row:
+                self._details.show(row.subject)
             case UntestedRow(tool=tool):
                 self._details.show(Subject(tool.id, lambda: {"Tool": lambda: schema_page(tool)}, lambda: tool.location))
             case _:

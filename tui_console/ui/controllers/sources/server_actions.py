@@ -37,7 +37,7 @@ class ServerActions(Controller):
             "add_server": Handler(lambda: self.add({})),
             "edit_server": Handler(self._edit_server, self._is_configured),
             "remove_server": Handler(self._remove_server, self._is_configured),
-            "switch_revision": Handler(self._switch_revision, lambda: self._sources.server_row),
+            "switch_revision": Handler(self._switch_revision, self._has_table),
             "subscribe": Handler(
                 self._subscribe, lambda: (row := self._sources.server_row) and isinstance(row.member, Resource)
             ),
@@ -99,6 +99,10 @@ class ServerActions(Controller):
         if not self._sources.server_row:
             raise UserError("Choose a server in its pane first.")
         return self._sources.server_row
+
+    def _has_table(self) -> bool:
+        """A server object from a plugin's file has no settings of its own."""
+        return self._sources.server_row is not None and self._sources.server_row.source.section == "servers"
 
     def _is_configured(self) -> bool:
         row = self._sources.server_row
