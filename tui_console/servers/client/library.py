@@ -1,8 +1,9 @@
-"""Loads the mcp library, which takes most of a second, without holding up the event loop."""
+"""Loads the mcp library, which is slow to import, without holding up the event loop."""
 
 import asyncio
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from tui_console.base import collector
@@ -32,9 +33,26 @@ class Library:
 def _import(modules: tuple[str, ...]) -> None:
     """The library makes so many lasting objects that collections would stall the loop, and add much to the time."""
     with collector.paused() if modules[0] not in sys.modules else nullcontext():
-        for module in modules:
-            import_module(module)
+        with _lazy_library() if modules is _LOCAL else nullcontext():
+            for module in modules:
+                import_module(module)
         if modules is _LOCAL:
             import anyio
 
             anyio.run(anyio.sleep, 0)  # its backend would otherwise be imported on the loop, at its first use
+
+
+@contextmanager
+def _lazy_library() -> Iterator[None]:
+    """Any import of mcp loads all of it, with its server and every revision's types. Python 3.15 can put that off."""
+    if sys.version_info >= (3, 15):
+        mode, chosen = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] in ("mcp", "mcp_types"))
+        sys.set_lazy_imports("all")
+        try:
+            yield
+        finally:
+            sys.set_lazy_imports(mode)
+            sys.set_lazy_imports_filter(chosen)
+    else:
+        yield
