@@ -34,3 +34,4 @@ async def test_a_flood_of_log_messages_arrives_whole_and_so_does_the_result(conn
     console, _ = await connect(scripted())
     call = await console.toolbox.call("flood", {"lines": 3000})
     assert (call.result.text, len(call.logs)) == ("done", 3000)
+    assert sum(frame.summary == "notifications/message" for frame in call.frames) == 1000
