@@ -22,8 +22,9 @@ from tui_console.tools.tool import Json
 
 MAX_TEXT, MAX_ITEMS = 32 * 1024, 1000
 """How much of each string and array a recorded frame keeps. A call's result is kept whole."""
-MAX_LOG_FRAMES = 1000
-"""How many log messages in a row are kept as frames. The server's log has them all."""
+MAX_CHATTER = 1000
+"""How many log messages and progress reports in a row are kept as frames. The server's log has every message."""
+_CHATTER = ("notifications/message", "notifications/progress")
 
 Direction = Literal["sent", "received"]
 Send = Callable[[SessionMessage], Awaitable[None]]
@@ -57,7 +58,7 @@ class Wire:
         self._deliver, self.incoming = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._open: dict[tuple[Direction, str], _Request] = {}
         self._by_progress_token: WeakValueDictionary[str, Call] = WeakValueDictionary()
-        self._log_frames = 0
+        self._chatter = 0
 
     async def send(self, item: SessionMessage) -> None:
         body = item.message.model_dump(by_alias=True, exclude_unset=True)
@@ -69,10 +70,11 @@ class Wire:
     def receive(self, decoded: Decoded) -> None:
         for body in decoded.messages:
             number, method, params = body.get("id"), body.get("method"), _object(body.get("params"))
-            self._log_frames = self._log_frames + 1 if method == "notifications/message" else 0
-            if self._log_frames == MAX_LOG_FRAMES + 1:
-                self._link.note("The log messages that follow are only in the log.")
-            call = self._record("received", body) if self._log_frames <= MAX_LOG_FRAMES else None
+            self._chatter = self._chatter + 1 if method in _CHATTER else 0
+            if self._chatter == MAX_CHATTER + 1:
+                self._link.note("The log messages and progress reports that follow are left out here.")
+            is_kept = self._chatter <= MAX_CHATTER
+            call = self._record("received", body) if is_kept else self._notified("received", str(method), params)
             if not isinstance(method, str):
                 failed = body.get("error") is not None
                 self._answer(number, rpc_error(body["error"]) if failed else Answer(body["result"], decoded.flaws))
