@@ -10,16 +10,16 @@ from mcp import InvalidUriTemplate, UriTemplate, types
 from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 
 from tui_console.servers.client import content, handshake
-from tui_console.servers.client.answers import Answers
 from tui_console.servers.client.catalog import Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import explain, library_log
 from tui_console.servers.client.fields import Fields, type_name
-from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS
-from tui_console.servers.client.lists import Lists, attempt
-from tui_console.servers.client.rounds import Rounds
+from tui_console.servers.client.lists.pages import PROMPTS, RESOURCES, TEMPLATES, TOOLS
+from tui_console.servers.client.lists.subscriptions import Subscriptions
+from tui_console.servers.client.lists.tracker import ListTracker, attempt
+from tui_console.servers.client.questions.answers import Answers
+from tui_console.servers.client.questions.rounds import Rounds
 from tui_console.servers.client.session import Session
-from tui_console.servers.client.subscriptions import Subscriptions
 from tui_console.servers.client.tasks import Task, created_task
 from tui_console.servers.client.wire import Answer, Transport
 from tui_console.tools.call import Call, Progress
@@ -47,7 +47,7 @@ class Connection:
 
     catalog: Catalog
     _session: Session
-    _lists: Lists
+    _lists: ListTracker
     _subscriptions: Subscriptions
 
     def __init__(
@@ -150,7 +150,7 @@ class Connection:
     async def _stay_connected(self, name: str, transport: Transport, revision: str) -> None:
         self._session = session = Session(self.link, name, revision, self._answers.answer, self._hear)
         async with session.opened(transport):
-            self._lists = lists = Lists(self.link, session, self._tools_only, self._publish)
+            self._lists = lists = ListTracker(self.link, session, self._tools_only, self._publish)
             self._subscriptions = Subscriptions(
                 self.link, session, self._on_updated, lambda: lists.refresh(lists.kinds)
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields
-from tui_console.servers.client.rounds import Rounds, pauses
+from tui_console.servers.client.questions.rounds import Rounds, pauses
 from tui_console.servers.client.session import Session
 from tui_console.servers.client.wire import Answer, rpc_error
 

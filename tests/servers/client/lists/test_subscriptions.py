@@ -2,7 +2,7 @@
 
 from tests.servers.support import scripted
 from tests.support import until
-from tui_console.servers.client import subscriptions
+from tui_console.servers.client.lists import subscriptions
 from tui_console.tools.events import Notice
 
 

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from mcp import types
 from mcp.types.version import LATEST_MODERN_VERSION
 
-from tui_console.servers.client import listing
 from tui_console.servers.client.catalog import Catalog, ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.handshake import TASKS_EXTENSION
-from tui_console.servers.client.listing import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
+from tui_console.servers.client.lists import pages
+from tui_console.servers.client.lists.pages import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
 from tui_console.servers.client.session import Session
 from tui_console.tools.tool import Failure, Json
 
@@ -22,7 +22,7 @@ PAUSE = 0.1
 """Seconds between two fetches in a row, since a server may announce a change with every listing."""
 
 
-class Lists:
+class ListTracker:
     """`on_change` is called after each fetch but the first."""
 
     def __init__(
@@ -114,7 +114,7 @@ class Lists:
 
     async def _fetch(self, kind: Kind) -> None:
         known = set(_flaws(kind, self.listings[kind]))
-        self.listings[kind] = await listing.fetch(self._session, kind, self._link.source.name)
+        self.listings[kind] = await pages.fetch(self._session, kind, self._link.source.name)
         for flaw in _flaws(kind, self.listings[kind]):
             if flaw not in known:
                 self._link.log(flaw)

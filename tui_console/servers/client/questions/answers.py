@@ -11,7 +11,7 @@ from tui_console.config.tables.server import Capability
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
-from tui_console.servers.client.sampling import sample
+from tui_console.servers.client.questions.sampling import sample
 from tui_console.tools.call import Call
 from tui_console.tools.schema import defaults
 from tui_console.tools.tool import Json

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from tui_console.base.text import brief
-from tui_console.servers.client import content, definitions
+from tui_console.servers.client import content
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.lists import definitions
 from tui_console.tools.call import Call, new_id
 from tui_console.tools.host import HostError, SamplingMessage, SamplingRequest, ToolUse
 from tui_console.tools.tool import Json

@@ -4,7 +4,7 @@ import pytest
 
 from tests.servers.support import can, scripted, sent
 from tests.support import ScriptedUser
-from tui_console.servers.client import rounds
+from tui_console.servers.client.questions import rounds
 
 PAGE = {"mode": "url", "url": "https://shop.example/pay", "message": "Pay first."}
 WANTS_PAGE = {

@@ -4,8 +4,8 @@ import pytest
 
 from tests.servers.support import both_eras, can, scripted, sent
 from tests.support import until
-from tui_console.servers.client import definitions
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.lists import definitions
 
 
 async def test_only_a_tool_that_declares_itself_harmless_needs_no_approval(connect):

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from mcp import types
 
-from tui_console.servers.client.answers import Answers
 from tui_console.servers.client.catalog import ServerError, UnansweredError
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.questions.answers import Answers
 from tui_console.servers.client.wire import Answer
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json

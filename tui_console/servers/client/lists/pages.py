@@ -8,9 +8,9 @@ from typing import Any
 
 from mcp.shared.inbound import find_invalid_x_mcp_header
 
-from tui_console.servers.client import definitions
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields, type_name
+from tui_console.servers.client.lists import definitions
 from tui_console.servers.client.session import Session
 from tui_console.tools.tool import Tool
 
