@@ -3,6 +3,7 @@
 import asyncio
 import io
 import os
+from dataclasses import replace
 from typing import cast
 
 from tui_console.config.config import Entry
@@ -20,6 +21,7 @@ from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.command import Command
 from tui_console.servers.connector import Connector
+from tui_console.servers.environment import USUAL
 from tui_console.servers.server import Server
 from tui_console.servers.service import ServerService
 from tui_console.servers.transports.process import LocalProcess
@@ -43,7 +45,7 @@ class ServerObject(Server):
     def take_code(self, target: Target, launch: Launch) -> None:
         """Say what it runs. The reference to that stands where another server has its command."""
         self.target = target
-        self.launch = launch
+        self.launch = replace(launch, env=(*USUAL.items(), *launch.env))
         settings = ServerSettings(command=":".join([str(target.code), *target.members]))
         self.configure(Entry(settings, None, self._registry.toolbox.config.options.folder))
         self.location = target.location

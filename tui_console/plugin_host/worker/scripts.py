@@ -37,7 +37,7 @@ def import_plugin(importer: Importer, module: Module) -> tuple[ModuleType, list[
             return False
         if line := _run_until_an_agent_would(script, source):
             place = f"{os.path.basename(script.__file__ or '')} from line {line}"  # noqa: PTH119
-            notes[place] = 'it would run the agent or server. Put that under `if __name__ == "__main__":`.'
+            notes[place] = 'it would run an agent, a model or a server. Put that under `if __name__ == "__main__":`.'
         return True
 
     importer.run_script = run_script
@@ -93,5 +93,9 @@ def _runs_an_agent(statement: ast.stmt, names: dict[str, Any]) -> bool:
         called = names.get(node.func.id) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
         if inspect.isfunction(called) and called.__globals__ is names:
             words.update(called.__code__.co_names)
-    values = [names[word] for word in words if word in names] if words & _RUNS else []
-    return any(frameworks.is_agent(value) or mcp_server.is_server(value) for value in values)
+    return bool(words & _RUNS) and any(_is_run(word, names[word]) for word in words if word in names)
+
+
+def _is_run(name: str, value: Any) -> bool:
+    makes_an_agent = callable(value) and re.fullmatch(r"\w*Agent|create_\w*agent", name) is not None
+    return makes_an_agent or frameworks.asks_a_model(value) or mcp_server.is_server(value)

@@ -61,6 +61,10 @@ def is_agent(value: Any) -> bool:
     return any(adapter.holder(value) is Holder.AGENT for adapter in _adapters())
 
 
+def asks_a_model(value: Any) -> bool:
+    return any(adapter.asks_a_model(value) for adapter in _adapters())
+
+
 def is_tool_class(value: Any) -> bool:
     return isinstance(value, type) and any(issubclass(value, adapter.tool_classes) for adapter in _adapters())
 
@@ -92,7 +96,9 @@ def collect(source: str, values: dict[str, Any], context: Any, wait: Wait) -> tu
     entries = [entry for group in found.values() for entry in group]
     offers = [entry for entry in entries if isinstance(entry, Offer)]
     skips = [entry for entry in entries if isinstance(entry, Skip)]
-    skips = [skip for skip in skips if not any(_is_same(skip, offer) for offer in offers)]
+    skips = [skip for skip in skips if skip.origin is None or all(skip.origin is not o.origin for o in offers)]
+    if holders and not entries:
+        skips.append(Skip(holders[0][1], "it has no tools."))
     reasons = {skip.name: skip.reason for skip in reversed(skips)}
     return [_function(source, offer) for offer in offers], [f"{name}: {reasons[name]}" for name in reversed(reasons)]
 
@@ -112,13 +118,16 @@ def _new_entries(entries: list[Offer | Skip], found: dict[str, list[Offer | Skip
             continue
         if isinstance(entry, Skip) or names.setdefault(entry.name, entry) is entry:
             kept.append(entry)
-        elif entry.code is None or entry.code != names[entry.name].code:
+        elif not _is_same(entry, names[entry.name]):
             kept.append(Skip(f"{entry.name} of {holder}", f"another tool has its name. Load {holder} by itself."))
     return kept
 
 
-def _is_same(skip: Skip, offer: Offer) -> bool:
-    return skip.origin is not None and skip.origin is offer.origin
+def _is_same(one: Offer, other: Offer) -> bool:
+    """Tell whether two tools of one name are the same function, wrapped twice."""
+    if one.code and other.code:
+        return bool(one.code == other.code)
+    return (one.description, one.schema) == (other.description, other.schema)
 
 
 def _has_instance(kind: type, values: dict[str, Any], found: dict[str, list[Offer | Skip]]) -> bool:

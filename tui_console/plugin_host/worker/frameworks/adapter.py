@@ -1,6 +1,7 @@
 """What each framework's adapter provides, and what they share."""
 
 import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any, ClassVar, get_args
 
 from tui_console.api.tools import ToolError
 from tui_console.plugin_host.worker.functions import Invocation
+from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.plugin_host.worker.members import home_of
 from tui_console.plugin_host.worker.signatures import hint_of, parts_of
 from tui_console.tools.tool import Json
@@ -64,6 +66,11 @@ class Adapter(ABC):
     def holder(cls, value: Any) -> Holder | None:
         return next((holder for kind, holder in cls.holders.items() if issubclass(type(value), kind)), None)
 
+    @classmethod
+    def asks_a_model(cls, value: Any) -> bool:
+        """Tell whether running a value would send a request to a language model."""
+        return cls.holder(value) is Holder.AGENT
+
     @abstractmethod
     def offers(self, value: Any) -> AsyncIterator[Offer | Skip]:
         """List the tools in a value that `holder` has recognized."""
@@ -89,10 +96,15 @@ class Adapter(ABC):
         where = f"under [plugins.{self.source}] in config.toml"
         if not isinstance(wanted, type) or wanted in (type(None), Any, object):
             return f'it needs {needs}. Add context = "module:NAME" or "module:factory()" {where}.'
+        module = home_of(wanted) if wanted.__module__.startswith("_plugin_") else wanted.__module__
         if takes_no_arguments(wanted):
-            return f'it needs {needs}. Add context = "{home_of(wanted)}:{wanted.__qualname__}()" {where}.'
-        line = f'context = "{home_of(wanted) if wanted.__module__ != "builtins" else "module"}:make_context()"'
-        return f"it needs {needs}. Write a function that returns a {wanted.__name__}, and add {line} {where}."
+            return f'it needs {needs}. Add context = "{module}:{wanted.__qualname__}()" {where}.'
+        line = f'context = "{module if is_authors(_file_of(wanted)) else "module"}:make_context()"'
+        return f"it needs {needs} of type {wanted.__name__}. Write a function that returns one, and add {line} {where}."
+
+
+def _file_of(kind: type) -> str:
+    return getattr(sys.modules.get(kind.__module__), "__file__", None) or "<built in>"
 
 
 def hints(function: Any) -> dict[str, Any]:

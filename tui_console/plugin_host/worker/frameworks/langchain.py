@@ -22,6 +22,9 @@ from tui_console.plugin_host.worker.functions import Invocation
 from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.tools.tool import Json, Result
 
+_MODELS = ("BaseLanguageModel", "RunnableBinding", "RunnableSequence", "Pregel")
+"""A model, one with tools bound to it, a chain and a graph. They go by name, since importing them is slow."""
+
 
 class LangChain(Adapter):
     """The context is a run's `context`. Its keys or attributes also fill injected arguments, state and config."""
@@ -39,6 +42,11 @@ class LangChain(Adapter):
     def holder(cls, value: Any) -> Holder | None:
         is_agent = issubclass(type(value), Runnable) and (_tool_nodes(value) or _listed_tools(value))
         return super().holder(value) or (Holder.AGENT if is_agent else None)
+
+    @classmethod
+    def asks_a_model(cls, value: Any) -> bool:
+        has_model = any(base.__name__ in _MODELS for base in type(value).__mro__)
+        return has_model or super().asks_a_model(value)
 
     async def offers(self, value: Any) -> AsyncIterator[Offer | Skip]:
         if isinstance(value, BaseTool | BaseToolkit):

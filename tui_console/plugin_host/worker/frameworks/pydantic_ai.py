@@ -1,4 +1,4 @@
-"""pydantic-ai: agents, toolsets and tools.
+"""pydantic-ai: agents, capabilities, toolsets and tools.
 
 The author's agent really runs, but on a scripted model that only looks at the tools, or calls one and reads its result.
 """
@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, RunContext, Tool
 from pydantic_ai.agent import AbstractAgent
-from pydantic_ai.capabilities import HandleDeferredToolCalls
+from pydantic_ai.capabilities import AbstractCapability, HandleDeferredToolCalls
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
-from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
+from pydantic_ai.toolsets import AbstractToolset, CombinedToolset, FunctionToolset
 
 from tui_console.api.tools import Image, ToolError
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip
@@ -31,29 +31,35 @@ class _Finished(Exception):
 
 
 class PydanticAI(Adapter):
-    holders: ClassVar = {AbstractAgent: Holder.AGENT, AbstractToolset: Holder.TOOLSET, Tool: Holder.TOOL}
+    holders: ClassVar = {
+        AbstractAgent: Holder.AGENT,
+        AbstractCapability: Holder.TOOLSET,
+        AbstractToolset: Holder.TOOLSET,
+        Tool: Holder.TOOL,
+    }
 
     async def offers(self, value: Any) -> AsyncIterator[Offer | Skip]:
-        toolsets = _toolsets(value)
-        deps_type = value.deps_type if isinstance(value, AbstractAgent) else None
-        lacks_deps = self.context is None and deps_type not in (None, type(None), object)
-        is_whole = isinstance(value, AbstractAgent) and not lacks_deps  # else its instructions may need the deps
-        agent = value if is_whole else Agent(toolsets=toolsets)
-        unseen = _declared(toolsets)
+        agent = _as_agent(value)
+        deps_type = agent.deps_type
+        lacks_deps = self.context is None and deps_type not in (type(None), object)
+        unseen = _declared(agent.toolsets)
+        if lacks_deps:  # its instructions and hooks may need them too
+            agent = Agent(toolsets=agent.toolsets)
         try:
-            definitions = await self._run(agent, _read_tools)
+            request = await self._run(agent, _read_request)
         except Exception as error:
-            if self.context is not None:
-                raise
-            for tool in unseen or [value]:
-                name = getattr(tool, "name", None) or type(tool).__name__
-                yield Skip(
-                    name,
-                    f"listing raised {type(error).__name__}: {error}. Perhaps {self.context_cure(deps_type)}",
-                    tool,
-                )
+            for part in _parts(value):  # so that one server that is down, say, costs no other tool
+                async for entry in self.offers(part):
+                    yield entry
+            if not _parts(value):
+                cause = f"listing it raised {type(error).__name__}: {error}"
+                needs_deps = self.context is None and "NoneType" in cause
+                name = getattr(value, "name", None) or type(value).__name__
+                yield Skip(name, self.context_cure(deps_type) if needs_deps else cause, value)
             return
-        for definition in definitions:
+        for native in request.native_tools:
+            yield Skip(native.kind, "it is a native tool, which a model's provider runs.")
+        for definition in request.function_tools:
             tool = _take_declaration(definition, unseen)
             if definition.kind == "external":
                 yield Skip(definition.name, "it is an external tool, which your application runs.", tool)
@@ -108,14 +114,22 @@ class PydanticAI(Adapter):
         raise ToolError("The agent ended its run before the tool had answered.")
 
 
-def _read_tools(_: list[Any], info: Any) -> ModelResponse:
-    raise _Finished(info.function_tools)
+def _read_request(_: list[Any], info: Any) -> ModelResponse:
+    raise _Finished(info.model_request_parameters)
 
 
-def _toolsets(value: Any) -> list[Any]:
-    if isinstance(value, AbstractAgent):
+def _as_agent(value: Any) -> Any:
+    if isinstance(value, AbstractCapability):
+        return Agent(capabilities=[value])
+    if isinstance(value, AbstractToolset):
+        return Agent(toolsets=[value])
+    return Agent(tools=[value]) if isinstance(value, Tool) else value
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, AbstractAgent | CombinedToolset):
         return list(value.toolsets)
-    return [FunctionToolset([value]) if isinstance(value, Tool) else value]
+    return list(value.tools.values()) if isinstance(value, FunctionToolset) else []
 
 
 def _declared(toolsets: list[Any]) -> list[Any]:

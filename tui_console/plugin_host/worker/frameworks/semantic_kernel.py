@@ -16,6 +16,8 @@ from tui_console.plugin_host.worker.functions import Invocation
 
 _PLUGIN = "plugin"
 """The framework wants a plugin's name. In the console, the source's name takes its place."""
+_RESERVED = ("kernel", "service", "execution_settings", "arguments")
+"""The framework fills parameters of these names itself, whatever a model sends."""
 
 
 class SemanticKernel(Adapter):
@@ -35,15 +37,19 @@ class SemanticKernel(Adapter):
         given = self.context if isinstance(self.context, dict) else {}
         for function in _functions(value):
             shown = kernel_function_metadata_to_function_call_format(function.metadata)["function"]
-            hidden = {each.name for each in function.parameters if each.is_required} - {
-                *shown["parameters"]["required"]
-            }
-            if missing := hidden - {"kernel", "service", "execution_settings", "arguments", *given}:
+            schema = _without_reserved(shown["parameters"])
+            hidden = {each.name for each in function.parameters if each.is_required} - set(schema["required"])
+            if missing := hidden - {*_RESERVED, *given}:
                 yield Skip(function.name, self.context_cure(needs=f"a dict with {', '.join(sorted(missing))}"))
                 continue
             invoke = partial(_call, function, kernel, given)
             code = getattr(function, "method", None)
-            yield Offer(function.name, shown["description"], shown["parameters"], invoke, function, code)
+            yield Offer(function.name, shown["description"], schema, invoke, function, code)
+
+
+def _without_reserved(schema: dict[str, Any]) -> dict[str, Any]:
+    properties = {name: field for name, field in schema["properties"].items() if name not in _RESERVED}
+    return schema | {"properties": properties, "required": [name for name in schema["required"] if name in properties]}
 
 
 def _is_marked(member: Any) -> bool:
