@@ -3,6 +3,7 @@
 import asyncio
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from tui_console.sources.supervisor import Run
 from tui_console.tools.events import Activity
 from tui_console.tools.tool import Failure, Location
 
+SETTLING = 1.0
+"""Seconds after its load by which a worker has imported what its libraries put off until their first use."""
 MAX_STALE = 2
 """After this many loads in a row that had to be repeated without preloaded libraries, none are preloaded again."""
 
@@ -52,6 +55,7 @@ class Loader:
         self._on_found = on_found
         self._libraries: list[str] = []
         self._stale_loads = 0
+        self._warming: asyncio.Task[None] | None = None
         self._loads = 0
         """How many of its loads are under way."""
         self._checksums: dict[Path, int | None] = {}
@@ -60,6 +64,8 @@ class Loader:
     async def load(self, run: Run, targets: Sequence[Target]) -> Loaded:
         """Raises what `explain` takes. The worker ends with the run."""
         run.cleanup.callback(self._tidy)
+        if self._warming:
+            self._warming.cancel()
         self._loads += 1
         try:
             return await self._load(run, targets)
@@ -83,7 +89,8 @@ class Loader:
                 if await self._learn_libraries(link):
                     break
             await link.close()
-        self.recipe = cold.preloading(self._libraries)
+        if self._may_preload:
+            self._warming = asyncio.create_task(self._warm_up(link, cold))
         for target, found in plugins.items():
             if run.is_current and not isinstance(found, Failure):
                 self._on_found(target, list(found))
@@ -120,16 +127,30 @@ class Loader:
             edited = {recipe for recipe, is_bundled in in_use if not is_bundled}
             self._workers.launcher.tidy({recipe for recipe, _ in in_use}, edited)
 
+    @property
+    def _may_preload(self) -> bool:
+        is_edited = self._registry.watcher.enabled and not any(source.bundled for source in self._service.sources)
+        return is_edited and self._stale_loads < MAX_STALE
+
+    async def _warm_up(self, link: WorkerClient, cold: Recipe) -> None:
+        """Start a spare with the libraries that a worker has imported, once it has had time for its first work."""
+        await asyncio.wait([link.ended], timeout=SETTLING)
+        with suppress(WorkerGoneError):
+            self._libraries = (await link.ask(protocol.GetImports())).libraries
+        if self._service in self._registry.services.values() and not self._loads:
+            self.recipe = cold.preloading(self._libraries)
+            self._tidy()
+
     async def _learn_libraries(self, link: WorkerClient) -> bool:
         """Find out what to preload for the next save. Return whether this load may stand."""
-        if not self._registry.watcher.enabled or any(source.bundled for source in self._service.sources):
+        if not self._may_preload:
             return True
         imports = await link.ask(protocol.GetImports())
         if imports.is_stale and self.recipe:
             self._workers.launcher.retire(self.recipe)
         if self._libraries:
             self._stale_loads = self._stale_loads + 1 if imports.is_stale else 0
-        self._libraries = [] if imports.is_stale or self._stale_loads >= MAX_STALE else imports.libraries
+        self._libraries = [] if imports.is_stale else imports.libraries
         return not imports.is_stale
 
     async def _find_interpreter(self, targets: Sequence[Target]) -> Interpreter:

@@ -85,7 +85,7 @@ class WorkerClient:
         pending = self._pending[ticket] = _Pending(log or self._log, call, asyncio.Event())
         try:
             answer = await self._send(request, ticket, near, on_event)
-            if not self._printing.done():
+            if not self._printing.done() and not isinstance(request, protocol.GetImports):
                 await pending.printed_all.wait()
         except (RemoteError, TypeError, ValueError) as error:  # too large to send, or not JSON
             raise StartError(str(error), location=near) from error

@@ -90,6 +90,8 @@ class Worker:
                 value = await self._call(request, ticket, emit)
             case protocol.AwaitEnd():
                 await self._await_end(request.ticket)
+            case protocol.GetImports():
+                value = self._preloader.report(self._packages)
             case protocol.SendToServer(text) if self._server:
                 self._server.send(text)
             case protocol.Serve(plugin):
@@ -107,8 +109,6 @@ class Worker:
         match request:
             case protocol.Load():
                 return self._load(request)
-            case protocol.GetImports():
-                return self._preloader.report(self._packages)
             case protocol.Configure(plugin, settings):
                 return self._plugins[plugin].configure(settings)
             case protocol.Start(plugin, name, context):

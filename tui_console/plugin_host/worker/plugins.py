@@ -108,7 +108,9 @@ def _plain_functions(name: str, value: Any, skipped: list[str]) -> list[tuple[st
         return []
     names = [key for key, member in vars(kind).items() if inspect.isroutine(member) and not key.startswith("_")]
     if kind.__module__ == "builtins" or not names:
-        skipped.append(f"{name}: a {kind.__name__} is no tool of a known framework, and has no methods to offer.")
+        skipped.append(
+            f"{name}: its type, {kind.__name__}, is no tool of a known framework, and has no methods to offer."
+        )
         return []
     return [(key, getattr(value, key), UNMARKED) for key in names]
 

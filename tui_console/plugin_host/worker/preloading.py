@@ -4,7 +4,6 @@ import os
 import sys
 import sysconfig
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from importlib import import_module
@@ -15,8 +14,8 @@ from typing import Any
 from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.plugin_host.worker.protocol import PRELOAD_VARIABLE, Imports
 
-WORTH_IT = 0.1
-"""A load that takes fewer seconds of CPU time gains too little for the memory of a process that waits."""
+MIN_MODULES = 150
+"""Fewer new modules than this import too quickly to be worth the memory of a process that waits."""
 
 
 class Preloader:
@@ -30,10 +29,9 @@ class Preloader:
         self._has_threads = threading.active_count() > 1
         self._environment = dict(os.environ)
         self._imported: list[str] = []
-        self._began = 0.0
+        self._ready_made = len(sys.modules)
 
     def begin(self) -> None:
-        self._began = time.process_time()
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
@@ -49,7 +47,7 @@ class Preloader:
         modules = {name: sys.modules[name] for name in self._imported if name in sys.modules}
         new = [name for name, module in modules.items() if _is_library(vars(module))]
         new = [name for name in new if name.partition(".")[0] not in own]
-        is_slow = time.process_time() - self._began > WORTH_IT
+        is_slow = len(sys.modules) - self._ready_made >= MIN_MODULES
         is_stale = self._has_threads or self._packages != _last_install() or self._were_misled()
         return Imports([*self._modules, *new] if is_slow else self._modules, bool(self._modules) and is_stale)
 
