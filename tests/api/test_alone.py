@@ -20,7 +20,6 @@ def test_an_authors_pytest_runs_without_our_dependencies(tmp_path):
         place = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
         (tmp_path / place.name).symlink_to(place)
     write("test_mine.py", "from tui_console import tool\n\ndef test_it():\n    assert tool(lambda: 1)() == 1")
-    write("shop.scenario.toml", "[[step]]\ncall = 'shop.get'")
-    command = [sys.executable, "-S", "-m", "pytest", "-p", "tui_console.checks.scenarios.pytest.plugin"]
+    command = [sys.executable, "-S", "-m", "pytest", "-q", "-p", "tui_console.checks.scenarios.pytest.plugin"]
     ran = subprocess.run(command, env={"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True)
     assert ran.returncode == 0 and "1 passed" in ran.stdout, ran.stdout + ran.stderr

@@ -4,7 +4,6 @@ from library import BOOKS, Member
 from semantic_kernel import Kernel
 from semantic_kernel.functions import kernel_function
 
-
 FromKernel = Annotated[Kernel, {"include_in_function_choices": False}]
 
 

@@ -5,11 +5,12 @@ The console depends on none of them. An adapter is imported only once the author
 
 import inspect
 import sys
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from tui_console.api.tools import MARK, Mark
+from tui_console.api.tools import MARK, Mark, ToolError
 from tui_console.plugin_host.worker.failures import locate
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip
 from tui_console.plugin_host.worker.functions import Function, marked
@@ -27,7 +28,18 @@ ADAPTERS = {
 
 
 def _adapters() -> list[type[Adapter]]:
-    return [import_module(f"{__name__}.{file}").ADAPTER for sign, file in ADAPTERS.items() if sign in sys.modules]
+    found = [_import_adapter(file) for sign, file in ADAPTERS.items() if sign in sys.modules]
+    return [adapter for adapter in found if not isinstance(adapter, ImportError)]
+
+
+@cache
+def _import_adapter(file: str) -> type[Adapter] | ImportError:
+    """Import an adapter. A plugin class may use any version of a framework, so a misfit must not stop its load."""
+    try:
+        adapter: type[Adapter] = import_module(f"{__name__}.{file}").ADAPTER
+    except ImportError as error:
+        return error
+    return adapter
 
 
 def are_in_use() -> bool:
@@ -71,6 +83,9 @@ def is_tool_class(value: Any) -> bool:
 
 def missed_in(module: ModuleType) -> list[str]:
     """Say how to reach the tools of a file that uses a framework, yet has none of its objects at the top level."""
+    for sign, file in ADAPTERS.items():
+        if sign in sys.modules and isinstance(error := _import_adapter(file), ImportError):
+            raise ToolError(f"this version of {sign.partition('.')[0]} is too old or too new for the console: {error}")
     packages = {sign.partition(".")[0] for sign in ADAPTERS if sign in sys.modules} | {"fastmcp", "langchain", "mcp"}
     homes = {str(getattr(value, "__module__", "")) for value in vars(module).values() if inspect.isroutine(value)}
     homes |= {value.__module__ for value in vars(module).values() if isinstance(value, type)}

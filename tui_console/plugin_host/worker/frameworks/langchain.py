@@ -93,6 +93,8 @@ class LangChain(Adapter):
         def run(_: Any, config: RunnableConfig) -> Json:
             return {"output": node.invoke(state, config)}
 
+        if missing := _state_fields(tool) - self._state.keys():
+            raise ToolError(self.context_cure(needs=f"{', '.join(sorted(missing))} in the graph's state"))
         self._store = self._store or InMemoryStore()
         state = self._state | {"messages": [AIMessage("", tool_calls=[_tool_call(tool, invocation.arguments)])]}
         step = run_async if _is_async(tool) else run
@@ -185,6 +187,13 @@ def _injected_by_caller(tool: Any) -> dict[str, bool]:
     marks = {name: field.metadata for name, field in fields.items()}
     kinds = {name: [each if isinstance(each, type) else type(each) for each in found] for name, found in marks.items()}
     return {name: fields[name].is_required() for name, found in kinds.items() if any(map(_is_callers_mark, found))}
+
+
+def _state_fields(tool: Any) -> set[str]:
+    """Name the fields of the graph's state that a tool requires through `InjectedState("field")`."""
+    fields = getattr(tool.get_input_schema(), "model_fields", {}).values()
+    marks = [mark for field in fields if field.is_required() for mark in field.metadata]
+    return {mark.field for mark in marks if getattr(mark, "field", None)} - {"messages"}
 
 
 def _is_callers_mark(kind: type) -> bool:

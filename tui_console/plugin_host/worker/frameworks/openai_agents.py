@@ -14,12 +14,12 @@ from typing import Any, ClassVar, get_args
 
 import agents
 from agents import Agent, FunctionTool, RunConfig, RunContextWrapper, Runner, ToolCallOutputItem
-from agents.testing import ScriptedModel, function_call
 from agents.tool import (
     default_tool_error_function,
     resolve_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
+from openai.types.responses import ResponseFunctionToolCall
 
 from tui_console.api.tools import Image, ToolError
 from tui_console.plugin_host.worker.failures import explain
@@ -72,13 +72,11 @@ class OpenAIAgents(Adapter):
 
     async def _call(self, owner: Any, tool: Any, invocation: Invocation) -> Any:
         errors: list[Exception] = []
-        namespace = tool.qualified_name.removesuffix(tool.name).removesuffix(".") or None
-        call = function_call(tool.name, json.dumps(invocation.arguments), call_id="call_1", namespace=namespace)
         agent = Agent(
             name=owner.name,
             hooks=owner.hooks,
             tools=[_noting(errors, tool)],
-            model=ScriptedModel([[call]]),
+            model=_Caller(tool, invocation.arguments),
             tool_use_behavior="stop_on_first_tool",
         )
         config = RunConfig(tracing_disabled=True)
@@ -100,6 +98,22 @@ class OpenAIAgents(Adapter):
         if any(guardrail.output.behavior["type"] != "allow" for guardrail in guardrails):
             raise ToolError(str(output))
         return [_content(item) for item in output] if isinstance(output, list) else _content(output)
+
+
+class _Caller(agents.Model):
+    """A model whose only reply is one call."""
+
+    def __init__(self, tool: Any, arguments: Json) -> None:
+        namespace = tool.qualified_name.removesuffix(tool.name).removesuffix(".") or None
+        self._call = ResponseFunctionToolCall(
+            type="function_call", call_id="call_1", name=tool.name, namespace=namespace, arguments=json.dumps(arguments)
+        )
+
+    async def get_response(self, *_: Any, **__: Any) -> Any:
+        return agents.ModelResponse([self._call], agents.Usage(), None)
+
+    def stream_response(self, *_: Any, **__: Any) -> Any:
+        raise NotImplementedError("the run is not streamed")
 
 
 def _noting(errors: list[Exception], tool: Any) -> Any:

@@ -71,7 +71,8 @@ class PydanticAI(Adapter):
             yield Skip(tool.name, "pydantic-ai does not show it to a model at the start of a run.", tool)
 
     def _offer(self, agent: Any, definition: Any, tool: Any) -> Offer:
-        hints = {hint: getattr(definition.annotations, name, None) for name, hint in _HINTS.items()}
+        declared = getattr(definition, "annotations", None)
+        hints = {hint: getattr(declared, name, None) for name, hint in _HINTS.items()}
         return Offer(
             definition.name,
             definition.description or "",
