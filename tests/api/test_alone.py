@@ -1,6 +1,7 @@
 import importlib.util
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from tests.support import write
@@ -20,6 +21,8 @@ def test_an_authors_pytest_runs_without_our_dependencies(tmp_path):
         place = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
         (tmp_path / place.name).symlink_to(place)
     write("test_mine.py", "from tui_console import tool\n\ndef test_it():\n    assert tool(lambda: 1)() == 1")
-    command = [sys.executable, "-S", "-m", "pytest", "-q", "-p", "tui_console.checks.scenarios.pytest.plugin"]
+    write("shop.scenario.toml", "[[step]]\ncall = 'shop.get'")
+    [plugin] = entry_points(group="pytest11", name="tuiconsole")
+    command = [sys.executable, "-S", "-m", "pytest", "-q", "-p", plugin.module]
     ran = subprocess.run(command, env={"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True)
-    assert ran.returncode == 0 and "1 passed" in ran.stdout, ran.stdout + ran.stderr
+    assert ran.returncode == 0 and "1 passed, 1 skipped" in ran.stdout, ran.stdout + ran.stderr

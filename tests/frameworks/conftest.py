@@ -51,8 +51,12 @@ class Project:
         return {name: [description, schema] for name, description, schema in json.loads(printed.stdout)}
 
 
-@pytest.fixture
-def project(request, open_console, monkeypatch, closed_port):
+@pytest.fixture(autouse=True)
+def no_telemetry(folder, monkeypatch, closed_port):
     for name, value in (QUIET | {"OPENAI_BASE_URL": f"http://127.0.0.1:{closed_port}"}).items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def project(request, open_console):
     return Project(open_console, getattr(request.module, "ENVIRONMENT", "agents"))

@@ -56,7 +56,7 @@ class OpenAIAgents(Adapter):
             if not await agent.clone(tools=[tool], mcp_servers=[]).get_all_tools(RunContextWrapper(self.context)):
                 return Skip(tool.name, "its is_enabled says no.", tool)
         except Exception:
-            if self.context is not None:
+            if self.context is not None or not callable(tool.is_enabled):
                 raise
             return Skip(tool.name, self.context_cure(needs="a context for its is_enabled"), tool)
         return Offer(

@@ -99,6 +99,8 @@ class PydanticAI(Adapter):
 
         call = ToolCallPart(name, invocation.arguments)
         part = await self._run(agent, call_once, capabilities=[HandleDeferredToolCalls(approve)])
+        if part.part_kind == "retry-prompt":  # as before version 2
+            raise ToolError(part.model_response())
         if part.outcome != "success":
             raise ToolError(part.model_response_str(wrap_if_error=False))
         items = [_image(item) for item in part.content_items()]
