@@ -1,5 +1,8 @@
+import asyncio
+
 from tests.frameworks.support import by_model, failure, line_at, our_view, skipped
-from tests.plugin_host.support import result
+from tests.plugin_host.support import is_gone, result
+from tests.support import until, write
 
 VIEW = """
     import json, pathlib
@@ -27,6 +30,24 @@ async def test_its_tools_are_listed_and_called_as_the_sdk_would(project):
 
     assert [(await by_model(console, "borrow", number=number)).ok for number in (1, 2)] == [True, False]
     assert (await by_model(console, "discard", number=1)).state == "denied"
+
+
+async def test_a_cancelled_function_does_not_run_on(project):
+    code = """
+        import os, time
+        from agents import function_tool
+
+        @function_tool
+        def block():
+            print(os.getpid())
+            time.sleep(600)
+    """
+    console, _ = await project.open(str(write("slow.py", code)))
+    call = console.toolbox.begin("block", {})
+    running = asyncio.create_task(console.toolbox.run(call))
+    [pid] = await until(lambda: list(call.logs))
+    running.cancel()
+    await until(lambda: is_gone(int(pid)))
 
 
 async def test_one_tool_by_name_needs_its_context(project):

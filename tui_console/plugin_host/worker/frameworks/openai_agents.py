@@ -3,11 +3,13 @@
 A call is a real run with a scripted model, so that the tool's guardrails, timeout and need for approval all apply.
 """
 
+import asyncio
 import base64
 import copy
 import inspect
 import json
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, get_args
@@ -32,6 +34,10 @@ class OpenAIAgents(Adapter):
     holders: ClassVar = {Agent: Holder.AGENT} | {
         getattr(kind, "__origin__", kind): Holder.TOOL for kind in get_args(agents.Tool)
     }
+
+    def __init__(self, source: str, context: Any) -> None:
+        super().__init__(source, context)
+        self._threads = ThreadPoolExecutor()
 
     async def offers(self, value: Any) -> AsyncIterator[Offer | Skip]:
         team = [value if isinstance(value, Agent) else Agent(name=self.source, tools=[value])]
@@ -71,6 +77,7 @@ class OpenAIAgents(Adapter):
         )
 
     async def _call(self, owner: Any, tool: Any, invocation: Invocation) -> Any:
+        asyncio.get_running_loop().set_default_executor(self._threads)
         errors: list[Exception] = []
         agent = Agent(
             name=owner.name,
@@ -89,6 +96,9 @@ class OpenAIAgents(Adapter):
                 run = await Runner.run(agent, state, context=self.context, run_config=config)
         except agents.UserError as error:
             raise error.__cause__ or error from None
+        except asyncio.CancelledError:
+            await self._await_threads()
+            raise
         output = next(item.output for item in run.new_items if isinstance(item, ToolCallOutputItem))
         if errors:
             failure = explain(errors[0])
@@ -98,6 +108,12 @@ class OpenAIAgents(Adapter):
         if any(guardrail.output.behavior["type"] != "allow" for guardrail in guardrails):
             raise ToolError(str(output))
         return [_content(item) for item in output] if isinstance(output, list) else _content(output)
+
+    async def _await_threads(self) -> None:
+        """Keep a cancelled call open while its function runs on, so that the console ends a worker that is stuck."""
+        busy, self._threads = self._threads, ThreadPoolExecutor()
+        asyncio.get_running_loop().set_default_executor(self._threads)
+        await asyncio.to_thread(busy.shutdown)
 
 
 class _Caller(agents.Model):
