@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from itertools import islice
@@ -23,6 +24,7 @@ passwords that it was told or chose itself."""
 MASK = "[secret]"
 MAX_TOLD = 256
 """How many of the secrets that passed through the chat are remembered."""
+LONG_TEXT = 100_000
 BATCH = 200
 """How many items of a long list are searched at once."""
 
@@ -74,6 +76,7 @@ class Secrets:
         self._own: dict[str, None] = {}
         self._told: dict[str, None] = {}
         self._spellings: dict[Exit, list[str]] = {}
+        self._clean_texts: deque[tuple[int, int, int]] = deque(maxlen=16)
         self.version = 0
         """Grows whenever a secret is learned."""
 
@@ -121,8 +124,6 @@ class Secrets:
     def mask(self, value: T, to: Exit = "screen") -> T:
         """Mask a text, or every text in JSON-like data or a dataclass. What holds no secret is given back itself."""
         return cast(T, self._mask_value(value, to, "", 0))
-
-    mask_data = mask
 
     def _mask_value(self, value: Any, to: Exit, name: str, depth: int) -> Any:
         if isinstance(value, str):
@@ -177,6 +178,17 @@ class Secrets:
         return value if masked[len(label) : -1] == value else masked[len(label) : -1]
 
     def _mask_text(self, text: str, to: Exit) -> str:
+        """A long text comes by several times, as a frame, a result and a record, and is searched only once if clean."""
+        if len(text) < LONG_TEXT:
+            return self._replace(text, to)
+        key = (hash(text), len(text), self.version)
+        if key in tuple(self._clean_texts):  # a copy, since threads mask too
+            return text
+        if (for_file := self._replace(text, "file")) is text:
+            self._clean_texts.append(key)
+        return for_file if to == "file" or for_file is text else self._replace(text, to)
+
+    def _replace(self, text: str, to: Exit) -> str:
         spans = [span for spelling in self._known(to) if spelling in text for span in _places(spelling, text)]
         if len(text) > 8:
             spans += [(f.start, f.end, MASK) for f in shapes.find(text) if not self._is_spared(text, f, to)]
