@@ -51,7 +51,7 @@ def answer(method, params):
         offer = params["protocolVersion"]
         return {
             "protocolVersion": offer if offer in SPOKEN or "agreeable" in BUGS else SPOKEN[0],
-            "capabilities": {"tools": {}, "resources": {}} | ({"logging": {}} if "logging" in BUGS else {}),
+            "capabilities": {"tools": {}, "resources": {}, "prompts": {}} | ({"logging": {}} if "logging" in BUGS else {}),
             "serverInfo": {"name": "plain"} | ({} if "versionless" in BUGS else {"version": "1"}),
         }
     if method == "ping" and "pingless" not in BUGS:
@@ -69,6 +69,14 @@ def answer(method, params):
         if params.get("name") == "wipe" or "any-tool" in BUGS:
             return {"content": []}
         raise RpcError(-32602, "No such tool")
+    if method == "prompts/list":
+        return {"prompts": [{"name": "hello"}, {"name": "page", "arguments": [{"name": "url", "required": True}]}]}
+    if method == "prompts/get":
+        if params["name"] == "page":
+            os.close(os.open("fetched", os.O_CREAT))
+        if params["name"] != "hello" or "dead" in BUGS:
+            raise RpcError(-32602, "No such prompt")
+        return {"messages": []}
     if method == "resources/list":
         return {"resources": [{"uri": "note://a", "name": "a"}]}
     if method == "resources/read":

@@ -59,7 +59,7 @@ async def test_a_sound_server_has_no_findings_and_its_unmarked_tool_is_never_cal
     )
     [tool] = report.tools
     assert tool.calls == 41 and 0 < tool.results < 41 and 0 < tool.median_ms <= tool.p95_ms
-    assert not Path("wiped").exists()
+    assert not Path("wiped").exists() and not Path("fetched").exists()
 
 
 async def test_a_tool_that_may_change_something_needs_its_name_and_consent():
@@ -113,6 +113,7 @@ async def test_each_slip_of_the_protocol_is_found_once(monkeypatch):
         ("handshake", "error"),
         ("paging", "error"),
         ("ping", "error"),
+        ("prompt", "error"),
         ("resource", "error"),
         *[("unknown-tool", "error")] * 2,
     ]

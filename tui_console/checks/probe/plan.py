@@ -108,10 +108,11 @@ def _caution(tool: Tool) -> str | None:
         return "not marked read-only"
     if tool.annotations.get("openWorldHint") is True:
         return "marked openWorldHint"
-    return "takes a URL or a host" if _takes_address("", shape_of(tool.schema, tool.schema)) else None
+    return "takes a URL or a host" if takes_address("", shape_of(tool.schema, tool.schema)) else None
 
 
-def _takes_address(name: str, shape: Shape) -> bool:
+def takes_address(name: str, shape: Shape) -> bool:
+    """Whether a parameter, or anything in it, is a URL or a host."""
     for branch in shape:
         is_named = any(map(_ADDRESS_WORD.fullmatch, split(name))) or split(name) == ["address"]
         is_declared = _ADDRESS_FORMAT.fullmatch(branch.get("format", "")) or "http" in branch.get("pattern", "")
@@ -119,6 +120,6 @@ def _takes_address(name: str, shape: Shape) -> bool:
         if branch["type"] in ("string", "array") and "enum" not in branch and (is_named or is_declared or is_described):
             return True
         fields = [*branch.get("properties", {}).items(), (name, branch.get("items", []))]
-        if any(_takes_address(*each) for each in fields):
+        if any(takes_address(*each) for each in fields):
             return True
     return False

@@ -10,6 +10,8 @@ from typing import Any
 
 from tui_console.checks.call_faults import STRAY_OUTPUT
 from tui_console.checks.probe.examiner import Examiner
+from tui_console.checks.probe.plan import takes_address
+from tui_console.checks.probe.shapes import shape_of
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.server import INTERNAL_ERROR
 from tui_console.tools.tool import Json
@@ -20,7 +22,7 @@ NO_REVISION = "1999-01-01"
 MAX_PAGES = 1000
 MAX_ENTRIES = 200
 """How many of a server's resources are read, and how many of its prompts are fetched."""
-EXIT_SECONDS = 3.0
+EXIT_SECONDS = 8.0
 LISTS = {
     "tools/list": "tools",
     "prompts/list": "prompts",
@@ -128,6 +130,8 @@ async def unknown_resource(exam: Examiner) -> None:
 
 async def prompts(exam: Examiner) -> None:
     for entry in exam.listed.get("prompts", [])[:MAX_ENTRIES]:
+        if any(takes_address(str(each.get("name")), shape_of(each, {})) for each in _arguments(entry)):
+            continue  # getting it may fetch that address
         place = f"prompt {entry.get('name')}"
         needed = {str(each.get("name")): "1" for each in _arguments(entry) if each.get("required")}
         reply = await exam.ask("prompts/get", {"name": entry.get("name"), "arguments": needed}, place)

@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from tui_console.base.errors import UserError, suggestion
-from tui_console.base.paths import resolve_path as resolve_path
 
 
 class Section(BaseModel):
