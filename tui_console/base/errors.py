@@ -9,6 +9,6 @@ class UserError(Exception):
 
 
 def suggestion(wrong: str, names: Iterable[str], cutoff: float = 0.5) -> str:
-    """A sentence to append that offers the nearest of `names`, or nothing if none is near."""
+    """Give a sentence to append that offers the nearest of `names`, or nothing if none is near."""
     near = difflib.get_close_matches(wrong, list(names), n=1, cutoff=cutoff)
     return f" Did you mean {near[0]!r}?" if near else ""

@@ -20,7 +20,7 @@ _LONG_KEY = re.compile(r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\
 
 
 def encoding_of(content: bytes) -> str:
-    """UTF-16 after its byte-order mark, as Windows PowerShell writes it; otherwise UTF-8, with or without one."""
+    """Choose UTF-16 after its byte-order mark, as Windows PowerShell writes it, and otherwise UTF-8."""
     return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
@@ -53,7 +53,7 @@ def read_toml(path: Path, limit: int = MAX_BYTES) -> dict[str, Any]:
 
 
 def typing_hint(line: str) -> str:
-    """A sentence to append about the usual slip that keeps this line from parsing, or nothing."""
+    """Give a sentence to append about the usual slip that keeps this line from parsing, or nothing."""
     if "\0" in line:
         return " The line is in UTF-16, with no byte-order mark before it. Save the file as UTF-8."
     if "\\" in line:

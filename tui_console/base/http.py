@@ -32,7 +32,7 @@ def is_loopback(url: str) -> bool:
 
 
 def options(url: str | None, environment: Mapping[str, str]) -> dict[str, Any]:
-    """The keyword arguments for an httpx2 client that talks to `url`, or with None, to any host. Raises UserError."""
+    """Give the keywords for an httpx2 client that talks to `url`, or with None, to any host. Raises UserError."""
     if url is None or not is_loopback(url):
         return {"verify": tls_context(environment), "mounts": dict.fromkeys(_NO_PROXY)}
     if urlsplit(url).scheme == "http":  # reading the certificates takes tens of milliseconds
@@ -70,7 +70,7 @@ def add_certificates(context: ssl.SSLContext, file: str, folders: str) -> None:
 
 
 def reason(error: BaseException) -> str:
-    """Why a request failed, as a clause for "Cannot reach URL: ….", whichever library wrapped the error."""
+    """Say why a request failed, as a clause for "Cannot reach URL: ….", whichever library wrapped the error."""
     for cause in causes(error):
         if isinstance(cause, ConnectionRefusedError):
             return "connection refused"

@@ -1,4 +1,4 @@
-"""Where the console keeps things."""
+"""Says where the console keeps things."""
 
 import os
 from pathlib import Path
@@ -30,7 +30,7 @@ def user_logs() -> Path:
 
 
 def bundled(folder: str) -> Path:
-    """The shipped `plugins` or `themes`: inside the package in a wheel, beside it in a checkout."""
+    """Find the shipped `plugins` or `themes`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 

@@ -31,7 +31,7 @@ class _Subscription:
 
 
 class Watcher:
-    """The system's events only prompt a look at the files, so saves by rename and missed events need no care."""
+    """Watches files. An event only prompts a look at them, so saves by rename and missed events need no care."""
 
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
@@ -70,7 +70,8 @@ class Watcher:
         if folders <= self._folders or not self.enabled:
             return
         self._stop.set()
-        self._folders, self._stop = folders, threading.Event()
+        self._folders = folders
+        self._stop = threading.Event()
         arguments = (folders, self._stop, asyncio.get_running_loop())
         thread = threading.Thread(target=self._listen, args=arguments, daemon=True, name="watcher")
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
@@ -122,7 +123,7 @@ def _lineage(paths: set[Path]) -> set[Path]:
 
 
 def _survey(paths: Iterable[Path]) -> tuple[Stamps, set[Path]]:
-    """A stamp for each file, and the folders in which a change to any of them would show."""
+    """Give a stamp for each file, and the folders in which a change to any of them would show."""
     stamps: Stamps = {}
     folders: set[Path] = set()
     for path in paths:

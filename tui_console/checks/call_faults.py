@@ -69,7 +69,7 @@ def _failure_fault(failure: Failure, call: Call) -> Fault | None:
         return Fault("output-schema", failure.message)
     if failure.kind == "exception":
         named = _NAMED_ERROR.match(failure.message) or _NAMED_ERROR.match(failure.detail)
-        said = named[0] if named else failure.message
+        said = re.sub(r" \([^()]+:\d+\)$", "", named[0]) if named else failure.message  # the finding gives the line
         return Fault("exception", _unhandled(said), location=failure.location, sign=named[1] if named else "")
     if is_from_a_server and not _DELIBERATE.search("\n".join(call.logs)):
         uncaught = _UNCAUGHT.search(failure.message)

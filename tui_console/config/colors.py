@@ -1,4 +1,4 @@
-"""The colour names that settings take."""
+"""Reads the colours that settings take."""
 
 import re
 from typing import Annotated
@@ -29,7 +29,7 @@ CONSOLE_COLORS = {
 
 
 def normalize(color: str) -> str:
-    """One spelling for each colour: "Dark Red" and "DarkRed" are both "darkred"."""
+    """Give each colour one spelling: "Dark Red" and "DarkRed" are both "darkred"."""
     name = re.sub(r"[\s_-]", "", color).lower()
     known = [*CONSOLE_COLORS, *webcolors.names()]
     if name not in known and not re.fullmatch(r"#([0-9a-f]{3}){1,2}", name):
@@ -39,7 +39,7 @@ def normalize(color: str) -> str:
 
 
 def to_hex(color: str) -> str:
-    """The value of a normalized colour."""
+    """Give the value of a normalized colour."""
     return color if color.startswith("#") else CONSOLE_COLORS.get(color) or str(webcolors.name_to_hex(color))
 
 

@@ -1,4 +1,4 @@
-"""The settings in force. A bad table costs only that table."""
+"""Reads the settings in force, and saves changes to them. A bad table costs only that table."""
 
 import os
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Config:
         return trust.is_trusted(self.options)
 
     def child_env(self, extra: dict[str, str]) -> dict[str, str]:
-        """The environment for a plugin worker or server: no secret but those in `extra`."""
+        """Give the environment for a plugin worker or server: no secret but those in `extra`."""
         withheld = set(self.withheld)
         certificates = {name: self.env[name] for name in paths.CERTIFICATE_VARIABLES if name in self.env}
         return {name: value for name, value in os.environ.items() if name not in withheld} | certificates | extra
@@ -109,7 +109,7 @@ class Config:
             self.reload()
 
     def check_savable(self, name: str, value: str) -> None:
-        """Raises UserError if this value, once in .env, would not be the one in force."""
+        """Raise UserError if this value, once in .env, would not be the one in force."""
         if place := overridden_in(self.options, self.path.with_name(".env"), name, value):
             raise UserError(f"{name} is set in {place}, which would beat the new value. Change it there.")
 
@@ -125,7 +125,7 @@ class Config:
         return f"${{{name}}}"
 
     def written(self, table: str, name: str) -> dict[str, Any]:
-        """The entry in force, with no variable expanded."""
+        """Give the entry in force, with no variable expanded."""
         entries = (tables[table].get(name) for tables in self._files.values() if isinstance(tables.get(table), dict))
         return [{}, *(entry for entry in entries if isinstance(entry, dict))][-1]
 
@@ -148,7 +148,7 @@ class Config:
                 self._unwritable.add(("servers", name))
 
     def _overridden(self, tables: dict[str, Any]) -> dict[str, Any]:
-        """Tables that cannot be written to, with this run's changes to their entries."""
+        """Apply this run's changes to tables that cannot be written to."""
         entries = {(table, name) for table, names in tables.items() for name in names}
         self._unwritable |= entries
         if changes := {path: value for path, value in self._overrides.items() if path[:2] in entries}:
@@ -208,7 +208,7 @@ class Config:
         return {}
 
     def _section(self, kind: type[S], key: str) -> S:
-        """A table whose good keys apply even where others are bad."""
+        """Read a table whose good keys apply even where others are bad."""
         good: dict[str, Any] = {}
         for path in self._files:
             for name, value in self._table(path, key).items():

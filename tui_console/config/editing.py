@@ -48,7 +48,7 @@ def _with_line_ends_of(old: str, new: str) -> str:
 
 
 def _edit(text: str, changes: Changes, meaning: dict[str, Any]) -> str | None:
-    """The new text, if it has the intended meaning: a new table among dotted keys can capture those that follow."""
+    """Give the new text, if it has the intended meaning: a new table among dotted keys can capture those that follow."""
     for new_table in (dict, tomlkit.inline_table):
         document = tomlkit.parse(text)
         with suppress(ValueError):
@@ -60,7 +60,7 @@ def _edit(text: str, changes: Changes, meaning: dict[str, Any]) -> str | None:
 
 
 def _restore_headings(before: str, after: str) -> str:
-    """The comments above a table's header belong, for tomlkit, to the table before, and are removed with it."""
+    """Put back the comments above a table's header, which tomlkit removes with the table before."""
     for comments, header in re.findall(r"(?m)((?:^#.*\n)+)(\[.*)", before):
         if comments not in after:
             after = f"\n{after}".replace(f"\n{header}", f"\n{comments}{header}", 1)[1:]

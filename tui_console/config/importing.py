@@ -77,7 +77,7 @@ def import_file(path: Path, config: Config) -> Imported:
 
 
 def _check(section: str, name: str, value: Any, environment: dict[str, str]) -> list[str]:
-    """Raises UserError for what can never work. A variable that is not set yet is only noted."""
+    """Raise UserError for what can never work. A variable that is not set yet is only noted."""
     key, table = (f"{section}.{name}", value) if section in _PREFIXES else (section, {name: value})
     try:
         tomli_w.dumps({name: table}).encode()
@@ -92,7 +92,7 @@ def _check(section: str, name: str, value: Any, environment: dict[str, str]) -> 
 
 
 def _moved(table: dict[str, Any], origin: Path, destination: Path) -> dict[str, Any]:
-    """Relative paths start at the file, so they must go on starting at the one that the entry came from."""
+    """Make an entry's relative paths go on starting at the file that it came from."""
     if origin == destination:
         return table
     if "class" in table:

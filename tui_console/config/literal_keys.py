@@ -12,7 +12,7 @@ from tui_console.secrets.settings import replace_secrets
 def extract_secrets(
     table: Mapping[str, Any], prefix: str, environment: Mapping[str, str]
 ) -> tuple[Any, dict[str, str]]:
-    """The table with a `${VARIABLE}` for each literal secret, and those variables. None takes a name that is in use."""
+    """Give the table with a `${VARIABLE}` for each literal secret, and those variables, under names that are free."""
     variables: dict[str, str] = {}
 
     def extract(label: str, value: str) -> str:

@@ -1,4 +1,4 @@
-"""A server as one line of text: a command line or a URL."""
+"""Reads a server from one line of text: a command line or a URL."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _SAYS_NOTHING = {"", ".", "..", "run", "exec", "dlx", "index", "main", "__main__
 
 
 def parse_target(text: str) -> dict[str, Any]:
-    """The keys of a `[servers.NAME]` table that `text` stands for. It may begin with what `with_option` adds."""
+    """Give the keys of a `[servers.NAME]` table that `text` stands for. It may begin with what `with_option` adds."""
     text = text.strip()
     if option := re.match(r'--(header|protocol) ("(?:[^"\\]|\\.)*") ', text):
         table, value = parse_target(text[option.end() :]), json.loads(option[2])
@@ -46,7 +46,8 @@ def with_option(text: str, option: str, value: str) -> str:
 
 def split_command(text: str) -> list[str]:
     lexer = shlex.shlex(text, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     if sys.platform == "win32":
         lexer.escape = ""
     try:
@@ -56,7 +57,7 @@ def split_command(text: str) -> list[str]:
 
 
 def name_for(target: dict[str, Any]) -> str:
-    """A short name, such as "everything" for `npx -y @modelcontextprotocol/server-everything`."""
+    """Make a short name, such as "everything" for `npx -y @modelcontextprotocol/server-everything`."""
     if "url" in target:
         name = _name_of_url(target["url"])
     else:
@@ -71,7 +72,7 @@ def name_for(target: dict[str, Any]) -> str:
 
 
 def _name_of_url(text: str) -> str:
-    """An address says nothing about its server, so there the port tells one from another."""
+    """Name a server after its domain, or after its port where the host is only an address."""
     try:
         url = urlsplit(text)
         host, port = url.hostname or "", url.port

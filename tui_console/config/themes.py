@@ -1,4 +1,4 @@
-"""Where themes are. Quick to import."""
+"""Finds the theme files. Quick to import."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from tui_console.config.trust import is_trusted
 
 
 def theme_folders(options: Options) -> list[Path]:
-    """A theme in a later folder replaces one of the same name in an earlier folder."""
+    """List the folders of themes. A theme in a later one replaces its namesake in an earlier one."""
     local = [options.folder / "themes"] if is_trusted(options) else []
     return [paths.bundled("themes"), paths.user_config() / "themes", *local]
 

@@ -35,7 +35,7 @@ def screen_should_ask(options: Options) -> bool:
 
 
 def named_config(options: Options) -> Path | None:
-    """The file that `--config` names, if it is in our own format and not another client's."""
+    """Give the file that `--config` names, if it is in our own format and not another client's."""
     if not options.config or options.config.suffix.lower() != ".toml":
         return None
     path = options.folder / options.config
@@ -46,7 +46,7 @@ def named_config(options: Options) -> Path | None:
 
 
 def config_path(options: Options) -> Path:
-    """The TOML file that is read and that changes are saved to. It may not exist."""
+    """Give the TOML file that is read and that changes are saved to. It may not exist."""
     if named := named_config(options):
         return named
     local = options.folder / "config.toml"
@@ -54,7 +54,7 @@ def config_path(options: Options) -> Path:
 
 
 def near_misses(options: Options) -> list[str]:
-    """Why a trusted folder's config.toml is passed over, if it looks like ours but for the spelling of its tables."""
+    """Say why a trusted folder's config.toml is passed over, if it looks like ours but for the spelling of its tables."""
     local = options.folder / "config.toml"
     with suppress(UserError):
         if local.is_file() and is_trusted(options) and not _is_ours(local):
@@ -69,7 +69,7 @@ def _is_undecided(options: Options) -> bool:
 
 
 def _is_codex(document: dict[str, Any]) -> bool:
-    """Codex's file is a config.toml too, and may have a `plugins` table and a `model` key."""
+    """Whether a config.toml is Codex's, which may also have a `plugins` table and a `model` key."""
     has_ours = any(isinstance(document.get(table), dict) for table in TABLES if table != "plugins")
     return "mcp_servers" in document and not has_ours
 

@@ -19,7 +19,7 @@ _VARIABLE = re.compile(r"\$?\$\{(?:file:(?!-)([^}]+)|(?:env:)?([A-Za-z_]\w*)(?::
 
 
 def env_files(options: Options) -> list[Path]:
-    """The .env files in use; a later one beats an earlier one."""
+    """List the .env files in use; a later one beats an earlier one."""
     folders = [paths.user_config()]
     if named := named_config(options):
         folders.append(named.parent)
@@ -29,7 +29,7 @@ def env_files(options: Options) -> list[Path]:
 
 
 def read_environment(options: Options, on_read: Callable[[EnvFile], object] = lambda _: None) -> dict[str, str]:
-    """The process's environment over the .env files. A blank beats nothing. The files never reach `os.environ`."""
+    """Lay the process's environment over the .env files, where a blank hides no value. `os.environ` stays as it is."""
     files = [read_env_file(path) for path in env_files(options) if path.is_file()]
     for file in files:
         on_read(file)
@@ -40,7 +40,7 @@ def read_environment(options: Options, on_read: Callable[[EnvFile], object] = la
 
 
 def overridden_in(options: Options, file: Path, name: str, value: str) -> str | None:
-    """Where another value of a variable would beat the one in this .env file."""
+    """Say where another value of a variable would beat the one in this .env file."""
     later = list(dropwhile(file.__ne__, env_files(options)))[1:]
     layers = {str(path): read_env_file(path).values for path in later if path.is_file()}
     places = (layers | {"your environment": dict(os.environ)}).items()

@@ -51,7 +51,8 @@ def answer(method, params):
         offer = params["protocolVersion"]
         return {
             "protocolVersion": offer if offer in SPOKEN or "agreeable" in BUGS else SPOKEN[0],
-            "capabilities": {"tools": {}, "resources": {}, "prompts": {}} | ({"logging": {}} if "logging" in BUGS else {}),
+            "capabilities": {"tools": {}, "resources": {}, "prompts": {}}
+            | ({"logging": {}} if "logging" in BUGS else {}),
             "serverInfo": {"name": "plain"} | ({} if "versionless" in BUGS else {"version": "1"}),
         }
     if method == "ping" and "pingless" not in BUGS:

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import get_args
 
 from tui_console.checks.findings import Finding
@@ -11,6 +11,7 @@ from tui_console.checks.probe.consoles import probing_console
 from tui_console.checks.probe.examiner import STATELESS, Examiner, NoReplyError
 from tui_console.checks.probe.plan import is_elsewhere
 from tui_console.checks.probe.protocol import CHECKS
+from tui_console.checks.probe.report import ServerReport
 from tui_console.config.options import Options
 from tui_console.config.tables.server import Revision, ServerSettings
 from tui_console.servers.server import Server
@@ -19,14 +20,6 @@ from tui_console.tools.tool import Json
 REVISIONS = [revision for revision in get_args(Revision) if revision[0].isdigit()]
 FOREIGN_PAGE = {"Host": "rebound.invalid", "Origin": "http://rebound.invalid"}
 """The headers of a request that a web page makes to this machine under a name of its own."""
-
-
-@dataclass
-class ServerReport:
-    server: str
-    revisions: list[str] = field(default_factory=list)
-    """Those that it speaks, each of which was checked."""
-    findings: list[Finding] = field(default_factory=list)
 
 
 class ServerProbe:

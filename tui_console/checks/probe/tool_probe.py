@@ -1,8 +1,6 @@
 """Probes one tool: calls it with each input, and shrinks each input that shows a fault."""
 
 import asyncio
-import statistics
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tui_console.checks.call_faults import STRAY_OUTPUT, Fault, error_in
@@ -10,6 +8,7 @@ from tui_console.checks.findings import Finding, Severity
 from tui_console.checks.probe.caller import SourceDownError, call_within
 from tui_console.checks.probe.inputs import Input, make_inputs
 from tui_console.checks.probe.plan import Plan
+from tui_console.checks.probe.report import ToolReport
 from tui_console.checks.probe.shrinking import shrink
 from tui_console.ranking.words import split
 from tui_console.servers.server import Server
@@ -35,29 +34,6 @@ class _Failed(NamedTuple):
     fault: Fault
     input: Input
     call: Call
-
-
-@dataclass
-class ToolReport:
-    tool: str
-    findings: list[Finding] = field(default_factory=list)
-    failed_calls: list[Call] = field(default_factory=list)
-    """The call behind each finding that has arguments."""
-    calls: int = 0
-    results: int = 0
-    """How many calls gave a result. With none, only the tool's refusals were tested."""
-    times: list[float] = field(default_factory=list)
-    """The milliseconds of each valid call that was answered."""
-    cut_short: str = ""
-    """Why it did not get all its inputs."""
-
-    @property
-    def median_ms(self) -> float | None:
-        return round(statistics.median(self.times), 1) if self.times else None
-
-    @property
-    def p95_ms(self) -> float | None:
-        return round(sorted(self.times)[len(self.times) * 95 // 100], 1) if self.times else None
 
 
 class ToolProbe:
@@ -93,7 +69,7 @@ class ToolProbe:
         start = None
         for candidate in starts:
             call = await self._call(candidate, plan.timeout, waits_for_log=False)
-            if call.ok or _ended_the_source(call):
+            if call.ok or error_in(call):
                 start = candidate
                 break
         with_invalid = isinstance(self._source, Server)  # the console checks a plugin's arguments, so it gets none
@@ -200,7 +176,7 @@ class ToolProbe:
                 call.tool, fault.rule, fault.severity, fault.cause + remark, place, arguments, fault.location
             )
             self._report.findings.append(finding)
-            self._report.failed_calls.append(call)
+            self._report.failed_calls[finding] = call
 
     def _count_start(self, event: Event) -> None:
         if isinstance(event, SourceChanged) and event.name == self._source.name and self._source.state == "starting":

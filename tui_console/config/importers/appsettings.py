@@ -47,7 +47,7 @@ def convert(document: dict[str, Any], folder: Path, notes: list[str]) -> dict[st
 
 
 def _fields(table: Any, known: tuple[str, ...], place: str, notes: list[str]) -> dict[str, Any]:
-    """The known keys that have a value, in their usual spelling."""
+    """Give the known keys that have a value, in their usual spelling."""
     if not isinstance(table, dict):
         notes += [] if table is None else [f"{place} should be an object"]
         return {}
@@ -111,7 +111,7 @@ def _plugin(fields: dict[str, Any], folder: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _embedded(fields: dict[str, Any], key: str, kind: type, example: str) -> Any:
-    """A value that is given either as it is, or as a string of its JSON."""
+    """Read a value that is given either as it is, or as a string of its JSON."""
     try:
         value = (
             rapidjson.loads(fields[key], parse_mode=rapidjson.PM_TRAILING_COMMAS)
@@ -126,7 +126,7 @@ def _embedded(fields: dict[str, Any], key: str, kind: type, example: str) -> Any
 
 
 def _without_nulls(value: Any) -> Any:
-    """TOML has none."""
+    """Drop each null, which TOML cannot hold."""
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     return value

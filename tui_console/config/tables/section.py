@@ -1,4 +1,4 @@
-"""One table of a settings file, and clear errors for it."""
+"""Validates one table of a settings file, with clear errors."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def _explain(fault: Any, key: str) -> str:
 
 
 def refuse_escapes(text: str) -> str:
-    """A validator for paths and commands: in double quotes, TOML reads `D:\\tools` as `D:`, a tab and `ools`."""
+    """Refuse a path with a control character: in double quotes, TOML reads `D:\\tools` as `D:`, a tab and `ools`."""
     if re.search(r"[\x00-\x1f]", text):
         raise ValueError(r"holds a control character. Put a Windows path in single quotes, as in 'D:\tools\new'.")
     return text

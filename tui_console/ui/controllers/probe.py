@@ -71,7 +71,7 @@ class Probe(Controller):
         page = [*(finding_blocks(found) or note(summary)), *section("Probed", paragraphs("\n".join(report.overview())))]
         group = Group(f"probe: {totals(found).lower()}", lambda: {"Findings": lambda: page})
         self._calls.add_group(group)
-        for call in (call for tool in report.tools for call in tool.failed_calls):
+        for call in (call for tool in report.tools for call in tool.failed_calls.values()):
             self._calls.add_call(group, call)
         self._calls.reveal_row(group)
         emit(Notice(f"Probe: {summary}", "warning" if found or not report.has_evidence else "info"))
