@@ -48,7 +48,7 @@ def _with_line_ends_of(old: str, new: str) -> str:
 
 
 def _edit(text: str, changes: Changes, meaning: dict[str, Any]) -> str | None:
-    """Give the new text, if it has the intended meaning: a new table among dotted keys can capture those that follow."""
+    """Give the new text if it means what it should. A new table among dotted keys can capture those that follow."""
     for new_table in (dict, tomlkit.inline_table):
         document = tomlkit.parse(text)
         with suppress(ValueError):

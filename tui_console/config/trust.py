@@ -54,7 +54,7 @@ def config_path(options: Options) -> Path:
 
 
 def near_misses(options: Options) -> list[str]:
-    """Say why a trusted folder's config.toml is passed over, if it looks like ours but for the spelling of its tables."""
+    """Say why a trusted folder's config.toml is passed over, if it is ours but for the spelling of its tables."""
     local = options.folder / "config.toml"
     with suppress(UserError):
         if local.is_file() and is_trusted(options) and not _is_ours(local):
