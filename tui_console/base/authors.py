@@ -5,7 +5,9 @@ import re
 import sysconfig
 from pathlib import Path
 
-_INSTALLED = re.compile(r"[/\\](?:site-packages|dist-packages|node_modules|lib(?:64)?[/\\]python3\.\d+t?|(?i:python[\d.]*)[/\\]Lib)[/\\]")
+_INSTALLED = re.compile(
+    r"[/\\](?:site-packages|dist-packages|node_modules|lib(?:64)?[/\\]python3\.\d+t?|(?i:python[\d.]*)[/\\]Lib)[/\\]"
+)
 _NOT_THEIRS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[1]) + os.sep, "<")
 
 
