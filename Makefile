@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := commands screen plugins servers builtin scenarios proxy frameworks probe evals large_results
+BENCHMARKS := commands screen plugins servers builtin scenarios proxy frameworks lint probe evals large_results
 
 .PHONY: run test frameworks lint bench soak conformance
 

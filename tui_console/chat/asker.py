@@ -35,11 +35,11 @@ class Asker:
         request = replace(request, system=self._secrets.mask(request.system, "model"))
         self._events.emit(ExchangeStarted(exchange, request))
         request = replace(request, messages=[as_said(message) for message in request.messages])
-        if model.name != "builtin":  # that one runs here, and hands a tool what the user typed
-            request = self._masked(request)
         start = time.perf_counter()
         exchange.state = "running"
         try:
+            if model.name != "builtin":  # that one runs here, and hands a tool what the user typed
+                request = await self._masked(request)
             reply = await model.reply(request, lambda delta: self._take(delta, exchange))
         except ModelError as error:
             exchange.state = "failed"
@@ -59,16 +59,19 @@ class Asker:
             exchange.ms = (time.perf_counter() - start) * 1000
             self._events.emit(ExchangeEnded(exchange))
 
-    def _masked(self, request: Request) -> Request:
-        """Mask each message and tool once, not in every round."""
-        if self._masked_version != self._secrets.version:
-            self._masked_version = self._secrets.version
-            self._masked_parts = {}
+    async def _masked(self, request: Request) -> Request:
+        """Mask each message and tool once, not in every round. That can take long, so a thread does it."""
         parts: list[Any] = [*request.messages, *request.tools]
-        self._masked_parts = {
-            id(part): self._masked_parts.get(id(part)) or (part, self._secrets.mask(part, "model")) for part in parts
-        }
-        masked = [self._masked_parts[id(part)][1] for part in parts]
+        version = self._secrets.version
+        known = self._masked_parts if version == self._masked_version else {}
+
+        def mask_all() -> dict[int, tuple[Any, Any]]:
+            return {id(part): known.get(id(part)) or (part, self._secrets.mask(part, "model")) for part in parts}
+
+        by_id = await asyncio.to_thread(mask_all)
+        self._masked_parts = by_id
+        self._masked_version = version
+        masked = [by_id[id(part)][1] for part in parts]
         return replace(request, messages=masked[: len(request.messages)], tools=masked[len(request.messages) :])
 
     def _take(self, delta: Delta, exchange: Exchange) -> None:

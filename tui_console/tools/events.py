@@ -1,11 +1,14 @@
 """The one stream of events that the screen, saved chats and `--json` are views of."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from tui_console.secrets.masking import Secrets
-from tui_console.tools.call import Call, Frame
+if TYPE_CHECKING:  # the screen's first paint imports this file
+    from tui_console.secrets.masking import Secrets
+    from tui_console.tools.call import Call, Frame
 
 
 class Event:
@@ -69,7 +72,7 @@ class Events:
     """Listeners run at once, on the event loop's thread. They get notices and activities with secrets masked."""
 
     def __init__(self, secrets: Secrets | None = None) -> None:
-        self._secrets = secrets or Secrets()
+        self._secrets = secrets
         self._listeners: tuple[Callable[[Event], object], ...] = ()
 
     def subscribe(self, listener: Callable[[Event], object]) -> Callable[[], None]:
@@ -82,7 +85,7 @@ class Events:
         return unsubscribe
 
     def emit(self, event: Event) -> None:
-        if isinstance(event, Notice | Activity):
+        if self._secrets and isinstance(event, Notice | Activity):
             event = self._secrets.mask(event)
         for listener in self._listeners:
             listener(event)
