@@ -208,5 +208,18 @@ def test_no_key_at_any_depth_is_dropped_unsaid(group, key):
 
 def test_only_import_names_the_keys_that_change_nothing():
     document = {"mcpServers": {"a": {"command": "x", "description": "Mine", "autoApprove": ["get"], "trust": False}}}
-    assert imported(document)[1].notes[0].endswith("server a: not carried over: description, autoApprove")
+    assert (
+        imported(document)[1]
+        .notes[0]
+        .endswith("server a: keys that are not used here: description, autoApprove, trust")
+    )
     assert read(document).skipped == []
+
+
+def test_a_file_is_known_by_its_keys_and_lists_that_are_not_read_are_named():
+    document = {"mcpServers": {"console": {"httpUrl": "http://a", "timeout": 3000, "excludeTools": ["del*"]}}}
+    servers, outcome = imported(document | {"profiles": {"work": {"mcp_servers": {"b": {"command": "x"}}}}})
+    assert servers == {"console_server": {"url": "http://a", "timeout": 3, "disabled_tools": ["del*"]}}
+    assert [note.partition(": ")[2] for note in outcome.notes] == ["the key 'profiles.work.mcp_servers' is not used"]
+    settings = Config(Options(config=Path("ours.toml"))).servers["console_server"].settings
+    assert (settings.is_on("delete"), settings.is_on("model")) == (False, True)

@@ -94,6 +94,7 @@ KEYS = {
     **_each("args command.args transport.args", Key("args", _arguments)),
     **_each("env_vars env_keys", Key("env", _passed_on)),
     **_each("env environment envs command.env transport.env", Key("env", _texts)),
+    "source": Key("type", lambda _: None),  # Zed's tag, which says no more than the other keys
     "envFile": Key("env_file"),
     **_each("cwd working_directory", Key("cwd")),
     **_each("dev.watch watchPaths", Key("watch", _list)),
@@ -123,7 +124,7 @@ KEYS = {
 """The keys of a server's entry. Where two give one setting, the earlier wins; objects are merged."""
 
 _APPROVALS = "autoApprove alwaysAllow trust default_tools_approval_mode tools.*"
-_LABELS = "name title display_name description icon iconPath id version gallery source bundled $schema inputs"
+_LABELS = "name title display_name description icon iconPath id version gallery bundled $schema inputs"
 _LOADING = "required alwaysLoad supports_parallel_tool_calls oauth oauth.enabled sandbox settings"
 WITHOUT_EFFECT = f"{_APPROVALS} {_LABELS} {_LOADING}".split()
 """Keys whose loss changes nothing about the server. `import` names them; `--config` does not, at each start."""
@@ -174,6 +175,9 @@ OWN_MEANINGS = {
     **{place: {"timeout": Key("start_timeout", _milliseconds)} for place in ("opencode.json", "opencode.jsonc")},
 }
 """The keys that mean something else in a client's folder or file."""
+
+SIGNS = dict.fromkeys(("httpUrl", "includeTools", "excludeTools", "authProviderType", "trust"), ".gemini")
+"""The keys of an entry that tell whose file it is, wherever it lies."""
 
 SWITCHED_OFF = ("mcp.excluded", "disabledMcpServers")
 ONLY_ALLOWED = "mcp.allowed"

@@ -70,7 +70,7 @@ class EntryReader:
         for path, value in unused.items():
             loose = loosely(path)
             if {loose, f"{loose.partition('.')[0]}.*"} & self._harmless or path.startswith(("_", "#")):
-                harmless += [path] if value else []
+                harmless += [] if value in (None, "", [], {}) else [path]
             elif loose in self._explanations and not value:
                 continue
             elif loose in self._explanations:
@@ -79,7 +79,7 @@ class EntryReader:
                 hint = suggestion(path, self._spellings, cutoff=0.8)
                 self._notes.losses.append(f"server {name}: the key {path!r} is not used.{hint}")
         if harmless:
-            self._notes.remarks.append(f"server {name}: not carried over: {', '.join(harmless)}")
+            self._notes.remarks.append(f"server {name}: keys that are not used here: {', '.join(harmless)}")
 
 
 def _put(table: dict[str, Any], path: str, key: Key, value: Any) -> bool:

@@ -1,7 +1,7 @@
 """Finds the MCP servers in another client's file, and the folder that each one runs in."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -30,11 +30,12 @@ def convert(document: Json, path: Path, folder: Path, environment: Mapping[str, 
     home = path.parent.resolve()
     clients_folder = next((place for place in (home, home.parent) if place.name in clients.FOLDERS), None)
     workspace = clients_folder.parent if clients_folder else home
-    meanings = clients.OWN_MEANINGS.get(clients_folder.name if clients_folder else path.name, {})
-    reader = EntryReader(clients.KEYS | meanings, notes)
-    placeholders = Placeholders(_input_defaults(document), environment, notes.losses)
     found = {name: _Listed(entry, workspace) for name, entry in _entries(document, path, notes).items()}
     _add_projects(document, found, folder.resolve(), notes)
+    signs = [sign for each in found.values() for key, sign in clients.SIGNS.items() if _at(each.entry, key) is not None]
+    client = clients_folder.name if clients_folder else next(iter(signs), path.name)
+    reader = EntryReader(clients.KEYS | clients.OWN_MEANINGS.get(client, {}), notes)
+    placeholders = Placeholders(_input_defaults(document), environment, notes.losses)
     servers = {}
     for name, listed in found.items():
         try:
@@ -48,11 +49,8 @@ def convert(document: Json, path: Path, folder: Path, environment: Mapping[str, 
             table["enabled"] = False
         if tools := _switched_off_tools(name, document):
             table["disabled_tools"] = [*table.get("disabled_tools", []), *tools]
-        servers[name] = table
-    read = {loosely(place).partition(".")[0] for place in (*clients.LISTS, *clients.SWITCHED_OFF)}
-    for key, value in document.items():
-        if value and "mcp" in key.lower() and key not in found and loosely(key).partition(".")[0] not in read:
-            notes.remarks.append(f"the key {key!r} is not used")
+        servers["console_server" if name == "console" else name] = table  # our own functions have that name
+    notes.remarks += [f"the key {place!r} is not used" for place in _unread(document, found)]
     return {"servers": servers}
 
 
@@ -65,6 +63,19 @@ def anchored(table: Json, folder: Path) -> Json:
         return str(folder / path) if isinstance(path, str) and not path.startswith(("~", "$")) else path
 
     return {key: anchor(value) if key in ("cwd", "env_file", "watch") else value for key, value in table.items()}
+
+
+def _unread(table: Json, found: Collection[str], above: str = "") -> Iterator[str]:
+    """Yield the places beside the lists that speak of MCP, such as the servers of one of Codex's profiles."""
+    read = [loosely(place) for place in (*clients.LISTS, *clients.SWITCHED_OFF, clients.ONLY_ALLOWED, "mcp.inputs")]
+    for key, value in table.items():
+        place = f"{above}{key}"
+        if loosely(place) in read or key in (*found, "projects", "server", "permission", "tools"):
+            continue
+        if isinstance(value, dict) and letters(key) != "mcpservers":
+            yield from _unread(value, found, f"{place}.")
+        elif value and "mcp" in place.lower():
+            yield place
 
 
 def _all_at(document: Any, path: str) -> Iterator[Any]:
