@@ -22,7 +22,16 @@ def knowing(**variables):
     "name",
     [
         *("OPENAI_API_KEY", "ApiKey", "AWS_SECRET_ACCESS_KEY", "HF_TOKEN", "OPENAI_API_KEY_2", "Authorization"),
-        *("AWS_BEARER_TOKEN_BEDROCK", "PGPASSWORD", "MYSQL_PWD", "STRIPE_KEY", "SECRET_KEY_BASE", "AWS_ACCESS_KEY_ID"),
+        *(
+            "AWS_BEARER_TOKEN_BEDROCK",
+            "PGPASSWORD",
+            "DB_PW",
+            "X-Auth",
+            "MYSQL_PWD",
+            "STRIPE_KEY",
+            "SECRET_KEY_BASE",
+            "AWS_ACCESS_KEY_ID",
+        ),
     ],
 )
 def test_children_get_no_secret_nor_a_copy_of_one(name):
@@ -81,7 +90,7 @@ def test_a_key_in_the_path_of_an_address_is_masked_and_the_rest_of_the_path_is_n
     "text",
     [
         "def login(password: str, api_key=None): return check(password=password, token=self.token)",
-        'password = os.environ["PASSWORD"]; api_key = get_key(2)',
+        'password = os.environ["PASSWORD"]; api_key = get_key(2); self.api_key = config.api_key2',
         '{"password": {"type": "string"}, "api_key": "${API_KEY}", "secret": true, "max_tokens": 100000}',
         "Use Bearer authentication, or Basic authentication, with Authorization: Bearer <token>.",
         "pip install sk-learn-for-beginners; task-9f8e7d6c5b4a39281706; see https://example.com:8080/a@b",
@@ -91,6 +100,21 @@ def test_a_key_in_the_path_of_an_address_is_masked_and_the_rest_of_the_path_is_n
 )
 def test_code_and_prose_about_secrets_stay_as_they_are(text):
     assert Secrets().mask(text, "file") == text
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *("DB_PASSWORD={}", "<password>{}</password>", "Cookie: session={}; a=b", "?X-Amz-Signature={}&a=b"),
+        *(
+            "https://hooks.slack.com/services/T01/B02/{}",
+            "https://api.telegram.org/bot1234567:{}/getMe",
+            "curl -u a:{} x",
+        ),
+    ],
+)
+def test_a_secret_is_found_by_its_place(frame):
+    assert Secrets().mask(frame.format("made9up8made7up6made5up4made3up2")) == frame.format(MASK)
 
 
 def test_a_private_key_is_masked_plain_and_in_json():

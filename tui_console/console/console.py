@@ -226,7 +226,7 @@ class Console:
             if source.state == "ready" and (names := [tool.name for tool in source.tools])
             for key, listed in self._tool_lists(source).items()
             for name in listed or ()
-            if name not in names
+            if "*" not in name and name not in names
         ]
 
     def save(self, changes: dict[tuple[str, ...], Any]) -> None:

@@ -61,6 +61,8 @@ def without_secret_defaults(schema: Any, secrets: Secrets) -> Any:
 def _is_secret(name: str, value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
         return False
+    if re.search(r"(?i)(?:^|[_-])pin(?:[_-]?code)?$", name):
+        return bool(re.fullmatch(r"\d{4,8}", str(value)))
     level = secrecy(name)
     if level == "certain":
         return isinstance(value, str) or value >= 1000  # a smaller number is a count or a length

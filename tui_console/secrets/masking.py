@@ -230,7 +230,7 @@ def _places(secret: str, text: str) -> Iterator[tuple[int, int, str]]:
     """Find where a text has this secret, and not merely its characters. Each place comes with its mask."""
     is_ordinary = shapes.is_ordinary(secret)
     is_number = secret.replace(".", "").isdigit() and len(secret) < 16
-    needs_label = is_number or len(secret) < (5 if is_ordinary else 4) or secret.lower() in _COMMON
+    needs_label = is_number or len(secret) < (5 if is_ordinary else 3) or secret.lower() in _COMMON
     for match in re.finditer(re.escape(secret), text):
         start, end = match.span()
         before = text[max(0, start - 20) : start]

@@ -49,11 +49,11 @@ def _of_word(word: str, before: str) -> Secrecy:
     word = word if word.endswith("ss") else word.removesuffix("s")
     if before in _HARMLESS_AFTER.get(word, "").split():
         return "none"
-    if word.endswith(_CERTAIN) or word in ("pass", "pwd") or before in _CERTAIN_AFTER.get(word, "").split():
+    if word.endswith(_CERTAIN) or word in ("pass", "pwd", "pw") or before in _CERTAIN_AFTER.get(word, "").split():
         return "certain"
     if word.endswith(_LIKELY):
         return "likely"
-    return "possible" if word in ("key", "pat", "sig") else "none"
+    return "possible" if word in ("key", "pat", "sig", "auth") else "none"
 
 
 def is_secret_name(name: str) -> bool:

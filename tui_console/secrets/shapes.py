@@ -37,6 +37,7 @@ VENDOR_KEYS = {
     "lin_api_": _BODY,  # Linear
     "shpat_": _BODY,  # Shopify
     "dop_v1_": _BODY,  # DigitalOcean
+    "sbp_": _BODY,  # Supabase
     "ATATT": r"[\w=-]{20,}",  # Atlassian
     "SG.": r"[\w-]{16,}\.[\w-]{16,}",  # SendGrid
     "eyJ": r"(?<![\w-]{2}eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JSON Web Token
@@ -50,6 +51,12 @@ _PLACES = {
     "://": ("password", rf"""[^/:@\s"'\\]{{0,200}}+:({_IN_USERINFO}(?:@{_IN_USERINFO}){{0,3}})@"""),
     "Bearer ": ("token", r"([\w.~+/-]{8,}=*)"),
     "Basic ": ("token", rf"({_BASE64}{{12,}}+)(?![\w-])"),
+    "assword>": ("password", r"([^<>\s]{1,200}+)</"),
+    "Cookie: ": ("token", r"[\w.-]{1,64}+=([\w.%+/=-]{8,}+)"),
+    "Signature=": ("token", r"([\w%]{16,}+)"),
+    "hooks.slack.com/services/": ("token", r"\w++/\w++/(\w{16,}+)"),
+    "/bot": ("token", r"\d{6,12}+:([\w-]{30,}+)"),  # Telegram
+    "curl -u ": ("password", r"""["']?[^\s:]{1,200}+:([^\s"'\\]{1,200}+)"""),
     "PRIVATE KEY-----": (
         "private_key",
         rf"{_GAP}*+((?:{_GAP}*+{_BASE64}{{16,}}+)+(?:{_GAP}++{_BASE64}++(?={_GAP}*-----))?)",
@@ -58,7 +65,7 @@ _PLACES = {
 """The label and the pattern of what follows each of these."""
 
 _LABEL_PARTS = (
-    *("ass", "ASS", "wd", "WD", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY"),
+    *("ass", "ASS", "wd", "WD", "PW", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY"),
     *("uthorization", "sig=", "PAT", "redential", "REDENTIAL"),
 )
 """Each name of a secret holds one of these."""
@@ -68,6 +75,7 @@ _BARE_VALUE = re.compile(r"""(?:[^\s"'`;,&\\<>]|&(?![\w-]+=|&|\s))+""")
 _QUOTED_VALUE = {quote: re.compile(rf"(?:[^{quote}\\\n]|\\[^\n])*+") for quote in "\"'"}
 _NOT_A_VALUE = re.compile(r"[$%`{<\[(*]|.*(?:\$\{|\[secret\])|[\w.]+[(\[]|[*x.…•]+$|(?:true|false|null|None)\W*$")
 """A variable, a placeholder, or code."""
+_NAME_IN_CODE = re.compile(r"[a-z_]{1,40}+(?:\.[a-z_]{1,40}+){1,6}+\d?")
 _FIRST_WORD = r"[A-Z]?[a-z]{1,20}+|[A-Z]{1,20}+(?![a-z])"
 _NEXT_WORD = r"[A-Z]?[a-z]{2,20}+|[A-Z]{2,20}+|At|By|Id"
 _ORDINARY = re.compile(rf"(?:{_FIRST_WORD})(?:[_. ]?(?:{_NEXT_WORD})){{0,6}}+|[\d.]{{1,15}}")
@@ -156,6 +164,7 @@ def _labelled(text: str, is_setting: bool) -> Iterator[Found]:
             value = _value_at(text, match.end(), match[2])
             before, after = text[name_start - 1 : name_start], text[match.end() + len(value) :][:1]
             is_field = separator == "=" and not match[2] and (before in ("?", "&", ";") or after == ";")
+            is_field |= separator == "=" and name.isupper() and value.isalnum()  # a line of a .env file
             done = max(done, match.end() + len(value) if len(value) > 200 else 0)
             may_be_prose = separator == ": " and not match[2] and "-" not in name
             is_plain_enough = is_setting and not may_be_prose
@@ -176,6 +185,8 @@ def _is_labelled_secret(name: str, value: str, is_field: bool, is_setting: bool)
     level = secrecy(name)
     if is_setting:
         return is_secret(name, value)
+    if _NAME_IN_CODE.fullmatch(value):
+        return False
     if level == "certain" and is_field:
         return True
     if level == "certain":

@@ -65,7 +65,9 @@ class Connector:
         cleanup.push_async_callback(_hang_up, asyncio.create_task(connection.run()))
 
     def start_process(self, link: ConnectionContext) -> LocalProcess:
-        return LocalProcess(command_of(link.settings, link.base, self._config, link.log), link)
+        command = command_of(link.settings, link.base, self._config, link.log)
+        link.source.passed = set(command.env)
+        return LocalProcess(command, link)
 
     async def reach(self, link: ConnectionContext) -> "Remote":
         await self._library.load(remote=True)

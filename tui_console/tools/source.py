@@ -1,7 +1,7 @@
 """What plugins and MCP servers have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -43,6 +43,8 @@ class ToolSource(ABC):
         """The tools that it last had. Only those of a ready source can be called."""
         self.misdeclared: dict[str, str] = {}
         """What is wrong with each tool that was left out of `tools`, or had to be mended."""
+        self.passed: Collection[str] = ()
+        """The variables that it is given besides those of its `env`."""
         self.change = ""
         """What the last reload did to the tools, such as "added a; changed b"."""
         self.is_renewing = False

@@ -15,8 +15,7 @@ def with_withheld(failure: Failure, source: ToolSource, config: Config) -> Failu
     settings = config.source_settings(source.section, source.name)
     if source.bundled or (getattr(settings, "url", None) and not getattr(settings, "command", None)):
         return failure
-    passed = {*getattr(settings, "env", ()), *getattr(settings, "args", ())}
-    withheld = [name for name in config.withheld if name not in passed]
+    withheld = [name for name in config.withheld if name not in (*getattr(settings, "env", ()), *source.passed)]
     said = f"{failure.message}\n{failure.detail[-2000:]}"
     if "withheld as secret" in failure.message + failure.detail or not withheld:
         return failure
