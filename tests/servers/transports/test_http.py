@@ -273,3 +273,13 @@ async def test_a_private_authority_is_named_and_can_be_trusted(site, connect, fo
     write(".env", "SSL_CERT_FILE=certs/ca.pem")
     console, _ = await connect(entry)
     assert await add(console) == "3"
+
+
+async def test_an_sse_endpoint_that_leads_nowhere_is_named(site, connect):
+    async def lose(request):
+        return Response("", 404) if request.method == "POST" else None
+
+    _, entry = await serve(site, "sse")
+    site.gate = lose
+    _, server = await connect(entry | {"transport": "sse"})
+    assert server.failure.message == f"The server answered HTTP 404 Not Found to POST {site.url}/messages/."

@@ -120,7 +120,7 @@ class Connection:
         params: Json = {"ref": about, "argument": {"name": argument, "value": prefix}}
         if known:
             params["context"] = {"arguments": _as_text(known)}
-        result = Fields({"result": (await self._ask("completion/complete", params)).result}, []).within("result")
+        result = Fields((await self._ask("completion/complete", params)).result)
         return [str(value) for value in result.within("completion").get("values", list)]
 
     async def subscribe(self, uri: str, on: bool) -> None:
@@ -194,7 +194,7 @@ class Connection:
             params["task"] = {}
         rounds = Rounds(self._answers, call, timeout)
         answer = await rounds.run(lambda added: self._send_call(tool, params | added))
-        if state := created_task(answer.result, session.is_stateless):
+        if state := created_task(Fields(answer.result), session.is_stateless):
             return await Task(session, state, lambda text: self._show_status(call, text), timeout / 2).result(rounds)
         return answer
 
@@ -227,7 +227,7 @@ class Connection:
             self.link.source.report(call, Progress(before.done, before.total, message))
 
     def _hear(self, method: str, params: Json, call: Call | None) -> None:
-        fields = Fields(params, [])
+        fields = Fields(params)
         if method == "notifications/message":
             parts = [fields.get("level", str), fields.get("logger", str), fields.get("data", str)]
             self.link.log(": ".join(filter(None, parts)))

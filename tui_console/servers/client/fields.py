@@ -14,11 +14,11 @@ _TYPE_NAMES = {str: "a string", bool: "a boolean", list: "an array", dict: "an o
 
 
 class Fields:
-    """`flaws` collects what was wrong, each under the `path` of the object."""
+    """`flaws` collects what was wrong, each under the `path` of the object. What is no object has no fields."""
 
-    def __init__(self, data: Json, flaws: list[str], path: str = "") -> None:
-        self.data = data
-        self.flaws = flaws
+    def __init__(self, data: Any, flaws: list[str] | None = None, path: str = "") -> None:
+        self.data: Json = data if isinstance(data, dict) else {}
+        self.flaws = [] if flaws is None else flaws
         self._path = path
 
     def get(self, key: str, kind: type[T], required: bool = False) -> T:

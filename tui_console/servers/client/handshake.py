@@ -59,6 +59,5 @@ def is_worth_trying(revision: str, refusal: ServerError) -> bool:
 
 def supported_revisions(refusal: ServerError) -> list[Any]:
     """The revisions that a server names when it refuses ours."""
-    if refusal.code != types.UNSUPPORTED_PROTOCOL_VERSION or not isinstance(refusal.data, dict):
-        return []
-    return Fields(refusal.data, []).get("supported", list)
+    is_about_revisions = refusal.code == types.UNSUPPORTED_PROTOCOL_VERSION
+    return Fields(refusal.data).get("supported", list) if is_about_revisions else []

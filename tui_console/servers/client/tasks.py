@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields
@@ -18,13 +17,11 @@ GOODBYE = 1.0
 _RUNNING = ("working", "input_required")
 
 
-def created_task(result: Any, is_stateless: bool) -> Fields | None:
+def created_task(result: Fields, is_stateless: bool) -> Fields | None:
     """The task, if a call's result announces one."""
-    if not isinstance(result, dict):
-        return None
     if is_stateless:
-        return Fields(result, []) if result.get("resultType") == "task" else None
-    task = Fields(result, []).within("task")
+        return result if result.value("resultType") == "task" else None
+    task = result.within("task")
     return task if task.has("taskId") and task.has("status") else None
 
 
@@ -99,7 +96,7 @@ class Task:
         self._on_status(self._state.get("statusMessage", str))
         await asyncio.sleep(next(self._pauses))
         answer = await self._session.request("tasks/get", self._params)
-        self._state = Fields({"task": answer.result}, []).within("task")
+        self._state = Fields(answer.result)
         return answer
 
     def _failure(self, detail: str = "") -> ServerError:

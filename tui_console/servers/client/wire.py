@@ -16,6 +16,7 @@ from mcp.shared.message import SessionMessage
 from tui_console.base.nesting import MAX_DEPTH
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
+from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.messages import Decoded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Json
@@ -63,13 +64,13 @@ class Wire:
     async def send(self, item: SessionMessage) -> None:
         body = item.message.model_dump(by_alias=True, exclude_unset=True)
         call = self._record("sent", body)
-        if call and "progressToken" in (meta := _object(_object(body.get("params")).get("_meta"))):
+        if call and "progressToken" in (meta := Fields(body).within("params").get("_meta", dict)):
             self._by_progress_token[str(meta["progressToken"])] = call
         await self.transmit(item)
 
     def receive(self, decoded: Decoded) -> None:
         for body in decoded.messages:
-            number, method, params = body.get("id"), body.get("method"), _object(body.get("params"))
+            number, method, params = body.get("id"), body.get("method"), Fields(body).get("params", dict)
             self._chatter = self._chatter + 1 if method in _CHATTER else 0
             if self._chatter == MAX_CHATTER + 1:
                 self._link.note("The log messages and progress reports that follow are left out here.")
@@ -116,7 +117,7 @@ class Wire:
 
     def _record(self, direction: Direction, body: Json) -> Call | None:
         """Keep a frame, and return the call that it belongs to."""
-        method, params, number, ms = body.get("method"), _object(body.get("params")), body.get("id"), None
+        method, params, number, ms = body.get("method"), Fields(body).get("params", dict), body.get("id"), None
         if not isinstance(method, str):
             request = self._open.pop(("sent" if direction == "received" else "received", str(number)), None)
             outcome = "result" if body.get("error") is None else f"error {rpc_error(body['error']).code}"
@@ -158,10 +159,6 @@ def rpc_error(sent: Any) -> ServerError:
     detail = "" if data in (None, "") else json.dumps(data, indent=2, ensure_ascii=False)
     message = f"{error.get('message') or 'The server gave no reason'} (error {code})"
     return ServerError(message, detail, "protocol", code, data)
-
-
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _ms_since(request: _Request) -> float:

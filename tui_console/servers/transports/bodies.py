@@ -30,14 +30,15 @@ class BodyReader(httpx2.AsyncByteStream):
         self._response = response
         self._number = number
         self._type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        self.is_event_stream = self._type == EVENT_STREAM
 
     def for_the_library(self) -> httpx2.Response:
         headers = {name: value for name, value in self._response.headers.items() if name == MCP_SESSION_ID}
-        headers["content-type"] = EVENT_STREAM if self._type == EVENT_STREAM else "application/json"
+        headers["content-type"] = EVENT_STREAM if self.is_event_stream else "application/json"
         return httpx2.Response(self._response.status_code, headers=headers, stream=self, request=self._response.request)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        if self._type != EVENT_STREAM:
+        if not self.is_event_stream:
             await self._read_whole()
             yield _ANSWERED.encode()
             return

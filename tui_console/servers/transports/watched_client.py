@@ -40,7 +40,8 @@ class WatchedClient(httpx2.AsyncClient):
         self._link = link
         self._wire = wire
         self._is_sse = is_sse
-        self._had_stream = False
+        self._has_worked: set[str] = set()
+        """The HTTP methods that have had a success."""
         self.event_hooks["response"].append(self._note_challenge)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -89,11 +90,13 @@ class WatchedClient(httpx2.AsyncClient):
         self._link.note(describe(response), {"headers": headers} | ({"body": body} if body else {}))
 
     def _with_body_read(self, response: httpx2.Response, number: object) -> httpx2.Response:
+        self._has_worked.add(response.request.method)
+        reader = BodyReader(self._link, self._wire, response, number)
         if response.request.method == "GET":
-            self._had_stream = True
-        elif number is None or self._is_sse or response.status_code == 202:
-            return response
-        return BodyReader(self._link, self._wire, response, number).for_the_library()
+            has_messages = reader.is_event_stream
+        else:
+            has_messages = number is not None and not self._is_sse and response.status_code != 202
+        return reader.for_the_library() if has_messages else response
 
     def _take_failure(self, request: httpx2.Request, message: Json, error: httpx2.RequestError) -> None:
         reason = f"Cannot reach {address(request.url)}: {http.reason(error)}."
@@ -107,10 +110,7 @@ class WatchedClient(httpx2.AsyncClient):
     def _is_forgotten(self, response: httpx2.Response, body: str) -> bool:
         """A server should say 404 to a session that it does not know, and many say 400."""
         request, status = response.request, response.status_code
-        if request.method == "POST":
-            was_known = self._is_sse or MCP_SESSION_ID in request.headers
-        else:
-            was_known = request.method == "GET" and self._had_stream and MCP_SESSION_ID in request.headers
+        was_known = request.method in self._has_worked and (self._is_sse or MCP_SESSION_ID in request.headers)
         return was_known and (status == 404 or (status == 400 and "session" in body.lower()))
 
     def _mark_undelivered(self, message: Json) -> None:

@@ -58,8 +58,8 @@ async def fetch(session: Session, kind: Kind, source: str) -> Listing:
     for page in await _pages(session, kind, listing):
         listing.sent += page
     for sent in listing.sent:
-        entry = Fields(sent if isinstance(sent, dict) else {}, [])
-        name = Fields(entry.data, []).get(kind.identity, str) or "an entry with no name"
+        entry = Fields(sent)
+        name = Fields(entry.data).get(kind.identity, str) or "an entry with no name"
         if name in listing.entries:
             listing.mended[name] = f"two {kind.key} have this {kind.identity}; the first is used"
             continue

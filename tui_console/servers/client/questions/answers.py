@@ -23,7 +23,7 @@ class Answers:
 
     async def answer(self, method: str, params: Json, call: Call | None) -> Json:
         """The result for a request of the server's. Raises ServerError to refuse it."""
-        fields = Fields(params, [])
+        fields = Fields(params)
         match method:
             case "ping":
                 return {}

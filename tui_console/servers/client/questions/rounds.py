@@ -49,10 +49,12 @@ class Rounds:
                 if error.code != types.URL_ELICITATION_REQUIRED or not await self._visit_first(error):
                     raise
                 continue
-            if not isinstance(answer.result, dict) or answer.result.get("resultType") != "input_required":
+            result = Fields(answer.result)
+            if result.value("resultType") != "input_required":
                 return answer
-            added = {key: answer.result[key] for key in ["requestState"] if answer.result.get(key) is not None}
-            if questions := Fields(answer.result, []).get("inputRequests", dict):
+            state = result.value("requestState")
+            added = {} if state is None else {"requestState": state}
+            if questions := result.get("inputRequests", dict):
                 added["inputResponses"] = await self.respond(questions)
             elif not await self._wait(next(reversed(self._opened.values()), None)):
                 raise _cancelled()
@@ -61,7 +63,7 @@ class Rounds:
         """The responses to some `inputRequests`."""
         responses = {}
         for key in questions:
-            question = Fields(questions, []).within(key)
+            question = Fields(questions).within(key)
             method, params = question.get("method", str), question.within("params")
             if method == "elicitation/create" and params.data.get("mode") == "url":
                 responses[key] = {"action": await self._visit(key, params)}
@@ -88,7 +90,7 @@ class Rounds:
 
     async def _visit_first(self, refusal: ServerError) -> bool:
         """In 2025-11-25, a server refuses a request until some pages were visited. Returns whether they now are."""
-        pages = Fields({"data": refusal.data}, []).within("data").each("elicitations")
+        pages = Fields(refusal.data).each("elicitations")
         for page in pages:
             is_new = ("", page.get("message", str)) not in self._opened
             if await self._visit("", page) != "accept" or (is_new and not await self._wait(page)):

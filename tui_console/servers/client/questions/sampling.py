@@ -90,7 +90,7 @@ async def _typed_reply(link: ConnectionContext, request: SamplingRequest) -> Sam
     schema = {"type": "object", "properties": fields, "required": [] if request.tools else ["reply"]}
     message = f"There is no language model to answer this, so type its reply:\n\n{_describe(request)}"
     answer = await link.host.elicit(link.source.name, message, schema)
-    typed = Fields((answer.content or {}) if answer.action == "accept" else {}, [])
+    typed = Fields((answer.content or {}) if answer.action == "accept" else {})
     reply, tool = typed.get("reply", str), typed.get("tool", str)
     if not (reply or tool):
         raise ServerError(NO_REPLY, kind="refused", code=USER_REFUSED)
