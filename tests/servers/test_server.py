@@ -1,8 +1,11 @@
 """A server as a source: its resources, its prompts, and what its failures say."""
 
+import asyncio
+
+import psutil
 import pytest
 
-from tests.servers.support import SCRIPT, both_eras, can, scripted
+from tests.servers.support import SCRIPT, about, both_eras, can, scripted
 from tests.support import until
 from tui_console.servers.client.catalog import Resource, ServerError
 
@@ -67,3 +70,15 @@ async def test_any_request_can_be_sent_as_it_is(connect):
     with pytest.raises(ServerError) as refusal:
         await server.request("no/such", {})
     assert (refusal.value.code, server.stray_output) == (-32601, ["Welcome to my server!"])
+
+
+async def test_a_crash_is_not_blamed_on_an_earlier_call(connect):
+    console, server = await connect(scripted())
+    await console.toolbox.call("fail", {})
+    await until(lambda: "KeyError: 'sku'" in server.logs)
+    pid = (await about(console))["pid"]
+    call = console.toolbox.begin("hang", {})
+    running = asyncio.create_task(console.toolbox.run(call))
+    await until(lambda: "hanging" in call.logs)
+    psutil.Process(pid).kill()
+    assert "It said: hanging" in (await running).error

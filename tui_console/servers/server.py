@@ -166,11 +166,14 @@ class Server(ToolSource):
             harmless = call in link.undelivered if call else isinstance(link.ended.result(), SessionExpiredError)
             if harmless and again:
                 return await self._ask(request, call, again=False)
-            failure, unanswered = with_cause(link.ended.result().failure), not harmless
+            failure, unanswered = link.ended.result().failure, not harmless
+            if failure.kind == "crash":  # what it said before this request is not the cause
+                failure = replace(failure, detail=link.logged_since(logged))
+            failure = with_cause(failure)
         elif not call:
             await asyncio.sleep(self.traceback_wait)
-            if since := link.lines_logged - logged:
-                failure = from_log(failure, "\n".join([*list(link.last_lines)[-since:], failure.detail]).rstrip())
+            if log := link.logged_since(logged):
+                failure = from_log(failure, f"{log}\n{failure.detail}".rstrip())
         message = f"{failure.message.rstrip('.')}. The call may have run." if call and unanswered else failure.message
         raise ServerError(self._secrets.mask(message), self._secrets.mask(failure.detail), failure.kind, code)
 

@@ -149,6 +149,12 @@ async def test_a_server_that_restarts_is_listed_again_and_its_call_is_not_repeat
     assert "text" not in [tool.name for tool in server.tools]
 
 
+async def test_a_call_that_meets_a_forgotten_sse_session_is_made_in_a_new_one(site, connect):
+    console, _ = await connect((await serve(site, "sse"))[1])
+    site.gate = answering_once("tools/call", lambda _: Response("", 404))
+    assert await add(console) == "3"
+
+
 async def test_a_call_that_meets_a_forgotten_session_is_made_in_a_new_one(site, connect):
     console, _ = await connect((await serve(site))[1])
     forgotten = site.requests[-1].headers["mcp-session-id"]

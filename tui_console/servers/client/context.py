@@ -85,6 +85,10 @@ class ConnectionContext:
         call = _CALL.get()
         self.source.log(line, [call] if call else self._running or self._just_ended)
 
+    def logged_since(self, count: int) -> str:
+        """The last lines of those that came after `lines_logged` was this."""
+        return "\n".join(list(self.last_lines)[count - self.lines_logged :] if self.lines_logged > count else ())
+
     def log_stray(self, line: str) -> None:
         if len(self.stray_output) < STRAY_LINES:
             self.stray_output.append(self.excerpt(line, MAX_LOG_LINE))

@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
+from mcp import SessionNotFoundError
 from mcp.client.oauth import OAuthError, UserAuth
 from mcp.client.streamable_http import MCP_SESSION_ID
 
@@ -50,6 +51,8 @@ class WatchedClient(httpx2.AsyncClient):
         opens_sse = self._is_sse and request.method == "GET"
         try:
             response = await super().send(request, **options)
+        except SessionNotFoundError:  # the sign-in code raises this in place of some 404s
+            response = httpx2.Response(404, request=request)
         except OAuthError as error:
             if opens_sse:
                 raise explain_sign_in(error) from error
