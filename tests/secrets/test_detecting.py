@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tui_console.secrets.arguments import learn_and_mask, without_secret_defaults
-from tui_console.secrets.masking import MASK, Secrets
+from tui_console.secrets.masking import MASK, SLICE, Secrets
 from tui_console.secrets.names import is_secret_name
 from tui_console.secrets.settings import without_secrets
 
@@ -210,3 +210,9 @@ def test_a_long_list_is_masked_like_a_short_one():
     rows = [{"id": number, "note": "plain"} for number in range(1000)]
     assert Secrets().mask(rows) is rows
     assert Secrets().mask([*rows, {"password": "hunter22"}, *rows])[1000] == {"password": MASK}
+
+
+@pytest.mark.parametrize("shift", [-30, -5, 0, 5])
+def test_a_secret_on_the_edge_of_a_slice_is_masked(shift):
+    frame = " " * (SLICE + shift) + '"password": "{}"' + " " * 100
+    assert Secrets().mask(frame.format("made9up8made7up6")) == frame.format(MASK)

@@ -16,7 +16,7 @@ _FACTS = ("transport", "revision", "version", "serverInfo", "capabilities", "ski
 async def list_command(args: argparse.Namespace, options: Options) -> int:
     async with headless_console(args, options) as console:
         well = await settle(console)
-        if args.snapshot or args.check:
+        if args.snapshot or args.check or args.breaking:
             from tui_console.cli.checks import guard_surface
 
             return guard_surface(args, console) if well else 1

@@ -15,6 +15,8 @@ from tui_console.secrets.names import secrecy
 from tui_console.secrets.settings import replace_secrets
 
 T = TypeVar("T")
+Span = tuple[int, int, str]
+"""Where a secret starts and ends, and what goes in its place."""
 
 Exit = Literal["screen", "model", "file"]
 """Where text is going; stdout counts as the screen. A file gets no secret at all. An access token that a tool has
@@ -25,6 +27,9 @@ MASK = "[secret]"
 MAX_TOLD = 256
 """How many of the secrets that passed through the chat are remembered."""
 LONG_TEXT = 100_000
+SLICE = 500_000
+OVERLAP = 20_000
+"""More than the longest secret has characters."""
 BATCH = 200
 """How many items of a long list are searched at once."""
 
@@ -189,9 +194,7 @@ class Secrets:
         return for_file if to == "file" or for_file is text else self._replace(text, to)
 
     def _replace(self, text: str, to: Exit) -> str:
-        spans = [span for spelling in self._known(to) if spelling in text for span in _places(spelling, text)]
-        if len(text) > 8:
-            spans += [(f.start, f.end, MASK) for f in shapes.find(text) if not self._is_spared(text, f, to)]
+        spans = self._spans(text, to) if len(text) <= SLICE else list(self._spans_by_slice(text, to))
         if not spans:
             return text
         pieces, done = [], 0
@@ -200,6 +203,20 @@ class Secrets:
                 pieces += [text[done:start], mask]
             done = max(done, end)
         return "".join([*pieces, text[done:]])
+
+    def _spans(self, text: str, to: Exit) -> list[Span]:
+        spans = [span for spelling in self._known(to) if spelling in text for span in _places(spelling, text)]
+        if len(text) > 8:
+            spans += [(f.start, f.end, MASK) for f in shapes.find(text) if not self._is_spared(text, f, to)]
+        return spans
+
+    def _spans_by_slice(self, text: str, to: Exit) -> Iterator[Span]:
+        """No other thread runs during one search, so a long text is searched in slices that overlap."""
+        for at in range(0, len(text), SLICE):
+            offset = max(0, at - OVERLAP)
+            for start, end, mask in self._spans(text[offset : at + SLICE + OVERLAP], to):
+                if at <= offset + start < at + SLICE:
+                    yield offset + start, offset + end, mask
 
     def _is_spared(self, text: str, found: shapes.Found, to: Exit) -> bool:
         value = text[found.start : found.end]
@@ -226,8 +243,8 @@ def _spellings(value: str) -> set[str]:
     return {value, *in_json, *in_url, *re.findall(r"(?m)^(\S{16,})\r?$", value)}
 
 
-def _places(secret: str, text: str) -> Iterator[tuple[int, int, str]]:
-    """Find where a text has this secret, and not merely its characters. Each place comes with its mask."""
+def _places(secret: str, text: str) -> Iterator[Span]:
+    """Find where a text has this secret, and not merely its characters."""
     is_ordinary = shapes.is_ordinary(secret)
     is_number = secret.replace(".", "").isdigit() and len(secret) < 16
     needs_label = is_number or len(secret) < (5 if is_ordinary else 3) or secret.lower() in _COMMON

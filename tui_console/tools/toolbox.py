@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from tui_console.base import nesting
 from tui_console.config.config import Config
 from tui_console.secrets.arguments import learn_and_mask
 from tui_console.secrets.masking import MASK
@@ -238,7 +239,7 @@ class Toolbox:
 
     def _masked(self, result: Result) -> Result:
         secrets = self.config.secrets
-        if schema.depth(result.data) > schema.MAX_DEPTH:
+        if nesting.depth(result.data) > nesting.MAX_DEPTH:
             result = replace(result, data=None)
         masked = secrets.mask(result)
         if masked is result or result.failure:
