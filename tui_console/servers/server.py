@@ -62,6 +62,7 @@ class Server(ToolSource):
         """The seconds that a failure waits for its traceback, which comes by another pipe."""
         self._registry = registry
         self._connector = connector
+        self._better_revision: str | None = None
         self._shown: Connection | None = None
         """The connection whose catalog this is."""
         self._resubscribing: asyncio.Task[None] | None = None
@@ -76,11 +77,21 @@ class Server(ToolSource):
         )
 
     @property
+    def entry_to_connect(self) -> Entry[ServerSettings]:
+        """Its entry, where "auto" is replaced by the revision that one of its tools has turned out to need."""
+        settings = self.entry.settings
+        if not (settings and settings.protocol == "auto" and self._better_revision):
+            return self.entry
+        return replace(self.entry, settings=settings.model_copy(update={"protocol": self._better_revision}))
+
+    @property
     def stray_output(self) -> list[str]:
         """The first lines on its standard output that were no part of the protocol."""
-        return self._secrets.mask(self.connection.link.stray_output) if self.connection else []
+        return self._secrets.mask(self.connection.context.stray_output) if self.connection else []
 
     def configure(self, entry: Entry[ServerSettings]) -> None:
+        if entry != self.entry:
+            self._better_revision = None
         self.entry = entry
         if settings := entry.settings:
             transport = settings.transport.replace("auto", "http") if settings.url else "stdio"
@@ -92,7 +103,7 @@ class Server(ToolSource):
         await self._registry.restart(self)
 
     async def refresh(self) -> None:
-        if self.connection and not self.connection.link.ended.done():
+        if self.connection and not self.connection.context.ended.done():
             await self.connection.refresh()
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
@@ -155,31 +166,31 @@ class Server(ToolSource):
     ) -> T:
         """A request is repeated only where the connection was lost and it provably did nothing."""
         connection, run = await self._connected()
-        logged = connection.link.lines_logged
+        logged = connection.context.lines_logged
         try:
             with run.serving():
                 return await request(connection)
         except ServerError as error:
-            failure, link, unanswered = error.failure, connection.link, isinstance(error, UnansweredError)
+            failure, context, unanswered = error.failure, connection.context, isinstance(error, UnansweredError)
             code = error.code
-        if link.ended.done():
-            harmless = call in link.undelivered if call else isinstance(link.ended.result(), SessionExpiredError)
+        if context.ended.done():
+            harmless = call in context.undelivered if call else isinstance(context.ended.result(), SessionExpiredError)
             if harmless and again:
                 return await self._ask(request, call, again=False)
-            failure, unanswered = link.ended.result().failure, not harmless
+            failure, unanswered = context.ended.result().failure, not harmless
             if failure.kind == "crash":  # what it said before this request is not the cause
-                failure = replace(failure, detail=link.logged_since(logged))
+                failure = replace(failure, detail=context.logged_since(logged))
             failure = with_cause(failure)
         elif not call:
             await asyncio.sleep(self.traceback_wait)
-            if log := link.logged_since(logged):
+            if log := context.logged_since(logged):
                 failure = from_log(failure, f"{log}\n{failure.detail}".rstrip())
         message = f"{failure.message.rstrip('.')}. The call may have run." if call and unanswered else failure.message
         raise ServerError(self._secrets.mask(message), self._secrets.mask(failure.detail), failure.kind, code)
 
     async def _connected(self) -> tuple["Connection", Run]:
         def is_settled() -> bool:
-            has_just_ended = self.state == "ready" and self.connection and self.connection.link.ended.done()
+            has_just_ended = self.state == "ready" and self.connection and self.connection.context.ended.done()
             return not (self.state == "starting" or has_just_ended)
 
         await self._registry.toolbox.until(is_settled)
@@ -191,10 +202,10 @@ class Server(ToolSource):
         """Be ready, with what the connection has listed."""
         connection = self.connection
         assert connection
-        settings, revision = connection.link.settings, connection.catalog.better_revision
+        settings, revision = connection.context.settings, connection.catalog.better_revision
         if revision and settings.protocol == "auto" and self.supervisor:
             self.log(f"A tool runs only as a task, which this server has only in {revision}. Connecting again.")
-            self.entry = replace(self.entry, settings=settings.model_copy(update={"protocol": revision}))
+            self._better_revision = revision
             self.supervisor.start()
             return
         before, catalog, is_new = self.catalog, connection.catalog, connection is not self._shown

@@ -52,46 +52,46 @@ class Connection:
 
     def __init__(
         self,
-        link: ConnectionContext,
+        context: ConnectionContext,
         peer: Peer,
         tools_only: bool,
         on_listed: Callable[["Connection"], None],
         on_updated: Callable[[str], None],
     ) -> None:
-        self.link = link
+        self.context = context
         self._peer = peer
         self._tools_only = tools_only
         self._on_listed = on_listed
         self._on_updated = on_updated
-        self._answers = Answers(link)
+        self._answers = Answers(context)
         self._is_connected = False
         self._timeouts: dict[Call, Callable[[], None]] = {}
         """For each running call, the function that puts off its timeout."""
 
     async def run(self) -> None:
-        """Connect, list, and stay connected until cancelled. A failure ends the link."""
-        link, errors = self.link, []
-        with library_log(link):
+        """Connect, list, and stay connected until cancelled. A failure ends the connection."""
+        context, errors = self.context, []
+        with library_log(context):
             for name, transport in self._peer.transports().items():
                 refusal = None
-                for revision in handshake.revisions(link.settings.protocol, name):
+                for revision in handshake.revisions(context.settings.protocol, name):
                     if refusal and not handshake.is_worth_trying(revision, refusal):
                         continue
                     try:
                         await self._stay_connected(name, transport, revision)
                     except Exception as error:
                         errors.append(refusal := explain(error))
-                        if self._is_connected or link.ended.done() or isinstance(refusal, SetupError):
-                            return link.end(refusal)
-                        link.note(f"{name}, {revision}: {refusal}")
-        if link.settings.protocol == "auto":
-            return link.end(errors[0])
-        message = f'No connection with protocol = "{link.settings.protocol}". {errors[0]}'
-        return link.end(ServerError(message, errors[0].failure.detail))
+                        if self._is_connected or context.ended.done() or isinstance(refusal, SetupError):
+                            return context.end(refusal)
+                        context.note(f"{name}, {revision}: {refusal}")
+        if context.settings.protocol == "auto":
+            return context.end(errors[0])
+        message = f'No connection with protocol = "{context.settings.protocol}". {errors[0]}'
+        return context.end(ServerError(message, errors[0].failure.detail))
 
     async def call_tool(self, tool: Tool, arguments: Json, call: Call) -> Result:
-        self.link.may_have_changes |= not tool.is_read_only
-        with self.link.running(call):
+        self.context.may_have_changes |= not tool.is_read_only
+        with self.context.running(call):
             try:
                 async with self._requesting() as self._timeouts[call]:
                     answer = await self._call(tool, arguments, call)
@@ -125,7 +125,7 @@ class Connection:
 
     async def subscribe(self, uri: str, on: bool) -> None:
         if not self._session.offers("resources", "subscribe"):
-            raise ServerError(f"{self.link.source.name} does not offer subscriptions.")
+            raise ServerError(f"{self.context.source.name} does not offer subscriptions.")
         async with self._requesting():
             await (self._subscriptions.subscribe(uri) if on else self._subscriptions.unsubscribe(uri))
 
@@ -148,20 +148,20 @@ class Connection:
         self._peer.close_input()
 
     async def _stay_connected(self, name: str, transport: Transport, revision: str) -> None:
-        self._session = session = Session(self.link, name, revision, self._answers.answer, self._hear)
+        self._session = session = Session(self.context, name, revision, self._answers.answer, self._hear)
         async with session.opened(transport):
-            self._lists = lists = ListTracker(self.link, session, self._tools_only, self._publish)
+            self._lists = lists = ListTracker(self.context, session, self._tools_only, self._publish)
             self._subscriptions = Subscriptions(
-                self.link, session, self._on_updated, lambda: lists.refresh(lists.kinds)
+                self.context, session, self._on_updated, lambda: lists.refresh(lists.kinds)
             )
             self._is_connected = True
             try:
                 async with asyncio.TaskGroup() as group:
                     if session.offers("logging") and not session.is_stateless:
                         request = session.request("logging/setLevel", {"level": "debug"})
-                        group.create_task(attempt(self.link, "logging/setLevel", request))
+                        group.create_task(attempt(self.context, "logging/setLevel", request))
                     if session.is_stateless and not self._tools_only:
-                        await attempt(self.link, "subscriptions/listen", self._subscriptions.follow_lists())
+                        await attempt(self.context, "subscriptions/listen", self._subscriptions.follow_lists())
                     await lists.fetch_all()
                 self._publish()
                 await asyncio.Future()
@@ -177,18 +177,18 @@ class Connection:
     async def _requesting(self) -> AsyncIterator[Callable[[], None]]:
         """Apply the entry's timeout, and yield the function that puts it off."""
         try:
-            async with self.link.clock.limit(self.link.settings.timeout) as put_off:
+            async with self.context.clock.limit(self.context.settings.timeout) as put_off:
                 yield put_off
         except Exception as error:
             raise explain(error) from None
 
     async def _ask(self, method: str, params: Json) -> Answer:
         async with self._requesting():
-            rounds = Rounds(self._answers, None, self.link.settings.timeout)
+            rounds = Rounds(self._answers, None, self.context.settings.timeout)
             return await rounds.run(lambda added: self._session.request(method, params | added))
 
     async def _call(self, tool: Tool, arguments: Json, call: Call) -> Answer:
-        session, timeout = self._session, self.link.settings.timeout
+        session, timeout = self._session, self.context.settings.timeout
         params = {"name": tool.name, "arguments": arguments, "_meta": {"progressToken": call.id}}
         if self._asks_for_a_task(tool):
             params["task"] = {}
@@ -214,7 +214,7 @@ class Connection:
     def _asks_for_a_task(self, tool: Tool) -> bool:
         """In 2025-11-25 it is the client that asks. In the stateless revision, the server decides."""
         return (
-            "tasks" in self.link.settings.capabilities
+            "tasks" in self.context.settings.capabilities
             and not self._session.is_stateless
             and self._session.offers("tasks", "requests", "tools", "call")
             and self._lists.listings[TOOLS].task_support.get(tool.name) in ("required", "optional")
@@ -224,17 +224,17 @@ class Connection:
         self._timeouts[call]()
         before = call.progress or Progress(0)
         if message and message != before.message:
-            self.link.source.report(call, Progress(before.done, before.total, message))
+            self.context.source.report(call, Progress(before.done, before.total, message))
 
     def _hear(self, method: str, params: Json, call: Call | None) -> None:
         fields = Fields(params)
         if method == "notifications/message":
             parts = [fields.get("level", str), fields.get("logger", str), fields.get("data", str)]
-            self.link.log(": ".join(filter(None, parts)))
+            self.context.log(": ".join(filter(None, parts)))
         elif method == "notifications/progress" and call in self._timeouts:
             self._timeouts[call]()
             done, total = (_number(params.get(key)) for key in ("progress", "total"))
-            self.link.source.report(call, Progress(done or 0, total, fields.get("message", str)))
+            self.context.source.report(call, Progress(done or 0, total, fields.get("message", str)))
         elif not self._is_connected:
             return
         elif method == "notifications/resources/updated":

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 
-_LINK: ContextVar[ConnectionContext | None] = ContextVar("link", default=None)
+_CONTEXT: ContextVar[ConnectionContext | None] = ContextVar("context", default=None)
 
 
 def explain(error: BaseException) -> ServerError:
@@ -19,10 +19,10 @@ def explain(error: BaseException) -> ServerError:
 
 
 @contextmanager
-def library_log(link: ConnectionContext) -> Iterator[None]:
+def library_log(context: ConnectionContext) -> Iterator[None]:
     """Send the library's warnings about this connection to the server's log, and so keep them off the terminal."""
-    handler = _Handler(link)
-    _LINK.set(link)
+    handler = _Handler(context)
+    _CONTEXT.set(context)
     logging.getLogger("mcp").addHandler(handler)
     try:
         yield
@@ -31,11 +31,11 @@ def library_log(link: ConnectionContext) -> Iterator[None]:
 
 
 class _Handler(logging.Handler):
-    def __init__(self, link: ConnectionContext) -> None:
+    def __init__(self, context: ConnectionContext) -> None:
         super().__init__(logging.WARNING)
-        self._link = link
+        self._context = context
 
     def emit(self, record: logging.LogRecord) -> None:
-        if _LINK.get() is self._link and not self._link.ended.done():
+        if _CONTEXT.get() is self._context and not self._context.ended.done():
             cause = record.exc_info and record.exc_info[1]
-            self._link.log(f"client: {record.getMessage()}" + (f": {explain(cause)}" if cause else ""))
+            self._context.log(f"client: {record.getMessage()}" + (f": {explain(cause)}" if cause else ""))

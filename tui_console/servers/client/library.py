@@ -8,7 +8,7 @@ from importlib import import_module
 
 from tui_console.base import collector
 
-_LOCAL = ("tui_console.servers.client.connection", "tui_console.servers.transports.stdio")
+_LOCAL = ("tui_console.servers.client.connection",)
 """What every connection needs."""
 _LATER = ("tui_console.tools.schema.faults", "psutil")
 """What the first call and the stop need. These load while the server works on the handshake."""

@@ -35,7 +35,7 @@ class Session:
 
     def __init__(
         self,
-        link: ConnectionContext,
+        context: ConnectionContext,
         transport: str,
         revision: str,
         on_request: Callable[[str, Json, Call | None], Awaitable[Json]],
@@ -49,10 +49,10 @@ class Session:
         self.capabilities: Json = {}
         self.server_info: Json = {}
         self.instructions = ""
-        self._link = link
+        self._context = context
         self._on_request = on_request
-        self._declared = declared(link.settings.capabilities, revision)
-        self._wire = Wire(link, on_notification)
+        self._declared = declared(context.settings.capabilities, revision)
+        self._wire = Wire(context, on_notification)
         self._dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(self._wire.incoming, self._wire)
 
     @asynccontextmanager
@@ -79,14 +79,14 @@ class Session:
         options["cancel_on_abandon"] = method not in _GREETINGS
         if number:
             options["request_id"] = number
-        patience = self._link.settings.timeout
+        patience = self._context.settings.timeout
         for _ in range(MAX_RETRIES):
             outcome = await self._send(method, params, options)
             if not isinstance(outcome, BusyError) or outcome.seconds > patience:
                 break
             patience -= outcome.seconds
-            self._link.log(f"{method}: the server is busy; waiting {outcome.seconds:g} s")
-            with self._link.clock.paused():
+            self._context.log(f"{method}: the server is busy; waiting {outcome.seconds:g} s")
+            with self._context.clock.paused():
                 await asyncio.sleep(outcome.seconds)
         if isinstance(outcome, ServerError):
             raise outcome
@@ -150,9 +150,9 @@ class Session:
         self.instructions = greeting.get("instructions", str)
         return greeting
 
-    async def _answer(self, context: DispatchContext[Any], method: str, params: Mapping[str, Any] | None) -> Json:
+    async def _answer(self, request: DispatchContext[Any], method: str, params: Mapping[str, Any] | None) -> Json:
         try:
-            return await self._on_request(method, dict(params or {}), self._wire.call_behind(context.request_id))
+            return await self._on_request(method, dict(params or {}), self._wire.call_behind(request.request_id))
         except ServerError as error:
             raise MCPError(error.code or types.INTERNAL_ERROR, str(error)) from error
 

@@ -52,9 +52,9 @@ class Wire:
     A response reaches it as `{"outcome": an Answer or a ServerError}`, so that it copies and refuses nothing.
     """
 
-    def __init__(self, link: ConnectionContext, on_notification: Callable[[str, Json, Call | None], None]) -> None:
+    def __init__(self, context: ConnectionContext, on_notification: Callable[[str, Json, Call | None], None]) -> None:
         self.transmit: Send
-        self._link = link
+        self._context = context
         self._on_notification = on_notification
         self._deliver, self.incoming = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._open: dict[tuple[Direction, str], _Request] = {}
@@ -73,7 +73,7 @@ class Wire:
             number, method, params = body.get("id"), body.get("method"), Fields(body).get("params", dict)
             self._chatter = self._chatter + 1 if method in _CHATTER else 0
             if self._chatter == MAX_CHATTER + 1:
-                self._link.note("The log messages and progress reports that follow are left out here.")
+                self._context.note("The log messages and progress reports that follow are left out here.")
             is_kept = self._chatter <= MAX_CHATTER
             call = self._record("received", body) if is_kept else self._notified("received", str(method), params)
             if not isinstance(method, str):
@@ -90,7 +90,7 @@ class Wire:
         """End a request that the server will not answer. Nothing happens if it has ended already."""
         if request := self._open.pop(("sent", str(number)), None):
             frame = Frame("note", f"no answer to #{number}: {error}", ms=_ms_since(request))
-            self._link.source.record(frame, request.call)
+            self._context.source.record(frame, request.call)
             self._answer(number, error)
 
     def call_behind(self, number: object) -> Call | None:
@@ -125,12 +125,14 @@ class Wire:
             call, ms = (request.call, _ms_since(request)) if request else (None, None)
         elif number is not None:
             label = f"{method} {params.get('name') or params.get('uri') or ''}".strip()
-            call = self._link.call if direction == "received" or method.startswith(("tools/call", "tasks/")) else None
+            call = (
+                self._context.call if direction == "received" or method.startswith(("tools/call", "tasks/")) else None
+            )
             self._open[direction, str(number)] = _Request(label, call, time.perf_counter())
             summary = f"{label} #{number}"
         else:
             summary, call = method, self._notified(direction, method, params)
-        self._link.source.record(Frame(direction, summary, self._clipped(body, MAX_DEPTH), ms=ms), call)
+        self._context.source.record(Frame(direction, summary, self._clipped(body, MAX_DEPTH), ms=ms), call)
         return call
 
     def _notified(self, direction: Direction, method: str, params: Json) -> Call | None:
@@ -139,7 +141,7 @@ class Wire:
         if method == "notifications/cancelled":
             request = self._open.pop((direction, str(params.get("requestId"))), None)
             return request.call if request else None
-        return self._link.call
+        return self._context.call
 
     def _clipped(self, value: Any, levels: int) -> Any:
         if isinstance(value, dict | list) and not levels:
@@ -149,7 +151,7 @@ class Wire:
         if isinstance(value, list):
             rest = [f"… ({len(value) - MAX_ITEMS:,} more items)"] if len(value) > MAX_ITEMS else []
             return [self._clipped(item, levels - 1) for item in value[:MAX_ITEMS]] + rest
-        return self._link.excerpt(value, MAX_TEXT) if isinstance(value, str) and len(value) > MAX_TEXT else value
+        return self._context.excerpt(value, MAX_TEXT) if isinstance(value, str) and len(value) > MAX_TEXT else value
 
 
 def rpc_error(sent: Any) -> ServerError:

@@ -24,8 +24,8 @@ _ANSWERED = '{"jsonrpc": "2.0", "id": null, "error": {"code": 0, "message": "The
 class BodyReader(httpx2.AsyncByteStream):
     """`number` is the id of the request that the body answers, if there is one."""
 
-    def __init__(self, link: ConnectionContext, wire: Wire, response: httpx2.Response, number: object) -> None:
-        self._link = link
+    def __init__(self, context: ConnectionContext, wire: Wire, response: httpx2.Response, number: object) -> None:
+        self._context = context
         self._wire = wire
         self._response = response
         self._number = number
@@ -48,7 +48,7 @@ class BodyReader(httpx2.AsyncByteStream):
                 lines = [f"{name}: {value}\n" for name, value in fields.items() if value not in (None, "")]
                 yield "".join([*lines, "\n"]).encode()
         except httpx2.SSEError:
-            self._link.end(too_large(MAX_FRAME))
+            self._context.end(too_large(MAX_FRAME))
             raise
 
     async def aclose(self) -> None:
@@ -59,10 +59,10 @@ class BodyReader(httpx2.AsyncByteStream):
         async for chunk in self._response.aiter_bytes():
             body += chunk
             if len(body) > MAX_FRAME:
-                return self._link.end(too_large(MAX_FRAME))
+                return self._context.end(too_large(MAX_FRAME))
         decoded = await self._deliver(body)
         message = f"The server answered {describe(self._response)} with no JSON-RPC (content type: {self._type})."
-        return self._wire.fail(self._number, WrongTransportError(message, self._link.excerpt(decoded.stray, 2000)))
+        return self._wire.fail(self._number, WrongTransportError(message, self._context.excerpt(decoded.stray, 2000)))
 
     async def _read(self, event: httpx2.ServerSentEvent) -> str:
         """Return the data that the library gets in this event's place."""
@@ -73,7 +73,7 @@ class BodyReader(httpx2.AsyncByteStream):
             return ""
         decoded = await self._deliver(event.data)
         if decoded.stray.strip():
-            self._link.log(f"event stream, not JSON-RPC: {decoded.stray}")
+            self._context.log(f"event stream, not JSON-RPC: {decoded.stray}")
         return _ANSWERED if any("method" not in message for message in decoded.messages) else ""
 
     async def _deliver(self, data: bytearray | str) -> Decoded:
@@ -88,7 +88,7 @@ class BodyReader(httpx2.AsyncByteStream):
         if urlsplit(named)[:2] != urlsplit(str(address(own)))[:2]:
             origin = "://".join(urlsplit(named)[:2])
             advice = "If that is the same server, use that name in `url`."
-            self._link.end(SetupError(f"The server wants its messages sent to another origin, {origin}. {advice}"))
+            self._context.end(SetupError(f"The server wants its messages sent to another origin, {origin}. {advice}"))
 
 
 def answering(number: object, decoded: Decoded, errors_only: bool = False) -> Decoded:

@@ -27,20 +27,20 @@ CONNECT_TIMEOUT = 15.0
 class Remote:
     """A server behind a URL. Making one may read the system's certificates. Raises SetupError."""
 
-    def __init__(self, link: ConnectionContext) -> None:
-        assert link.settings.url
-        self._link = link
-        self._url = link.settings.url
-        headers = dict(link.settings.headers)
-        if key := link.settings.api_key:
-            name, bearer = link.settings.api_key_header, f"Bearer {key.removeprefix('Bearer ')}"
+    def __init__(self, context: ConnectionContext) -> None:
+        assert context.settings.url
+        self._context = context
+        self._url = context.settings.url
+        headers = dict(context.settings.headers)
+        if key := context.settings.api_key:
+            name, bearer = context.settings.api_key_header, f"Bearer {key.removeprefix('Bearer ')}"
             headers[name or "Authorization"] = key if name else bearer
         has_key = key or httpx2.URL(self._url).userinfo or any(map(is_secret_name, headers))
-        self._sign_in = SignIn(link)
+        self._sign_in = SignIn(context)
         try:
-            self._options = http.options(self._url, link.config.env) | {
+            self._options = http.options(self._url, context.config.env) | {
                 "headers": headers,
-                "auth": self._sign_in.auth if link.settings.oauth or not has_key else None,
+                "auth": self._sign_in.auth if context.settings.oauth or not has_key else None,
                 "timeout": httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
                 "limits": httpx2.Limits(max_connections=None),
                 "event_hooks": {"request": [self._sign_in.learn_tokens]},
@@ -51,7 +51,7 @@ class Remote:
     def transports(self) -> dict[str, Transport]:
         both: dict[str, Transport] = {"http": self._streamable, "sse": self._sse}
         order = ["sse", "http"] if httpx2.URL(self._url).path.rstrip("/").endswith("/sse") else ["http", "sse"]
-        return {name: both[name] for name in order if self._link.settings.transport in ("auto", name)}
+        return {name: both[name] for name in order if self._context.settings.transport in ("auto", name)}
 
     def close_input(self) -> None:
         pass
@@ -65,7 +65,7 @@ class Remote:
     @asynccontextmanager
     async def _streamable(self, wire: Wire) -> AsyncIterator[Send]:
         async with (
-            WatchedClient(self._link, wire, is_sse=False, **self._options) as client,
+            WatchedClient(self._context, wire, is_sse=False, **self._options) as client,
             streamable_http_client(self._url, http_client=client, keep_open_on_network_error=True) as streams,
             self._draining(streams[0], wire),
         ):
@@ -74,7 +74,7 @@ class Remote:
     @asynccontextmanager
     async def _sse(self, wire: Wire) -> AsyncIterator[Send]:
         def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
-            return WatchedClient(self._link, wire, is_sse=True, **self._options)
+            return WatchedClient(self._context, wire, is_sse=True, **self._options)
 
         async with sse_client(self._url, httpx_client_factory=client) as streams, self._draining(streams[0], wire):
             yield streams[1].send
@@ -90,7 +90,7 @@ class Remote:
                         wire.fail(failed.id, UnansweredError(f"The connection was lost: {failed.error.message}."))
                     else:
                         wire.fail(failed.id, ServerError(failed.error.message))
-            self._link.end(ServerError("The server closed the connection."))
+            self._context.end(ServerError("The server closed the connection."))
 
         async with anyio.create_task_group() as group:
             group.start_soon(drain)

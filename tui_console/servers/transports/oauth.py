@@ -46,14 +46,14 @@ _ADVICE = {
 class SignIn:
     """`auth` sends the stored token, renews it, and signs in when the server asks for that. Raises SetupError."""
 
-    def __init__(self, link: ConnectionContext) -> None:
-        assert link.settings.url
-        self._link = link
+    def __init__(self, context: ConnectionContext) -> None:
+        assert context.settings.url
+        self._context = context
         self._known_header = ""
-        wanted = link.settings.oauth or OAuthSettings()
-        steps = _Steps(wanted, link)
+        wanted = context.settings.oauth or OAuthSettings()
+        steps = _Steps(wanted, context)
         try:
-            self._settings = _library_settings(wanted, link)
+            self._settings = _library_settings(wanted, context)
             app = oauth.OAuthApp(
                 paths.APP,
                 store=oauth.FileOAuthStore(paths.user_data() / "tokens", encryption_key=None),
@@ -61,37 +61,37 @@ class SignIn:
                 client_metadata_url=wanted.client_metadata_url,
                 server_settings=self._look_up,
                 steps=steps,
-                http_client_factory=partial(LoggedClient, link, steps.note_issuer),
+                http_client_factory=partial(LoggedClient, context, steps.note_issuer),
             )
         except (ValueError, UserError) as error:
             raise SetupError(f"oauth: {error}") from error
-        self.auth = app.auth(str(httpx2.URL(link.settings.url).copy_with(userinfo=b"")), user_id="local")
+        self.auth = app.auth(str(httpx2.URL(context.settings.url).copy_with(userinfo=b"")), user_id="local")
 
     async def learn_tokens(self, request: httpx2.Request) -> None:
         """Make secrets of the tokens behind a request, which may have been stored in an earlier run."""
         header = request.headers.get("Authorization", "")
         if header != self._known_header:
             self._known_header = header
-            self._link.config.secrets.add(header)
+            self._context.config.secrets.add(header)
             with suppress(oauth.OAuthError):
                 if tokens := await self.auth.get_tokens():
-                    self._link.config.secrets.add(tokens.refresh_token or "")
+                    self._context.config.secrets.add(tokens.refresh_token or "")
 
     async def _look_up(self, _: oauth.AuthContext) -> oauth.ServerSettings:
         return self._settings
 
     async def _use_browser(self, auth: oauth.UserAuth, challenge: oauth.Challenge | None) -> None:
-        patience = SIGN_IN_TIMEOUT if self._link.interactive else self._link.start_timeout
-        with self._link.clock.paused():
+        patience = SIGN_IN_TIMEOUT if self._context.interactive else self._context.start_timeout
+        with self._context.clock.paused():
             await oauth.authorize_in_browser(auth, challenge, open_url=self._open_url, timeout=patience)
-        self._link.note("OAuth: signed in")
+        self._context.note("OAuth: signed in")
 
     async def _open_url(self, url: str) -> None:
-        source = self._link.source
+        source = self._context.source
         if source.state == "starting":
             source.set_state("starting", status="waiting for sign-in")
-        self._link.log(f"Sign in at {url}")
-        self._link.host.open_url(source.name, url)
+        self._context.log(f"Sign in at {url}")
+        self._context.host.open_url(source.name, url)
 
 
 def explain_sign_in(error: oauth.OAuthError) -> ServerError:
@@ -107,13 +107,13 @@ def explain_sign_in(error: oauth.OAuthError) -> ServerError:
     return kind(f"{failed} {cause} {advice}".rstrip())
 
 
-def _library_settings(wanted: OAuthSettings, link: ConnectionContext) -> oauth.ServerSettings:
+def _library_settings(wanted: OAuthSettings, context: ConnectionContext) -> oauth.ServerSettings:
     """Without an issuer the client credentials grant is left out, so that `_Steps` can name the one to set."""
     has_grant = wanted.grant == "client_credentials" and wanted.issuer is not None
     no_resource: dict[str, str | None] = {"resource": None} if wanted.resource is False else {}
     audience: dict[str, str | None] = {"audience": wanted.audience} if wanted.audience else {}
     return oauth.ServerSettings(
-        client=_client(wanted, wanted.issuer, link) if wanted.issuer else None,
+        client=_client(wanted, wanted.issuer, context) if wanted.issuer else None,
         issuer=wanted.issuer,
         resource=wanted.resource if isinstance(wanted.resource, str) else None,
         grant=oauth.client_credentials if has_grant else None,
@@ -127,14 +127,14 @@ def _library_settings(wanted: OAuthSettings, link: ConnectionContext) -> oauth.S
     )
 
 
-def _client(wanted: OAuthSettings, issuer: str, link: ConnectionContext) -> oauth.RegisteredClient | None:
+def _client(wanted: OAuthSettings, issuer: str, context: ConnectionContext) -> oauth.RegisteredClient | None:
     if wanted.client_id is None:
         return None
     client = oauth.RegisteredClient(issuer=issuer, client_id=wanted.client_id, client_secret=wanted.client_secret)
     if wanted.private_key_file is None:
         return client
-    key = read_text(paths.resolve_path(wanted.private_key_file, link.base))
-    link.config.secrets.add(key)
+    key = read_text(paths.resolve_path(wanted.private_key_file, context.base))
+    context.config.secrets.add(key)
     signer = SignedJWTParameters(
         issuer=wanted.client_id, subject=wanted.client_id, signing_key=key, signing_algorithm=wanted.signing_algorithm
     )
@@ -144,9 +144,9 @@ def _client(wanted: OAuthSettings, issuer: str, link: ConnectionContext) -> oaut
 class _Steps(oauth.OAuthSteps):
     """A client id may go to whichever provider the server names. A secret goes only to the configured one."""
 
-    def __init__(self, wanted: OAuthSettings, link: ConnectionContext) -> None:
+    def __init__(self, wanted: OAuthSettings, context: ConnectionContext) -> None:
         self._wanted = wanted
-        self._link = link
+        self._context = context
         self._published_issuer = ""
 
     def note_issuer(self, issuer: str) -> None:
@@ -169,7 +169,7 @@ class _Steps(oauth.OAuthSteps):
         wanted, issuer = self._wanted, discovery.authorization_server.issuer
         if (wanted.client_secret or wanted.private_key_file) and not wanted.issuer:
             raise oauth.OAuthError(f'If the client secret belongs to this provider, set oauth.issuer = "{issuer}"')
-        configured = ctx.settings.client or _client(wanted, issuer, self._link)
+        configured = ctx.settings.client or _client(wanted, issuer, self._context)
         return configured or await super().get_client(ctx, discovery, scopes)
 
     async def start_authorization(
@@ -185,7 +185,7 @@ class _Steps(oauth.OAuthSteps):
         url = httpx2.URL(pending.url)
         asked = {name: value for name, value in url.params.items() if name != "state"}
         body = {"url": str(url.copy_with(query=None)), "request": asked}
-        self._link.note("OAuth: waiting for the sign-in in the browser", body)
+        self._context.note("OAuth: waiting for the sign-in in the browser", body)
         return pending
 
     async def finish_authorization(

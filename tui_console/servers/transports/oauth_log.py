@@ -23,9 +23,9 @@ _USED_ONCE = ("code", "code_verifier", "client_assertion")
 class LoggedClient(httpx2.AsyncClient):
     """`on_issuer` hears the name that a provider gives itself in its metadata."""
 
-    def __init__(self, link: ConnectionContext, on_issuer: Callable[[str], None]) -> None:
-        super().__init__(**http.options(None, link.config.env))
-        self._link = link
+    def __init__(self, context: ConnectionContext, on_issuer: Callable[[str], None]) -> None:
+        super().__init__(**http.options(None, context.config.env))
+        self._context = context
         self._on_issuer = on_issuer
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -38,9 +38,9 @@ class LoggedClient(httpx2.AsyncClient):
         asked, answered = self._fields(request.content, request.headers), self._fields(body, response.headers)
         if "issuer" in answered:
             self._on_issuer(str(answered["issuer"]))
-        text = self._link.excerpt(body.decode(errors="replace"), EXCERPT) if response.is_error else ""
+        text = self._context.excerpt(body.decode(errors="replace"), EXCERPT) if response.is_error else ""
         parts = {"request": asked, "response": answered or text}
-        self._link.note(f"OAuth: {describe(response)}", {name: part for name, part in parts.items() if part})
+        self._context.note(f"OAuth: {describe(response)}", {name: part for name, part in parts.items() if part})
 
     def _fields(self, body: bytes, headers: httpx2.Headers) -> Json:
         """The fields of a form or of a JSON object, with their secrets learned and masked."""
@@ -51,7 +51,7 @@ class LoggedClient(httpx2.AsyncClient):
         if not isinstance(fields, dict):
             return {}
         for name in fields.keys() & _SECRETS:
-            self._link.config.secrets.add(str(fields[name] or ""))
+            self._context.config.secrets.add(str(fields[name] or ""))
         return fields | {name: MASK for name in (*_SECRETS, *_USED_ONCE) if fields.get(name)}
 
 

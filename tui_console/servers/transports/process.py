@@ -1,8 +1,9 @@
-"""A server that runs as our child process."""
+"""A server that runs as our child process, and the stdio transport to it. It starts before the library is loaded."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 
 from tui_console.process.child import describe_exit
 from tui_console.process.pipes import Writer, read_lines
@@ -11,26 +12,47 @@ from tui_console.servers.client.context import MAX_FRAME, ConnectionContext, too
 from tui_console.servers.client.messages import Decoded, decode
 from tui_console.servers.command import Command
 
+if TYPE_CHECKING:
+    from mcp.shared.message import SessionMessage
+
+    from tui_console.servers.client.wire import Send, Transport, Wire
+
 END_OF_INPUT_GRACE, SAVING_GRACE = 0.02, 2.0
 
 
 class LocalProcess:
     """Raises SetupError if it cannot start. When it ends, so does the connection."""
 
-    def __init__(self, command: Command, link: ConnectionContext) -> None:
-        self._link = link
-        self._is_stdio = not link.settings.url
+    def __init__(self, command: Command, context: ConnectionContext) -> None:
+        self._context = context
+        self._is_stdio = not context.settings.url
         self._child = command.start()
-        self.input = Writer(self._child.stdin)
-        self.on_messages: Callable[[Decoded], object] = lambda _: None
-        """Takes the messages in each line of stdout."""
+        self._input = Writer(self._child.stdin)
+        self._on_messages: Callable[[Decoded], object] = lambda _: None
         output = read_lines(self._child.stdout, self._receive, MAX_FRAME, self._decode)
-        self.watching = asyncio.create_task(self._watch(output, self._child.follow_stderr(link.log)))
+        self.watching = asyncio.create_task(self._watch(output, self._child.follow_stderr(context.log)))
 
     async def stop(self) -> None:
         self.watching.cancel()
-        self.input.close()
-        await self._child.stop(SAVING_GRACE if self._is_stdio and self._link.may_have_changes else END_OF_INPUT_GRACE)
+        self._input.close()
+        await self._child.stop(
+            SAVING_GRACE if self._is_stdio and self._context.may_have_changes else END_OF_INPUT_GRACE
+        )
+
+    def transports(self) -> dict[str, "Transport"]:
+        return {"stdio": self._open}
+
+    def close_input(self) -> None:
+        self._input.close()
+
+    @asynccontextmanager
+    async def _open(self, wire: "Wire") -> AsyncIterator["Send"]:
+        """The pipes outlast one attempt to agree on a revision."""
+        self._on_messages = wire.receive
+        yield self._send
+
+    async def _send(self, item: "SessionMessage") -> None:
+        self._input.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
     def _decode(self, line: bytes) -> Decoded | None:
         """Runs on the thread that reads. None stands for a line past the limit."""
@@ -40,11 +62,11 @@ class LocalProcess:
 
     def _receive(self, decoded: Decoded | None) -> None:
         if decoded is None:
-            self._link.end(too_large(MAX_FRAME))
-        elif not self._link.ended.done():
+            self._context.end(too_large(MAX_FRAME))
+        elif not self._context.ended.done():
             if text := decoded.stray.rstrip():
-                (self._link.log_stray if self._is_stdio else self._link.log)(text)
-            self.on_messages(decoded)
+                (self._context.log_stray if self._is_stdio else self._context.log)(text)
+            self._on_messages(decoded)
 
     async def _watch(self, output: asyncio.Future[Any], errors: asyncio.Future[Any]) -> None:
         exited = asyncio.ensure_future(self._child.wait())
@@ -54,4 +76,4 @@ class LocalProcess:
             how = describe_exit(exited.result()) if exited.done() else "closed its standard output"
         finally:
             exited.cancel()
-        self._link.end(ServerError(f"The server {how}.", "\n".join(self._link.last_lines), "crash"))
+        self._context.end(ServerError(f"The server {how}.", "\n".join(self._context.last_lines), "crash"))

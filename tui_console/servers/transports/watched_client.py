@@ -36,9 +36,9 @@ MAX_ERROR_BODY = 1024 * 1024
 class WatchedClient(httpx2.AsyncClient):
     """Notes each exchange, fails the request that an HTTP error was meant for, and gives messages to the wire."""
 
-    def __init__(self, link: ConnectionContext, wire: Wire, is_sse: bool, **options: Any) -> None:
+    def __init__(self, context: ConnectionContext, wire: Wire, is_sse: bool, **options: Any) -> None:
         super().__init__(**options)
-        self._link = link
+        self._context = context
         self._wire = wire
         self._is_sse = is_sse
         self._has_worked: set[str] = set()
@@ -65,12 +65,12 @@ class WatchedClient(httpx2.AsyncClient):
             self._note(response)
             return self._with_body_read(response, number) if response.is_success else response
         body = await _start_of_body(response)
-        excerpt = self._link.excerpt(body, EXCERPT)
+        excerpt = self._context.excerpt(body, EXCERPT)
         if not self._is_challenge(response):
             self._note(response, excerpt)
         if self._is_forgotten(response, body):
             self._mark_undelivered(message)
-            self._link.end(SessionExpiredError("The server no longer knows this session.", excerpt))
+            self._context.end(SessionExpiredError("The server no longer knows this session.", excerpt))
         refusal = _refusal(response, excerpt, message)
         if opens_sse:
             raise refusal
@@ -90,11 +90,11 @@ class WatchedClient(httpx2.AsyncClient):
 
     def _note(self, response: httpx2.Response, body: str = "") -> None:
         headers = {name: value for name, value in response.headers.items() if not is_secret_name(name)}
-        self._link.note(describe(response), {"headers": headers} | ({"body": body} if body else {}))
+        self._context.note(describe(response), {"headers": headers} | ({"body": body} if body else {}))
 
     def _with_body_read(self, response: httpx2.Response, number: object) -> httpx2.Response:
         self._has_worked.add(response.request.method)
-        reader = BodyReader(self._link, self._wire, response, number)
+        reader = BodyReader(self._context, self._wire, response, number)
         if response.request.method == "GET":
             has_messages = reader.is_event_stream
         else:
@@ -103,12 +103,12 @@ class WatchedClient(httpx2.AsyncClient):
 
     def _take_failure(self, request: httpx2.Request, message: Json, error: httpx2.RequestError) -> None:
         reason = f"Cannot reach {address(request.url)}: {http.reason(error)}."
-        self._link.note(reason)
+        self._context.note(reason)
         never_left = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
         if never_left:
             self._mark_undelivered(message)
         if never_left or request.method == "POST":
-            self._link.end(ServerError(reason))
+            self._context.end(ServerError(reason))
 
     def _is_forgotten(self, response: httpx2.Response, body: str) -> bool:
         """A server should say 404 to a session that it does not know, and many say 400."""
@@ -117,8 +117,8 @@ class WatchedClient(httpx2.AsyncClient):
         return was_known and (status == 404 or (status == 400 and "session" in body.lower()))
 
     def _mark_undelivered(self, message: Json) -> None:
-        if self._link.call and message.get("method") == "tools/call":
-            self._link.undelivered.add(self._link.call)
+        if self._context.call and message.get("method") == "tools/call":
+            self._context.undelivered.add(self._context.call)
 
 
 def _is_followed(response: httpx2.Response) -> bool:

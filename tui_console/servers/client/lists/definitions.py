@@ -93,8 +93,8 @@ def _meta(entry: Fields) -> Json:
     """The first version of MCP Apps had one flat key for what is now `ui.resourceUri`."""
     fields = entry.within("_meta")
     ui = fields.get("ui", dict)
-    if link := fields.get("ui/resourceUri", str):
-        ui = {"resourceUri": link} | ui
+    if uri := fields.get("ui/resourceUri", str):
+        ui = {"resourceUri": uri} | ui
     return fields.data | {"ui": ui} if ui or "ui" in fields.data else fields.data
 
 

@@ -21,9 +21,13 @@ class Subscriptions:
     """`on_updated` hears of the subscribed resources. `on_gap` is called when changes may have been missed."""
 
     def __init__(
-        self, link: ConnectionContext, session: Session, on_updated: Callable[[str], None], on_gap: Callable[[], None]
+        self,
+        context: ConnectionContext,
+        session: Session,
+        on_updated: Callable[[str], None],
+        on_gap: Callable[[], None],
     ) -> None:
-        self._link = link
+        self._context = context
         self._session = session
         self._on_updated = on_updated
         self._on_gap = on_gap
@@ -112,7 +116,7 @@ class Subscriptions:
                 if not agreed.done():
                     return agreed.set_exception(error)
                 if not acknowledged.done():
-                    return self._link.end(error)
+                    return self._context.end(error)
             finally:
                 del self._acknowledged[number]
             if not agreed.done():

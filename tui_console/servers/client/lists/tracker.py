@@ -26,9 +26,9 @@ class ListTracker:
     """`on_change` is called after each fetch but the first."""
 
     def __init__(
-        self, link: ConnectionContext, session: Session, tools_only: bool, on_change: Callable[[], None]
+        self, context: ConnectionContext, session: Session, tools_only: bool, on_change: Callable[[], None]
     ) -> None:
-        self._link = link
+        self._context = context
         self._session = session
         self._on_change = on_change
         self.listings = {kind: Listing() for kind in (TOOLS, PROMPTS, RESOURCES, TEMPLATES)}
@@ -41,7 +41,7 @@ class ListTracker:
     async def fetch_all(self) -> None:
         async with self._fetching, asyncio.TaskGroup() as group:
             for kind in self.kinds[1:]:
-                group.create_task(attempt(self._link, kind.method, self._fetch(kind)))
+                group.create_task(attempt(self._context, kind.method, self._fetch(kind)))
             try:
                 await self._fetch(TOOLS)
             except ServerError as error:
@@ -94,7 +94,9 @@ class ListTracker:
         session = self._session
         if session.is_stateless or session.offers("tasks") or not session.offers("extensions", TASKS_EXTENSION):
             return False
-        return "tasks" in self._link.settings.capabilities and "required" in self.listings[TOOLS].task_support.values()
+        return (
+            "tasks" in self._context.settings.capabilities and "required" in self.listings[TOOLS].task_support.values()
+        )
 
     def _facts(self, about: Fields) -> Json:
         facts: Json = {"transport": self._session.transport, "revision": self._session.revision}
@@ -107,26 +109,26 @@ class ListTracker:
         while self._stale:
             async with self._fetching:
                 kinds, self._stale = self._stale, set()
-                await asyncio.gather(*(attempt(self._link, kind.method, self._fetch(kind)) for kind in kinds))
+                await asyncio.gather(*(attempt(self._context, kind.method, self._fetch(kind)) for kind in kinds))
                 self._on_change()
                 if self._stale:
                     await asyncio.sleep(PAUSE)
 
     async def _fetch(self, kind: Kind) -> None:
         known = set(_flaws(kind, self.listings[kind]))
-        self.listings[kind] = await pages.fetch(self._session, kind, self._link.source.name)
+        self.listings[kind] = await pages.fetch(self._session, kind, self._context.source.name)
         for flaw in _flaws(kind, self.listings[kind]):
             if flaw not in known:
-                self._link.log(flaw)
+                self._context.log(flaw)
 
 
-async def attempt(link: ConnectionContext, method: str, request: Awaitable[object]) -> None:
+async def attempt(context: ConnectionContext, method: str, request: Awaitable[object]) -> None:
     """Make a request that the connection can do without."""
     try:
-        async with link.clock.limit(min(SIDE_TIMEOUT, link.settings.timeout / 2)):
+        async with context.clock.limit(min(SIDE_TIMEOUT, context.settings.timeout / 2)):
             await request
     except ServerError as error:
-        link.log(f"{method} failed: {error}")
+        context.log(f"{method} failed: {error}")
 
 
 def _flaws(kind: Kind, listed: Listing, with_entries: bool = True) -> list[str]:

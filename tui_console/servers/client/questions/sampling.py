@@ -21,18 +21,18 @@ NO_REPLY = (
 MUST_CALL = "Answer with a call of one of the tools."
 
 
-async def sample(link: ConnectionContext, params: Fields, call: Call | None) -> Json:
+async def sample(context: ConnectionContext, params: Fields, call: Call | None) -> Json:
     """The result for `sampling/createMessage`. Raises ServerError."""
-    name = link.source.name
+    name = context.source.name
     try:
         request = _request(params, name)
-        model = await link.host.chosen_model()
+        model = await context.host.chosen_model()
         if model == "builtin":
-            return _result(await _typed_reply(link, request), "user", name)
+            return _result(await _typed_reply(context, request), "user", name)
         question = f"{name} wants to send this to {model}:\n\n{_describe(request)}"
-        if not await link.host.confirm(question, call, every_time=True):
+        if not await context.host.confirm(question, call, every_time=True):
             raise ServerError("The user did not allow this sampling request.", kind="refused", code=USER_REFUSED)
-        return _result(await link.host.sample(request, call), model, name)
+        return _result(await context.host.sample(request, call), model, name)
     except (HostError, definitions.MalformedError) as error:
         raise ServerError(f"Cannot sample: {error}") from error
 
@@ -80,7 +80,7 @@ def _describe(request: SamplingRequest) -> str:
     return "\n".join(lines)
 
 
-async def _typed_reply(link: ConnectionContext, request: SamplingRequest) -> SamplingMessage:
+async def _typed_reply(context: ConnectionContext, request: SamplingRequest) -> SamplingMessage:
     """The user plays the model, in a form. An empty form is no reply, so nobody answers for an absent user."""
     fields: Json = {"reply": {"type": "string", "description": "What the model says."}}
     if request.tools:
@@ -89,12 +89,12 @@ async def _typed_reply(link: ConnectionContext, request: SamplingRequest) -> Sam
         fields["arguments"] = {"type": "object", "additionalProperties": True, "description": "That call's arguments."}
     schema = {"type": "object", "properties": fields, "required": [] if request.tools else ["reply"]}
     message = f"There is no language model to answer this, so type its reply:\n\n{_describe(request)}"
-    answer = await link.host.elicit(link.source.name, message, schema)
+    answer = await context.host.elicit(context.source.name, message, schema)
     typed = Fields((answer.content or {}) if answer.action == "accept" else {})
     reply, tool = typed.get("reply", str), typed.get("tool", str)
     if not (reply or tool):
         raise ServerError(NO_REPLY, kind="refused", code=USER_REFUSED)
-    calls = (ToolUse(new_id(), f"{link.source.name}.{tool}", typed.get("arguments", dict)),) if tool else ()
+    calls = (ToolUse(new_id(), f"{context.source.name}.{tool}", typed.get("arguments", dict)),) if tool else ()
     return SamplingMessage("assistant", reply, calls)
 
 
