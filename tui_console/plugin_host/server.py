@@ -84,19 +84,19 @@ class _WorkerConnector(Connector):
         """Load the mcp library here while the worker loads it too."""
         return asyncio.create_task(self._library.load(remote=False))
 
-    def start_process(self, link: ConnectionContext) -> LocalProcess:
-        return LocalProcess(cast(Command, _Tunnel(*self.worker, link)), link)
+    def start_process(self, context: ConnectionContext) -> LocalProcess:
+        return LocalProcess(cast(Command, _Tunnel(*self.worker, context)), context)
 
 
 class _Tunnel(Process):
     """Stands in for a server's command and process. What passes through its pipes goes to and from the worker."""
 
-    def __init__(self, worker: WorkerClient, plugin: str, link: ConnectionContext) -> None:
+    def __init__(self, worker: WorkerClient, plugin: str, context: ConnectionContext) -> None:
         (its_input, stdin), (stdout, its_output) = os.pipe(), os.pipe()
         super().__init__(os.fdopen(stdin, "wb"), os.fdopen(stdout, "rb"), io.BytesIO())
         self._worker = worker
         self._sending: set[asyncio.Task[None]] = set()
-        self._serving = asyncio.create_task(self._serve(plugin, link, Writer(os.fdopen(its_output, "wb"))))
+        self._serving = asyncio.create_task(self._serve(plugin, context, Writer(os.fdopen(its_output, "wb"))))
         reading = read_lines(
             os.fdopen(its_input, "rb"), lambda data: self._send(data.decode("latin-1")), protocol.PIECE
         )
@@ -116,12 +116,12 @@ class _Tunnel(Process):
         self._sending.add(task)
         task.add_done_callback(self._sending.discard)
 
-    async def _serve(self, plugin: str, link: ConnectionContext, output: Writer) -> None:
+    async def _serve(self, plugin: str, context: ConnectionContext, output: Writer) -> None:
         try:
             request = protocol.Serve(plugin)
-            await self._worker.ask(request, log=link.log, on_event=lambda text: output.write(text.encode("latin-1")))
+            await self._worker.ask(request, log=context.log, on_event=lambda text: output.write(text.encode("latin-1")))
         except (StartError, WorkerGoneError) as error:
-            link.end(ServerError(error.failure.message, error.failure.detail, error.failure.kind))
+            context.end(ServerError(error.failure.message, error.failure.detail, error.failure.kind))
         finally:
             output.close()
             self._status.set_result(0)

@@ -39,41 +39,40 @@ class Connector:
 
     async def open(
         self,
-        link: ConnectionContext,
+        context: ConnectionContext,
         cleanup: AsyncExitStack,
         on_listed: Callable[["Connection"], None],
         on_updated: Callable[[str], None],
     ) -> None:
         """Begin to connect. `on_listed` is called each time that the lists have come. Raises ServerError."""
         process = None
-        if link.settings.command and link.settings.url and await _is_listening(link.settings.url):
-            raise ServerError(f"Another program listens at {link.settings.url} already. End it, or change the port.")
+        if context.settings.command and context.settings.url and await _is_listening(context.settings.url):
+            raise ServerError(f"Another program listens at {context.settings.url} already. End it, or change the port.")
         async with self._turns:
-            if link.settings.command:
-                process = self.start_process(link)
+            if context.settings.command:
+                process = self.start_process(context)
                 cleanup.push_async_callback(process.stop)
             await asyncio.sleep(0)
         async with self._turns:  # now behind all the others, whose processes start while the library loads
-            await self._library.load(remote=bool(link.settings.url))
+            await self._library.load(remote=bool(context.settings.url))
         from tui_console.servers.client.connection import Connection
-        from tui_console.servers.transports.stdio import Stdio
 
-        if process and link.settings.url:
-            await _until_listening(link.settings.url, link)
-        peer = Stdio(process, link) if process and not link.settings.url else await self.reach(link)
-        connection = Connection(link, peer, self._registry.wanted is not None, on_listed, on_updated)
+        if process and context.settings.url:
+            await _until_listening(context.settings.url, context)
+        peer = process if process and not context.settings.url else await self.reach(context)
+        connection = Connection(context, peer, self._registry.wanted is not None, on_listed, on_updated)
         cleanup.push_async_callback(_hang_up, asyncio.create_task(connection.run()))
 
-    def start_process(self, link: ConnectionContext) -> LocalProcess:
-        command = command_of(link.settings, link.base, self._config, link.log)
-        link.source.passed = set(command.env)
-        return LocalProcess(command, link)
+    def start_process(self, context: ConnectionContext) -> LocalProcess:
+        command = command_of(context.settings, context.base, self._config, context.log)
+        context.source.passed = set(command.env)
+        return LocalProcess(command, context)
 
-    async def reach(self, link: ConnectionContext) -> "Remote":
+    async def reach(self, context: ConnectionContext) -> "Remote":
         await self._library.load(remote=True)
         from tui_console.servers.transports.http import Remote
 
-        return await asyncio.to_thread(Remote, link)  # the first one reads the system's certificates
+        return await asyncio.to_thread(Remote, context)  # the first one reads the system's certificates
 
 
 async def _hang_up(running: asyncio.Task[None]) -> None:
@@ -93,13 +92,13 @@ async def _is_listening(url: str) -> bool:
     return False
 
 
-async def _until_listening(url: str, link: ConnectionContext) -> None:
+async def _until_listening(url: str, context: ConnectionContext) -> None:
     try:
-        async with link.clock.limit(link.start_timeout):
-            while not (link.ended.done() or await _is_listening(url)):
+        async with context.clock.limit(context.start_timeout):
+            while not (context.ended.done() or await _is_listening(url)):
                 await asyncio.sleep(0.03)
     except UnansweredError:
-        message = f"The server did not listen at {url} within {link.start_timeout:g} s."
+        message = f"The server did not listen at {url} within {context.start_timeout:g} s."
         raise ServerError(message, kind="timeout") from None
-    if link.ended.done():
-        raise link.ended.result()
+    if context.ended.done():
+        raise context.ended.result()

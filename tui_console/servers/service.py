@@ -51,14 +51,14 @@ class ServerService(SourceService[Server]):
             super().show(state, failure, status)
 
     async def build(self) -> Failure | None:
-        link = self._connector.context(self._server, self._server.entry)
+        context = self._connector.context(self._server, self._server.entry)
         self._build_failure = None
-        if link.settings.build:
+        if context.settings.build:
             self.show("starting", status="building")
             try:
-                command = command_of(link.settings, link.base, link.config, link.log)
+                command = command_of(context.settings, context.base, context.config, context.log)
                 with self._files.building():
-                    await command.build(link.settings.build, self._server.log, link.start_timeout)
+                    await command.build(context.settings.build, self._server.log, context.start_timeout)
             except ServerError as error:
                 self._build_failure = with_cause(error.failure)
             else:
@@ -67,32 +67,32 @@ class ServerService(SourceService[Server]):
 
     async def connect(self, run: Run) -> Ending:
         server = self._server
-        link = self._connector.context(server, server.entry)
+        context = self._connector.context(server, server.entry_to_connect)
         listed: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
         def on_listed(connection: "Connection") -> None:
-            if not link.ended.done() and not listed.done():
+            if not context.ended.done() and not listed.done():
                 server.connection = connection
                 server.run = run
                 run.is_up = True
                 listed.set_result(None)
-            if not link.ended.done() and run.is_current:
+            if not context.ended.done() and run.is_current:
                 server.show_catalog(self._build_failure)
 
         try:
             self._files.drop_stale_bytecode()
-            await self._connector.open(link, run.cleanup, on_listed, server.show_update)
-            async with link.clock.limit(link.start_timeout):
-                await asyncio.wait([listed, link.ended], return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.wait([link.ended])
+            await self._connector.open(context, run.cleanup, on_listed, server.show_update)
+            async with context.clock.limit(context.start_timeout):
+                await asyncio.wait([listed, context.ended], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([context.ended])
         except ServerError as error:
-            link.end(error)
+            context.end(error)
         finally:
-            link.end(ServerError("The server was stopped."))
-        reason = link.ended.result()
+            context.end(ServerError("The server was stopped."))
+        reason = context.ended.result()
         server.log(str(reason))
-        if run.is_up and not (link.settings.command or link.is_in_use):  # a remote server's author may restart it
+        if run.is_up and not (context.settings.command or context.is_in_use):  # a remote server's author may restart it
             server.is_renewing = True
-        said = "\n".join(link.last_lines) if link.settings.command else ""
+        said = "\n".join(context.last_lines) if context.settings.command else ""
         failure = with_cause(replace(reason.failure, detail=reason.failure.detail or said))
         return Ending(failure, is_final=isinstance(reason, SetupError))

@@ -215,7 +215,7 @@ async def envelopes(exam: Examiner) -> None:
 async def closed_input(exam: Examiner) -> None:
     if exam.server.facts["transport"] == "stdio" and (connection := exam.server.connection):
         connection.close_input()
-        if not (await asyncio.wait([connection.link.ended], timeout=EXIT_SECONDS))[0]:
+        if not (await asyncio.wait([connection.context.ended], timeout=EXIT_SECONDS))[0]:
             cause = f"It still runs {EXIT_SECONDS:g} s after its input was closed, so a client has to kill it."
             exam.note("closed-input", "warning", cause)
 
