@@ -96,6 +96,10 @@ def of(required=(), **fields):
     return {"type": "object", "properties": fields, "required": list(required)}
 
 
+def anchored(schema):
+    return of(a={"$ref": "#id"}) | {"$defs": {"Id": schema | {"$anchor": "id"}}}
+
+
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 TREE = of(kids={"type": "array", "items": {"$ref": "#"}})
 
@@ -112,10 +116,11 @@ TREE = of(kids={"type": "array", "items": {"$ref": "#"}})
         (of(a=TEXT), of(a={"anyOf": [TEXT, {"type": "null"}]}), "a` can now be null", False, True),
         (of(a={"enum": ["x", "y"]}), of(a={"enum": ["x"]}), 'a` can no longer be "y"', True, False),
         (of(a=TEXT), of(a=TEXT | {"enum": ["x"]}), 'can no longer be a string, only "x"', True, False),
-        (of(a=WHOLE | {"maximum": 9}), of(a=WHOLE | {"maximum": 5}), "had `maximum` 9, and has 5", True, False),
+        (of(a=WHOLE | {"maximum": 9}), of(a=WHOLE | {"maximum": 5}), "`maximum`: it was 9, and is 5", True, False),
         (of(a=TEXT | {"pattern": "a"}), of(a=TEXT | {"pattern": "b"}), "`pattern`", True, True),
         (of(a=TEXT), of(a=TEXT | {"description": "A."}), "has another description", False, False),
         (of(a=of(b=TEXT)), of(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": of(b=TEXT)}}, "another way", False, False),
+        (anchored(TEXT), anchored(WHOLE), "cannot be followed", True, True),
         (TREE, TREE | {"required": ["kids"]}, "kids` is now required", True, False),
     ],
 )

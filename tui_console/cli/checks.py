@@ -13,7 +13,6 @@ from tui_console.checks.findings import Finding, lines, totals
 from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
-from tui_console.tools.source import Changes
 from tui_console.tools.tool import Json
 
 if TYPE_CHECKING:
@@ -75,16 +74,11 @@ def guard_surface(args: argparse.Namespace, console: "Console") -> int:
     if not any(stored.values()):
         raise UserError(f"{args.check} holds nothing to compare with. Write it with --snapshot.")
     found = compare_snapshots(stored, now)
+    parts = [f"{snapshot.summary(stored)}, as in {args.check}."]
     if found.changes:
-        news = Changes(found.added, found.removed, found.changed)
-        verdict = (
-            f"{count(found.breaking, 'change')} would break callers" if found.breaking else "Nothing breaks callers"
-        )
-        summary = f"The tools differ from {args.check}: {news}.\n{verdict}. To accept that, use --snapshot."
-        text = "\n\n".join([found.diff, "\n".join(found.lines()), summary])
-    else:
-        text = f"{snapshot.summary(stored)}, as in {args.check}."
-    _show_either(found.to_json(), text, args.json)
+        parts = [] if args.breaking else [found.diff]
+        parts += ["\n".join(found.lines()), f"The tools differ from {args.check}: {found.summary()}"]
+    _show_either(found.to_json(), "\n\n".join(parts), args.json)
     return int(bool(found.breaking if args.breaking else found.changes))
 
 

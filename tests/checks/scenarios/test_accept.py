@@ -53,6 +53,14 @@ async def test_a_loose_expectation_is_replaced_also_inside_a_list_of_calls(shop,
     assert messages(await run_all(folder)) == []
 
 
+async def test_an_expected_text_stays_a_text(shop, folder):
+    path = write("a.scenario.toml", '[[step]]\ncall = "add_item"\narguments = { item = "pear" }\nresult = "{}"')
+
+    await run_all(folder, accept=True, only=["shop"])
+
+    assert path.read_text().endswith("""result = '{"items": 1, "price": 4}'""")
+
+
 async def test_a_call_that_now_fails_or_no_longer_fails_is_not_accepted(shop, folder):
     texts = {
         "crash": '[[step]]\ncall = "add_item"\narguments = { item = "kiwi" }\nresult = "Added."',

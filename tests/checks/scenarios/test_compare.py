@@ -14,9 +14,9 @@ from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report, interval
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
-from tui_console.checks.scenarios.running.verdict import Fault
+from tui_console.checks.scenarios.running.verdict import StepFault
 
-WRONG, DOWN = Fault("choice", "wrong", [("a.x", "a.y")]), Fault("provider", "503 overloaded")
+WRONG, DOWN = StepFault("choice", "wrong", [("a.x", "a.y")]), StepFault("provider", "503 overloaded")
 
 
 def test_models_are_compared_at_the_same_time_and_min_pass_is_the_gate(shop):
@@ -79,7 +79,7 @@ def test_the_gate(faults, min_pass, passed):
 
 @pytest.mark.parametrize("row", [REPLAYED, NO_MODEL])
 def test_the_gate_lets_no_broken_tool_through_where_no_model_was_asked(row):
-    assert not Report([Run("a", row, fault) for fault in [None] * 19 + [Fault("tool", "broke")]], 0.9).passed
+    assert not Report([Run("a", row, fault) for fault in [None] * 19 + [StepFault("tool", "broke")]], 0.9).passed
 
 
 @given(st.integers(0, 500), st.integers(0, 500))

@@ -6,7 +6,7 @@ from tests.support import write
 STEPS = {
     "our own message": ('call = "double"\narguments = { n = "abc" }\nerror = "integer"', 'the result "abcabc"'),
     "resource": ('resource = "lax://rules"\nresult = "Be kind."', ""),
-    "template": ('resource = "lax://notes/{id}"\narguments = { id = "7" }\nresult_contains = "kind"', ""),
+    "template": ('resource = "lax://notes/{id}"\narguments = { id = 7 }\nresult_contains = "kind"', ""),
     "other resource": ('resource = "lax://rules"\nresult = "Be rude."', 'actual:   "Be kind."'),
     "lost resource": ('resource = "lax://gone"', "Unknown."),
     "prompt": ('prompt = "greet"\narguments = { who = "Bo" }\nresult = "user: Greet Bo."', ""),

@@ -8,7 +8,7 @@ from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import letters, one_line
 from tui_console.checks.findings import ALL_TOOLS, Finding
 from tui_console.checks.lint import schema_rules, source_rules, tool_rules, toolset_rules, validity_rules
-from tui_console.checks.lint.rule import Definition, Listing, Provider, Rule, Toolset, rules_in
+from tui_console.checks.lint.rule import Definition, Provider, Rule, SourceListing, Toolset, rules_in
 from tui_console.checks.sources import NOTHING_OWN, checked_sources, checked_tools
 from tui_console.console.console import Console
 from tui_console.models.providers.rules import ALL as ALL_PROVIDERS
@@ -54,10 +54,10 @@ async def lint(console: Console, ignore: Sequence[str] = ()) -> list[Finding]:
 
 def check_definitions(source: str, tools: Sequence[Any], revision: str = "") -> list[Finding]:
     """Gives the findings for the entries of a server's tools/list, as it sent them."""
-    return _check(Listing(source, {"tools": tools}), False, revision, ALL_PROVIDERS)
+    return _check(SourceListing(source, {"tools": tools}), False, revision, ALL_PROVIDERS)
 
 
-def _check_source(source: ToolSource, listing: Listing, targets: Sequence[Provider]) -> list[Finding]:
+def _check_source(source: ToolSource, listing: SourceListing, targets: Sequence[Provider]) -> list[Finding]:
     """What our own client had to mend counts too, where no rule has found the tool broken."""
     findings = _check(listing, source.kind == "plugin", str(source.facts.get("revision")), targets)
     broken = {finding.tool for finding in findings if finding.severity == "error"}
@@ -68,7 +68,7 @@ def _check_source(source: ToolSource, listing: Listing, targets: Sequence[Provid
     return findings
 
 
-def _check(listing: Listing, is_plugin: bool, revision: str, targets: Sequence[Provider]) -> list[Finding]:
+def _check(listing: SourceListing, is_plugin: bool, revision: str, targets: Sequence[Provider]) -> list[Finding]:
     findings = list(_apply(SOURCE_RULES, listing, listing.source))
     for data in listing.entries("tools"):
         tool = Definition(data, is_plugin, revision, targets)
@@ -83,15 +83,17 @@ def _apply(rules: Sequence[Rule[Any]], subject: object, name: str) -> Iterator[F
             yield Finding(problem.tool or name, rule.name, severity, one_line(problem.cause, 1000), place)
 
 
-async def _listing(source: ToolSource) -> Listing:
+async def _listing(source: ToolSource) -> SourceListing:
     if not isinstance(source, Server):
-        return Listing(source.name, {"tools": list(map(_as_listed, source.tools))})
+        return SourceListing(source.name, {"tools": list(map(_as_listed, source.tools))})
     catalog = source.catalog
     pages = {source_rules.page_of(tool) for tool in catalog.listed.get("tools", ()) if isinstance(tool, dict)}
     uris = sorted(filter(None, pages))
     reasons = await asyncio.gather(*(_why_unreadable(source, uri) for uri in uris))
     unreadable = {uri: reason for uri, reason in zip(uris, reasons, strict=True) if reason}
-    return Listing(source.name, catalog.listed, catalog.instructions, catalog.flaws, source.stray_output, unreadable)
+    return SourceListing(
+        source.name, catalog.listed, catalog.instructions, catalog.flaws, source.stray_output, unreadable
+    )
 
 
 def _as_listed(tool: Tool) -> Json:

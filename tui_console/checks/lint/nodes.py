@@ -14,7 +14,7 @@ _OTHERS = {"anyOf", "oneOf", "allOf", "additionalProperties", "unevaluatedProper
 _CONDITIONS = {"not", "if", "then", "else"}
 
 
-class Node(NamedTuple):
+class Subschema(NamedTuple):
     place: str
     """Where its value stands in the arguments, such as `order.items[]`; empty for the root."""
     schema: Json
@@ -34,9 +34,9 @@ class Node(NamedTuple):
         return {join(self.place, name): each for name, each in fields.items()} if isinstance(fields, dict) else {}
 
 
-def nodes_of(root: Json, place: str = "") -> list[Node]:
+def nodes_of(root: Json, place: str = "") -> list[Subschema]:
     """Gives the schema, and once each schema that it holds or refers to. An unused definition is left out."""
-    nodes, seen, waiting = [], set(), deque([Node(place, root, root)])
+    nodes, seen, waiting = [], set(), deque([Subschema(place, root, root)])
     while waiting:
         node = waiting.popleft()
         if isinstance(node.schema, dict) and id(node.schema) not in seen:
@@ -75,15 +75,15 @@ def join(place: str, name: str) -> str:
     return f"{place}.{name}" if place else name
 
 
-def _inside(node: Node) -> Iterator[Node]:
+def _inside(node: Subschema) -> Iterator[Subschema]:
     for key, value in node.schema.items():
         if key in _TABLES and isinstance(value, dict):
             yield from (
-                Node(join(node.place, name), each, node.root, node.is_condition) for name, each in value.items()
+                Subschema(join(node.place, name), each, node.root, node.is_condition) for name, each in value.items()
             )
         elif key in _OF_ITEMS or key in _OTHERS or key in _CONDITIONS:
             place = f"{node.place}[]" if key in _OF_ITEMS else node.place
             for each in value if isinstance(value, list) else [value]:
-                yield Node(place, each, node.root, node.is_condition or key in _CONDITIONS)
+                yield Subschema(place, each, node.root, node.is_condition or key in _CONDITIONS)
         elif key in ("$ref", "$dynamicRef") and isinstance(value, str):
             yield node._replace(schema=referred_to(value, node.root))

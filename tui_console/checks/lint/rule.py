@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.checks.findings import Severity
-from tui_console.checks.lint.nodes import Node, nodes_of, text_in
+from tui_console.checks.lint.nodes import Subschema, nodes_of, text_in
 from tui_console.models.providers import rules as providers
 from tui_console.tools.tool import Json, Tool
 
@@ -99,12 +99,12 @@ class Definition:
         return self.schemas.get("inputSchema", {})
 
     @cached_property
-    def inputs(self) -> list[Node]:
+    def inputs(self) -> list[Subschema]:
         """The parts of its input schema that are in use."""
         return nodes_of(self.schema)
 
     @cached_property
-    def outputs(self) -> list[Node]:
+    def outputs(self) -> list[Subschema]:
         return nodes_of(self.schemas["outputSchema"], "result") if "outputSchema" in self.schemas else []
 
     def _get(self, key: str, kind: type[Subject]) -> Subject | None:
@@ -113,7 +113,7 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Listing:
+class SourceListing:
     """All that one source says of itself."""
 
     source: str

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from tui_console.checks.lint.nodes import DEFINITIONS, Node, join
+from tui_console.checks.lint.nodes import DEFINITIONS, Subschema, join
 from tui_console.checks.lint.rule import Definition, Problem, refused_by, rule
 from tui_console.models.providers import rules as providers
 from tui_console.tools.schema import alternatives, problems, resolve
@@ -105,7 +105,7 @@ def impossible(tool: Definition) -> Iterator[Problem]:
             yield Problem(f"No value can fit, since {reason}.", node.place)
 
 
-def _why_nothing_fits(node: Node) -> str | None:
+def _why_nothing_fits(node: Subschema) -> str | None:
     numbers = {key: value for key, value in node.schema.items() if type(value) in (int, float)}
     pairs = [(f"min{what}", f"max{what}") for what in ("imum", "Length", "Items", "Properties")]
     pairs += [
@@ -122,7 +122,7 @@ def _why_nothing_fits(node: Node) -> str | None:
     return None
 
 
-def _has_other_type(value: Any, node: Node) -> bool:
+def _has_other_type(value: Any, node: Subschema) -> bool:
     if isinstance(value, str) and "string" in node.types:
         return False
     return bool(problems(value, {key: node.schema[key] for key in ("type", "nullable") if key in node.schema}))
@@ -135,7 +135,8 @@ def bad_default(tool: Definition) -> Iterator[Problem]:
     for node in tool.inputs:
         default = node.schema.get("default")
         if default is not None:
-            rest = {key: each for key, each in node.schema.items() if key not in ("description", "title", "default")}
+            whole = resolve(node.schema, node.root)
+            rest = {key: each for key, each in whole.items() if key not in ("description", "title", "default")}
             if found := problems(default, shared | rest if "$ref" in json.dumps(rest) else rest):
                 cause = "A `default` does not fit its own schema, so a model or a form that sends it is refused."
                 yield Problem(cause, f"{node.place}: {found[0]}")

@@ -1,4 +1,4 @@
-"""The rules that read all that one source lists. Each is given a Listing."""
+"""The rules that read all that one source lists. Each is given a SourceListing."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tui_console.base.text import one_line
 from tui_console.checks.lint import wording
 from tui_console.checks.lint.nodes import text_in
-from tui_console.checks.lint.rule import Listing, Problem, rule
+from tui_console.checks.lint.rule import Problem, SourceListing, rule
 from tui_console.tools.schema import problems
 from tui_console.tools.tool import Json
 
@@ -25,7 +25,7 @@ def page_of(tool: Json) -> str | None:
 
 
 @rule("duplicate", "error")
-def duplicate(listing: Listing) -> Iterator[Problem]:
+def duplicate(listing: SourceListing) -> Iterator[Problem]:
     for key, identity in IDENTITIES.items():
         names = Counter(entry[identity] for entry in listing.entries(key) if isinstance(entry.get(identity), str))
         for name in (name for name, times in names.items() if times > 1):
@@ -34,7 +34,7 @@ def duplicate(listing: Listing) -> Iterator[Problem]:
 
 
 @rule("invalid-definition", "error")
-def invalid_entry(listing: Listing) -> Iterator[Problem]:
+def invalid_entry(listing: SourceListing) -> Iterator[Problem]:
     for key, identity in IDENTITIES.items():
         shape = {"type": "object", "required": sorted({"name", identity}), "properties": _FIELDS}
         for entry in listing.listed.get(key, ()):
@@ -45,20 +45,20 @@ def invalid_entry(listing: Listing) -> Iterator[Problem]:
 
 
 @rule("protocol", "warning")
-def protocol(listing: Listing) -> Iterator[Problem]:
+def protocol(listing: SourceListing) -> Iterator[Problem]:
     for flaw in dict.fromkeys(listing.flaws):
         yield Problem(f"Strays from the protocol, which a strict client may refuse: {flaw}.")
 
 
 @rule("stdout", "error")
-def stdout(listing: Listing) -> Iterator[Problem]:
+def stdout(listing: SourceListing) -> Iterator[Problem]:
     if listing.stray_output:
         cause = "Prints to stdout, where clients read only JSON-RPC and report an error for the rest. Print to stderr."
         yield Problem(cause, f'"{one_line(listing.stray_output[0], 60)}"')
 
 
 @rule("dead-link", "error")
-def dead_link(listing: Listing) -> Iterator[Problem]:
+def dead_link(listing: SourceListing) -> Iterator[Problem]:
     for tool in listing.entries("tools"):
         if (uri := page_of(tool)) in listing.unreadable:
             cause = (
@@ -68,14 +68,14 @@ def dead_link(listing: Listing) -> Iterator[Problem]:
 
 
 @rule("hidden-text", "warning")
-def hidden_text(listing: Listing) -> Iterator[Problem]:
+def hidden_text(listing: SourceListing) -> Iterator[Problem]:
     yield from wording.hidden_characters(_text_beside_tools(listing))
 
 
 @rule("injection", "warning")
-def injection(listing: Listing) -> Iterator[Problem]:
+def injection(listing: SourceListing) -> Iterator[Problem]:
     yield from wording.aimed_at_model(_text_beside_tools(listing))
 
 
-def _text_beside_tools(listing: Listing) -> str:
+def _text_beside_tools(listing: SourceListing) -> str:
     return text_in([listing.instructions, *(each for key, each in listing.listed.items() if key != "tools")])

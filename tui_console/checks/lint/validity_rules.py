@@ -8,7 +8,7 @@ import jsonschema_rs
 
 from tui_console.base.nesting import MAX_DEPTH
 from tui_console.base.text import one_line
-from tui_console.checks.lint.nodes import Node, referred_to
+from tui_console.checks.lint.nodes import Subschema, referred_to
 from tui_console.checks.lint.rule import Definition, Problem, rule
 from tui_console.checks.lint.tool_rules import HINTS
 from tui_console.tools.schema import problems, resolve
@@ -91,14 +91,14 @@ def _against_metaschema(schema: Json) -> tuple[str, str] | None:
     return None
 
 
-def _dangling(node: Node) -> tuple[str, str] | None:
+def _dangling(node: Subschema) -> tuple[str, str] | None:
     reference = node.schema.get("$ref")
     if isinstance(reference, str) and referred_to(reference, node.root) is None:
         return node.place, f"the `$ref` {reference!r} leads nowhere. Define it in this schema's `$defs`"
     return None
 
 
-def _required_but_absent(node: Node) -> tuple[str, str] | None:
+def _required_but_absent(node: Subschema) -> tuple[str, str] | None:
     required = node.schema.get("required")
     if not isinstance(required, list) or "object" not in node.types or node.is_condition:
         return None
@@ -110,7 +110,7 @@ def _required_but_absent(node: Node) -> tuple[str, str] | None:
     return None
 
 
-def _refused_by_ajv(node: Node) -> tuple[str, str] | None:
+def _refused_by_ajv(node: Subschema) -> tuple[str, str] | None:
     if "nullable" in node.schema and not node.types:
         return node.place, '`nullable` stands without a `type`. Write `anyOf` with `{"type": "null"}`'
     if any(isinstance(node.schema.get(key), bool) for key in ("exclusiveMinimum", "exclusiveMaximum")):
@@ -118,7 +118,7 @@ def _refused_by_ajv(node: Node) -> tuple[str, str] | None:
     return None
 
 
-def _bad_pattern(node: Node, is_compiled_by_clients: bool) -> tuple[str, str] | None:
+def _bad_pattern(node: Subschema, is_compiled_by_clients: bool) -> tuple[str, str] | None:
     table = node.schema.get("patternProperties")
     for pattern in [node.schema.get("pattern"), *(table if isinstance(table, dict) else ())]:
         if not isinstance(pattern, str):

@@ -17,7 +17,7 @@ from tui_console.checks.scenarios.format.scenario import Scenario, load
 from tui_console.checks.scenarios.running.jobs import Job, run_jobs
 from tui_console.checks.scenarios.running.report import Report, aligned
 from tui_console.checks.scenarios.running.run import Run
-from tui_console.checks.scenarios.running.verdict import Fault
+from tui_console.checks.scenarios.running.verdict import StepFault
 
 NAME = "tuiconsole-scenarios"
 ONE_PROCESS = "--min-pass needs all runs in one process. Leave out -n; live runs overlap anyway."
@@ -33,7 +33,7 @@ def collect(file: pytest.File) -> Iterator[pytest.Item]:
         contenders = plan_of(config).contenders
         scenario = config.stash.get(LOADED, {}).get(file.path) or load(file.path)
         if not config.pluginmanager.has_plugin(NAME):
-            config.pluginmanager.register(Batch(config), NAME)
+            config.pluginmanager.register(LiveRuns(config), NAME)
     except (UserError, pytest.UsageError) as error:
         raise file.CollectError(printable(str(error))) from error
     for model in contenders:
@@ -58,7 +58,7 @@ class ScenarioItem(pytest.Function):
             if not self.gate:
                 [self.runs] = engine.wait(run_jobs([self.job], engine.plan, engine.consoles))
         except UserError as error:
-            self.runs = [Run(relative(self.path, engine.plan.options.folder), fault=Fault("config", str(error)))]
+            self.runs = [Run(relative(self.path, engine.plan.options.folder), fault=StepFault("config", str(error)))]
         failed = [run for run in self.runs if run.fault]
         self.user_properties += [("model", self.runs[0].model), ("runs", len(self.runs)), ("failed", len(failed))]
         self.user_properties += [("stale", run.staleness) for run in self.runs[:1] if run.stale]
@@ -75,7 +75,7 @@ class ScenarioItem(pytest.Function):
         return "\n\n".join(f"{n} of {len(self.runs)} runs, {text}" for text, n in messages.most_common(MAX_MESSAGES))
 
 
-class Batch:
+class LiveRuns:
     """Makes live runs all at once, before pytest reports them one by one."""
 
     def __init__(self, config: pytest.Config) -> None:

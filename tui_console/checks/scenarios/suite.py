@@ -18,7 +18,7 @@ from tui_console.checks.scenarios.running.jobs import run_jobs
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.report import Report
 from tui_console.checks.scenarios.running.run import Run
-from tui_console.checks.scenarios.running.verdict import Fault
+from tui_console.checks.scenarios.running.verdict import StepFault
 from tui_console.checks.sources import own_tools
 from tui_console.console.console import Console
 from tui_console.tools.events import Activity
@@ -119,7 +119,7 @@ class Suite:
         try:
             return replace(entry, scenario=load(path))
         except UserError as error:
-            return replace(entry, run=Run(file, fault=Fault("config", str(error))))
+            return replace(entry, run=Run(file, fault=StepFault("config", str(error))))
 
     async def _run(self, wanted: Sequence[Entry] | None, plan: RunOptions) -> Report:
         async with self._one_run:

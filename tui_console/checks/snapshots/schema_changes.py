@@ -5,6 +5,7 @@ arguments, and widening breaks those who read results. A change whose effect is 
 """
 
 import json
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,18 +21,21 @@ _UPPER = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties
 _LIMITS = {"pattern", "format", "multipleOf", "uniqueItems", "not", "if", "then", "else", "contains", "propertyNames"}
 _LIMITS |= {"patternProperties", "dependencies", "dependentRequired", "dependentSchemas", "prefixItems"}
 _LIMITS |= {"additionalItems", "unevaluatedItems", "unevaluatedProperties", *_LOWER, *_UPPER}
+_NOT_FOLLOWED = re.compile(r'"\$(?:dynamicRef|recursiveRef)": "|"\$ref": "(?!#[/"])')
 _KINDS = {"null": "null", "integer": "an integer", "object": "an object", "array": "an array", None: "anything"}
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     words: str
     is_breaking: bool
 
 
-def schema_changes(old: Json, new: Json, is_result: bool) -> list[Change]:
+def schema_changes(old: Json, new: Json, is_result: bool) -> list[Difference]:
     changes = list(dict.fromkeys(_Comparison(old, new, is_result).changes()))
-    return changes or [Change(f"its {'output ' if is_result else ''}schema is written in another way", False)]
+    if _definitions(old) != _definitions(new) and _NOT_FOLLOWED.search(json.dumps([old, new])):
+        changes.append(Difference("has other definitions, behind references that cannot be followed", True))
+    return changes or [Difference(f"its {'output ' if is_result else ''}schema is written in another way", False)]
 
 
 def shown(value: Any) -> str:
@@ -45,7 +49,7 @@ class _Comparison:
         self._is_result = is_result
         self._waiting: deque[tuple[str, Any, Any]] = deque([("result" if is_result else "", old, new)])
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[Difference]:
         """Compares each pair of parts once, so a schema that refers to itself comes to an end."""
         seen = set()
         while self._waiting:
@@ -54,51 +58,43 @@ class _Comparison:
                 seen.add((id(old), id(new)))
                 yield from self._of_unions(place, old, new)
 
-    def _change(self, place: str, words: str, narrows: bool = False, widens: bool = False) -> Change:
-        return Change(f"{f'`{place}`' if place else 'its schema'} {words}", widens if self._is_result else narrows)
+    def _change(self, place: str, words: str, narrows: bool = False, widens: bool = False) -> Difference:
+        return Difference(f"{f'`{place}`' if place else 'its schema'} {words}", widens if self._is_result else narrows)
 
-    def _of_unions(self, place: str, old: Any, new: Any) -> Iterator[Change]:
+    def _of_unions(self, place: str, old: Any, new: Any) -> Iterator[Difference]:
         before, after = _branches(old, self._old), _branches(new, self._new)
-        gone, come = [], []
+        open_before, open_after = _open_ended(before), _open_ended(after)
+        gone, come = dict[str, None](), dict[str, None]()
         for kind in before | after:
             for one, other in zip_longest(before.get(kind, ()), after.get(kind, ())):
-                if one is not None and other is not None:
-                    yield from self._of_branches(place, one, other)
-                elif other is None and (wider := _covering(one, after)) is not None:
-                    yield from self._of_branches(place, one, wider) if "const" not in one else ()
-                elif other is None:
-                    gone.append(kind)
-                elif (wider := _covering(other, before)) is not None:
-                    yield from self._of_branches(place, wider, other) if "const" not in other else ()
-                else:
-                    come.append(kind)
+                was = _covering(other, open_before) if one is None else one
+                now = _covering(one, open_after) if other is None else other
+                if now is None:
+                    gone[kind] = None
+                elif was is None:
+                    come[kind] = None
+                elif ("const" in was) == ("const" in now):  # else the value has been checked against the other
+                    yield from self._of_branches(place, was, now)
         if gone:
-            only = f", only {one_line(', '.join(after))}" if after and not come and before.keys() - after.keys() else ""
+            only = f", only {one_line(', '.join(after))}" if after and not come else ""
             yield self._change(place, f"can no longer be {one_line(', '.join(gone))}{only}", narrows=True)
         if come:
             yield self._change(place, f"can now be {one_line(', '.join(come))}", widens=True)
 
-    def _of_branches(self, place: str, old: Json, new: Json) -> Iterator[Change]:
-        for key in sorted((old.keys() | new.keys()) & _LIMITS):
+    def _of_branches(self, place: str, old: Json, new: Json) -> Iterator[Difference]:
+        for key in [*sorted((old.keys() | new.keys()) & _LIMITS), "default"]:
             before, after = old.get(key), new.get(key)
             may_hide_a_change = "$ref" in json.dumps(before) and _definitions(self._old) != _definitions(self._new)
             if before != after or may_hide_a_change:
-                words = f"had `{key}` {shown(before)}, and has {shown(after)}" if before is not None else ""
-                words = (
-                    f"has lost `{key}` {shown(before)}" if after is None else words or f"now has `{key}` {shown(after)}"
-                )
+                words = f"has another `{key}`: it was {shown(before)}, and is {shown(after)}"
                 yield self._change(place, words, *_effect(key, before, after))
-        if old.get("default") != new.get("default"):
-            yield self._change(
-                place, f"had the default {shown(old.get('default'))}, and has {shown(new.get('default'))}"
-            )
         if old.get("description") != new.get("description"):
             yield self._change(place, "has another description")
         if "items" in old or "items" in new:
             self._waiting.append((f"{place}[]", old.get("items", True), new.get("items", True)))
         yield from self._of_fields(place, old, new)
 
-    def _of_fields(self, place: str, old: Json, new: Json) -> Iterator[Change]:
+    def _of_fields(self, place: str, old: Json, new: Json) -> Iterator[Difference]:
         before, after = _fields(old), _fields(new)
         needed_before, needed = set(required(old)), set(required(new))
         for name in before | after | dict.fromkeys(sorted(needed_before ^ needed)):
@@ -147,9 +143,12 @@ def _kind(branch: Json) -> str:
     return f"{kind} with {', '.join(sorted(tags))}" if tags else kind
 
 
-def _covering(branch: Json, others: dict[str, list[Json]]) -> Json | None:
+def _open_ended(branches: dict[str, list[Json]]) -> list[Json]:
+    return [branch for group in branches.values() for branch in group if "const" not in branch]
+
+
+def _covering(branch: Json, open_ones: list[Json]) -> Json | None:
     """Finds a branch of another kind that takes in this one's values."""
-    open_ones = (other for group in others.values() for other in group if "const" not in other)
     if "const" in branch:
         return next((other for other in open_ones if not problems(branch["const"], other)), None)
     wider = (None, "number") if branch.get("type") == "integer" else (None,)
@@ -158,6 +157,8 @@ def _covering(branch: Json, others: dict[str, list[Json]]) -> Json | None:
 
 def _effect(key: str, before: Any, after: Any) -> tuple[bool, bool]:
     """Tells whether a keyword's change narrows, and whether it widens."""
+    if key == "default":
+        return False, False
     if before is None or after is None:
         return before is None, after is None
     if key in _LOWER | _UPPER and type(before) in (int, float) and type(after) in (int, float):

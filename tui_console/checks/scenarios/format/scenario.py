@@ -11,9 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Priv
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
+from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.base.text import one_line
 from tui_console.config.tables.section import Section, parse, refuse_escapes
-from tui_console.tools.schema import MAX_DEPTH, depth
 from tui_console.tools.tool import Json
 
 VERSION = 2

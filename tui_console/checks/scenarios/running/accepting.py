@@ -72,7 +72,8 @@ def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
             data = next((form for form in forms if type(form) is type(old)), forms[0])
             keys[key] = config.secrets.mask(_as_far_as(old, data), "file")
         elif new := of_text(for_a_file(call, config), config.options.folder):
-            keys |= {key: None} | new
+            stays_text = isinstance(expected.result, str) and "result" in new
+            keys |= {key: None} | ({"result": result.text} if stays_text else new)
     return keys
 
 

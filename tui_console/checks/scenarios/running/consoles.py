@@ -11,7 +11,7 @@ from typing import Any
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
-from tui_console.checks.scenarios.running.stand_ins import StandIns
+from tui_console.checks.scenarios.running.stand_ins import ScenarioStandIns
 from tui_console.config.config import Config
 from tui_console.config.options import Options
 from tui_console.console.console import Console
@@ -49,7 +49,7 @@ async def starting(console: Console, seconds: float) -> AsyncIterator[None]:
 class ScenarioConsole:
     key: Key
     console: Console
-    stand_ins: StandIns
+    stand_ins: ScenarioStandIns
     settings: dict[str, Any] = field(default_factory=dict)
     """The config as it started."""
     failed: set[str] = field(default_factory=set)
@@ -59,7 +59,7 @@ class ScenarioConsole:
 
     @classmethod
     def of(cls, options: Options, functions: Functions) -> "ScenarioConsole":
-        stand_ins = StandIns()
+        stand_ins = ScenarioStandIns()
         return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins, functions=functions), stand_ins)
 
     async def start(self) -> None:

@@ -48,9 +48,9 @@ def difference(expected: Any, actual: Any, exact: bool = False, place: str = "$"
 
 
 def _is_same(expected: Any, actual: Any) -> bool:
-    """True is not 1, NaN is NaN, and two texts with a secret cannot be told apart."""
-    if isinstance(expected, str) and isinstance(actual, str) and MASK in expected:
-        return MASK in actual
+    """True is not 1, NaN is NaN, and a value that came from a variable is masked whole."""
+    if actual == MASK and isinstance(expected, str):
+        return MASK in expected
     is_equal = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
     return is_equal or repr(expected) == repr(actual)
 

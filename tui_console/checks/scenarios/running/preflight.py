@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from tui_console.base.errors import suggestion
 from tui_console.checks.scenarios.format.scenario import Scenario, Step
-from tui_console.checks.scenarios.running.verdict import Fault
+from tui_console.checks.scenarios.running.verdict import StepFault
 from tui_console.console.console import Console
 from tui_console.tools.source import ToolSource
 from tui_console.tools.toolbox import Toolbox, UnknownToolError
 from tui_console.tools.typed import unknown_key
 
 
-def preflight(console: Console, scenario: Scenario, step: Step) -> Fault | None:
+def preflight(console: Console, scenario: Scenario, step: Step) -> StepFault | None:
     toolbox = console.toolbox
     down = [source for source in toolbox.sources.values() if source.failure and source.state != "ready"]
     # A model that invents a tool, or a call that tests for a tool's absence, names one that does not exist.
@@ -24,17 +24,17 @@ def preflight(console: Console, scenario: Scenario, step: Step) -> Fault | None:
         or (not one.optional and any(_could_have(source, one.tool, toolbox) for source in down))
     ]
     if problem := next(filter(None, (_missing(toolbox, name) for name in needed)), None):
-        return Fault("setup", "\n\n".join([*console.check_names(), problem, *map(explain_failure, down)]))
+        return StepFault("setup", "\n\n".join([*console.check_names(), problem, *map(explain_failure, down)]))
     may_be_a_typo = step.call in needed and not (isinstance(step.error, str) or step.invalid or step.may_refuse)
     if may_be_a_typo and (problem := unknown_key(step.arguments, toolbox.find(step.call or "").schema)):
-        return Fault("setup", problem)
+        return StepFault("setup", problem)
     if lacking := [source for source in down if step.say and _would_be_offered(source, console)]:
         advice = "The model would be offered fewer tools than it should. `only` names the sources to start."
-        return Fault("setup", "\n\n".join([*map(explain_failure, lacking), advice]))
+        return StepFault("setup", "\n\n".join([*map(explain_failure, lacking), advice]))
     problems = console.check_names()
     problems += _mistyped("canned", [canned.tool for canned in scenario.canned], toolbox, ())
     problems += _mistyped("forbidden", [*scenario.forbidden, *step.forbidden], toolbox, toolbox.sources)
-    return Fault("setup", "\n\n".join([*problems, *map(explain_failure, down)])) if problems else None
+    return StepFault("setup", "\n\n".join([*problems, *map(explain_failure, down)])) if problems else None
 
 
 def is_harmless(console: Console, scenario: Scenario) -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from tui_console.base.errors import UserError
+from tui_console.checks.scenarios.running.matching import as_text
 from tui_console.console.console import Console
 from tui_console.servers.client.catalog import ServerError
 from tui_console.tools.call import Call
@@ -12,7 +13,7 @@ from tui_console.tools.tool import Json, Result
 
 async def read_resource(console: Console, uri: str, arguments: Json) -> Call:
     """With `arguments`, `uri` is a template that they fill."""
-    return await _as_call(uri, arguments, lambda: console.servers.owner_of(uri).read(uri, arguments or None))
+    return await _as_call(uri, arguments, lambda: console.servers.owner_of(uri).read(uri, _as_texts(arguments) or None))
 
 
 async def get_prompt(console: Console, name: str, arguments: Json, is_unchecked: bool = False) -> Call:
@@ -20,11 +21,16 @@ async def get_prompt(console: Console, name: str, arguments: Json, is_unchecked:
 
     async def get() -> Result:
         server, prompt = console.servers.find_prompt(name)
-        messages = await server.get_prompt(prompt.name, arguments, is_unchecked)
+        messages = await server.get_prompt(prompt.name, _as_texts(arguments), is_unchecked)
         data = [{"role": role, "text": text} for role, text in messages]
         return Result("\n\n".join(f"{role}: {text}" for role, text in messages), data)
 
     return await _as_call(name, arguments, get)
+
+
+def _as_texts(arguments: Json) -> Json:
+    """A prompt or a template takes only strings."""
+    return {name: as_text(value) for name, value in arguments.items()}
 
 
 async def _as_call(name: str, arguments: Json, request: Callable[[], Awaitable[Result]]) -> Call:

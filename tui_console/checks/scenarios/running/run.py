@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 
 from tui_console.checks.scenarios.running.accepting import Change
-from tui_console.checks.scenarios.running.verdict import Fault
+from tui_console.checks.scenarios.running.verdict import StepFault
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
 
@@ -18,7 +18,7 @@ class Run:
     scenario: str
     model: str = NO_MODEL
     """The model that was asked, else REPLAYED, else NO_MODEL."""
-    fault: Fault | None = None
+    fault: StepFault | None = None
     step: str = ""
     """The step that failed."""
     calls: list[Call] = field(default_factory=list)
@@ -67,4 +67,4 @@ class Run:
     @classmethod
     def from_json(cls, data: Json) -> "Run":
         changes: Json = {key: [Change(**change) for change in data[key]] for key in ("changes", "accepted")}
-        return replace(cls(**data | changes), fault=data["fault"] and Fault(**data["fault"]))
+        return replace(cls(**data | changes), fault=data["fault"] and StepFault(**data["fault"]))

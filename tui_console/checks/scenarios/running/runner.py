@@ -22,7 +22,7 @@ from tui_console.checks.scenarios.running.preflight import is_harmless, prefligh
 from tui_console.checks.scenarios.running.reading import get_prompt, read_resource
 from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, spelled_out
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
-from tui_console.checks.scenarios.running.verdict import Fault, judge_answer, judge_calls, judge_time
+from tui_console.checks.scenarios.running.verdict import StepFault, judge_answer, judge_calls, judge_time
 from tui_console.config.variables import expand
 from tui_console.models.protocol import Message, Model, ModelError
 from tui_console.tools.call import Call
@@ -39,7 +39,7 @@ async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, 
         async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as lent:
             await Runner(scenario, plan, model, consoles, lent, run).all_steps()
     except StuckError as error:
-        run.fault = Fault("setup", str(error))
+        run.fault = StepFault("setup", str(error))
     except TimeoutError:
         if not run.fault:  # else a step timed out, and its console, whose tool may still be at work, has been closed
             raise
@@ -74,7 +74,9 @@ class Runner:
         console, run = self._console, self._run
         run.is_harmless = is_harmless(console, self._scenario)
         if self._plan.only_harmless and not run.is_harmless:
-            run.fault = Fault("setup", "It was not run again, since it now calls a tool that is not marked read-only.")
+            run.fault = StepFault(
+                "setup", "It was not run again, since it now calls a tool that is not marked read-only."
+            )
             return
         requests = RequestLog(console)
         unsubscribe = console.events.subscribe(self._on_event)
@@ -90,12 +92,12 @@ class Runner:
         run.step = ""
         run.calls = []
         if run.stale and self._plan.strict:
-            run.fault = Fault("recording", f"The recording is stale: {run.staleness}. {RECORD_AGAIN}")
+            run.fault = StepFault("recording", f"The recording is stale: {run.staleness}. {RECORD_AGAIN}")
         if self._plan.update:
             await asyncio.to_thread(writing.store_recordings, self._scenario.path, self._recorded)
             run.recorded = bool(self._recorded)
 
-    async def _step(self, index: int, step: Step, requests: RequestLog) -> Fault | None:
+    async def _step(self, index: int, step: Step, requests: RequestLog) -> StepFault | None:
         console, scenario, run = self._console, self._scenario, self._run
         await self._set_up(step)
         replay = self._replay(step)
@@ -103,7 +105,7 @@ class Runner:
             self._stand_ins.model = replay or await self._live_model(step)
         except ModelError as error:
             run.model = self._wanted or console.config.model.name
-            return Fault("provider", str(error))
+            return StepFault("provider", str(error))
         if fault := preflight(console, scenario, step):
             return fault
         limit = min(scenario.timeout, step.max_ms / 1000 + GRACE) if step.max_ms else scenario.timeout
@@ -121,7 +123,7 @@ class Runner:
             self._account(replay, ms)
         run.calls = turn.calls
         fault = self._model_fault(turn, replay) or self._judge_calls(index, step, turn.calls)
-        fault = fault or (Fault("choice", turn.error) if turn.error else judge_answer(step, turn.answer))
+        fault = fault or (StepFault("choice", turn.error) if turn.error else judge_answer(step, turn.answer))
         fault = fault or self._stand_ins.unasked() or judge_time(step.max_ms, ms)
         if not fault and self._plan.update:
             said = [item for item in console.chat.conversation.transcript[first:] if isinstance(item, Message)]
@@ -197,7 +199,7 @@ class Runner:
             return await get_prompt(console, step.prompt, arguments, step.is_sent_as_written)
         return await console.toolbox.call(step.call or "", arguments, is_unchecked=step.is_sent_as_written)
 
-    def _judge_calls(self, index: int, step: Step, calls: list[Call]) -> Fault | None:
+    def _judge_calls(self, index: int, step: Step, calls: list[Call]) -> StepFault | None:
         fault = judge_calls(step, calls, [*self._scenario.forbidden, *step.forbidden])
         if fault and fault.cause == "tool":
             changes = changes_for(index, step, calls, self._console.config)
@@ -226,20 +228,22 @@ class Runner:
                 run.tokens += usage.input_tokens + usage.output_tokens
                 run.cost += usage.cost
 
-    def _model_fault(self, turn: Turn, replay: Replay | None) -> Fault | None:
+    def _model_fault(self, turn: Turn, replay: Replay | None) -> StepFault | None:
         """A request that failed is the provider's fault, also when a tool made it."""
         if error := next((exchange.error for exchange in self._exchanges if exchange.error), None):
-            return Fault("recording" if replay else "provider", error)
-        return Fault("provider", turn.error) if turn.error and not self._exchanges else None
+            return StepFault("recording" if replay else "provider", error)
+        return StepFault("provider", turn.error) if turn.error and not self._exchanges else None
 
-    def _timed_out(self, step: Step, seconds: float) -> Fault:
+    def _timed_out(self, step: Step, seconds: float) -> StepFault:
         stuck = [call.tool for call in self._run.calls if call.state == "cancelled"]
         if seconds < self._scenario.timeout:
-            return Fault("tool", f"It had not finished after {duration(seconds * 1000)}. `max_ms` is {step.max_ms:g}.")
+            return StepFault(
+                "tool", f"It had not finished after {duration(seconds * 1000)}. `max_ms` is {step.max_ms:g}."
+            )
         by_model = (step.say and not stuck) or any(exchange.state == "cancelled" for exchange in self._exchanges)
         who = "The model" if by_model else next(iter(stuck), step.subject)
         message = f"{who} had not finished after {seconds:g} s, the scenario's `timeout`."
-        return Fault("provider" if by_model else "tool", message)
+        return StepFault("provider" if by_model else "tool", message)
 
     def _record(self, step: Step, messages: Sequence[Message], turn: Turn, requests: RequestLog) -> None:
         if step.say:
@@ -248,7 +252,7 @@ class Runner:
         elif nested := recordings.of_call(requests, turn.calls[0], step.call or "", step.arguments):
             self._recorded.append(nested)
 
-    def _with_hint(self, fault: Fault, step: Step, replay: Replay | None) -> Fault:
+    def _with_hint(self, fault: StepFault, step: Step, replay: Replay | None) -> StepFault:
         """The message may end up in a JUnit file."""
         hints = [f"The recording is stale: {self._run.staleness}."] if self._run.stale else []
         if step.say and not (replay or self._plan.live or self._plan.update):

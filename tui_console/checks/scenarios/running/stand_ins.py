@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from tui_console.checks.scenarios.format.scenario import Canned, ExpectedCall
 from tui_console.checks.scenarios.running.matching import as_text, difference, is_choice, is_named
-from tui_console.checks.scenarios.running.verdict import Fault, is_forbidden
+from tui_console.checks.scenarios.running.verdict import StepFault, is_forbidden
 from tui_console.models.protocol import Model
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer, Elicited
 from tui_console.tools.tool import Json, Result
 
 
-class StandIns:
+class ScenarioStandIns:
     """Says yes to each listed call once, and no to everything else. A console keeps one for all of its steps."""
 
     def __init__(self) -> None:
@@ -50,14 +50,18 @@ class StandIns:
         is_held_back = any(is_named(call.tool, canned.tool) for canned in self._canned) or self._is_banned(call)
         return call.state in ("ok", "failed") and not is_held_back
 
-    def unasked(self) -> Fault | None:
+    def unasked(self) -> StepFault | None:
         """Finds an answer that nothing asked for, since a tool may have lost its question."""
         for one in self._listed:
             ran = [call for call in self.calls if call.ok and self.has_run(call) and is_choice(one, call)]
             if "approve" in one.model_fields_set and ran and self._approved.keys().isdisjoint(ran):
-                return Fault("tool", f"{ran[0].tool} ran without asking, though `approve` answers a question of its.")
+                return StepFault(
+                    "tool", f"{ran[0].tool} ran without asking, though `approve` answers a question of its."
+                )
         if self._forms:
-            return Fault("tool", f"No form asked for {', '.join(self._forms[0]) or 'an answer'}, which `forms` gives.")
+            return StepFault(
+                "tool", f"No form asked for {', '.join(self._forms[0]) or 'an answer'}, which `forms` gives."
+            )
         return None
 
     def canned(self, call: Call) -> Result | None:

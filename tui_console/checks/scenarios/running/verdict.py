@@ -26,7 +26,7 @@ NO_TOOL = "no tool"
 
 
 @dataclass(frozen=True)
-class Fault:
+class StepFault:
     cause: Cause
     message: str
     mixups: Sequence[tuple[str, str]] = ()
@@ -37,11 +37,11 @@ def is_forbidden(call: Call, forbidden: Sequence[str]) -> bool:
     return any(is_named(call.tool, name) or call.tool.startswith(f"{name}.") for name in forbidden)
 
 
-def judge_calls(step: Step, calls: Sequence[Call], forbidden: Sequence[str]) -> Fault | None:
+def judge_calls(step: Step, calls: Sequence[Call], forbidden: Sequence[str]) -> StepFault | None:
     expected = step.expected
     if banned := [call for call in calls if step.say and is_forbidden(call, forbidden)]:
         message = f"The model called {banned[0].tool}, which is forbidden. It did not run.\n{describe(banned[0])}"
-        return Fault("choice", message, _mixups(expected or [], calls if expected else banned))
+        return StepFault("choice", message, _mixups(expected or [], calls if expected else banned))
     if expected is None:
         return _first_wrong([(Outcome(), call) for call in calls])
     if not step.say:
@@ -58,26 +58,26 @@ def judge_calls(step: Step, calls: Sequence[Call], forbidden: Sequence[str]) -> 
     heading = "The calls came in another order." if in_other_order else "The calls are not those expected."
     listed = beside("\n".join(map(describe, expected)) or "no call", "\n".join(map(describe, calls)) or "no call")
     failures = [f"{call.tool} failed: {call.error}{traceback_of(call)}" for call in calls if call.error]
-    return Fault("choice", "\n".join([heading, listed, *failures[:3]]), _mixups(expected, calls))
+    return StepFault("choice", "\n".join([heading, listed, *failures[:3]]), _mixups(expected, calls))
 
 
-def judge_answer(step: Step, answer: str) -> Fault | None:
+def judge_answer(step: Step, answer: str) -> StepFault | None:
     wrong = wrong_text("answer", answer, step.answer, step.answer_contains, step.answer_matches)
-    return Fault("choice", f"The answer is not as expected.\n{wrong}") if wrong else None
+    return StepFault("choice", f"The answer is not as expected.\n{wrong}") if wrong else None
 
 
-def judge_time(max_ms: float | None, ms: float) -> Fault | None:
-    return Fault("tool", f"It took {duration(ms)}. `max_ms` is {max_ms:g}.") if max_ms and ms > max_ms else None
+def judge_time(max_ms: float | None, ms: float) -> StepFault | None:
+    return StepFault("tool", f"It took {duration(ms)}. `max_ms` is {max_ms:g}.") if max_ms and ms > max_ms else None
 
 
-def _first_wrong(pairs: Sequence[tuple[Outcome, Call]]) -> Fault | None:
+def _first_wrong(pairs: Sequence[tuple[Outcome, Call]]) -> StepFault | None:
     for expected, call in pairs:
         if wrong := wrong_outcome(expected, call):
             is_models_fault = call.by_model and call.state in ("invalid", "denied", "held")
             if call.state in ("denied", "held") and expected.approve:
                 wrong += "\nA scenario approves only the calls that it lists."
             heading = f"{describe(call)} {'failed' if call.error else 'gave another result'}."
-            return Fault("choice" if is_models_fault else "tool", f"{heading}\n{wrong}{traceback_of(call)}")
+            return StepFault("choice" if is_models_fault else "tool", f"{heading}\n{wrong}{traceback_of(call)}")
     return None
 
 
