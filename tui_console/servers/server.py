@@ -90,8 +90,7 @@ class Server(ToolSource):
         return self._secrets.mask(self.connection.context.stray_output) if self.connection else []
 
     def configure(self, entry: Entry[ServerSettings]) -> None:
-        if entry != self.entry:
-            self._better_revision = None
+        self._better_revision = None
         self.entry = entry
         if settings := entry.settings:
             transport = settings.transport.replace("auto", "http") if settings.url else "stdio"

@@ -57,7 +57,8 @@ async def test_fewer_capabilities_can_be_declared_and_the_rest_are_refused(conne
 
 
 async def test_all_that_a_server_says_of_itself_is_kept(connect):
-    _, server = await connect(scripted())
+    console, server = await connect(scripted())
+    console.save({("servers", "s", "disabled_tools"): ["echo"]})
     assert (server.facts["version"], server.facts["serverInfo"]["name"]) == ("1", "scripted")
     assert server.facts["capabilities"]["resources"] == {"subscribe": True}
 

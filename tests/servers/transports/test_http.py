@@ -219,6 +219,13 @@ async def test_a_call_is_not_repeated_after_a_long_wait_or_if_it_may_have_run(si
     assert said in await add(console)
 
 
+async def test_a_server_that_stays_busy_is_not_offered_one_revision_after_another(site, connect):
+    _, entry = await serve(site)
+    site.gate = answering(Response("", 429, {"Retry-After": "Fri, 31 Dec 2100 23:59:59 GMT"}))
+    _, server = await connect(entry)
+    assert ("It asks for a wait of" in server.failure.message, len(site.requests)) == (True, 1)
+
+
 async def test_an_sse_endpoint_on_another_host_is_named_at_once(site, connect):
     await serve(site, "sse")
     event = f"event: endpoint\ndata: http://localhost:{site.port}/messages\n\n"

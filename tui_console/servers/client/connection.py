@@ -10,7 +10,7 @@ from mcp import InvalidUriTemplate, UriTemplate, types
 from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 
 from tui_console.servers.client import content, handshake
-from tui_console.servers.client.catalog import Catalog, ServerError, SetupError
+from tui_console.servers.client.catalog import BusyError, Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.failures import explain, library_log
 from tui_console.servers.client.fields import Fields, type_name
@@ -81,7 +81,7 @@ class Connection:
                         await self._stay_connected(name, transport, revision)
                     except Exception as error:
                         errors.append(refusal := explain(error))
-                        if self._is_connected or context.ended.done() or isinstance(refusal, SetupError):
+                        if self._is_connected or context.ended.done() or isinstance(refusal, SetupError | BusyError):
                             return context.end(refusal)
                         context.note(f"{name}, {revision}: {refusal}")
         if context.settings.protocol == "auto":
@@ -188,7 +188,8 @@ class Connection:
             return await rounds.run(lambda added: self._session.request(method, params | added))
 
     async def _call(self, tool: Tool, arguments: Json, call: Call) -> Answer:
-        session, timeout = self._session, self.context.settings.timeout
+        session = self._session
+        timeout = self.context.settings.timeout
         params = {"name": tool.name, "arguments": arguments, "_meta": {"progressToken": call.id}}
         if self._asks_for_a_task(tool):
             params["task"] = {}

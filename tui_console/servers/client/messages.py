@@ -11,7 +11,8 @@ LARGE = 500_000
 UNREADABLE = -32700
 """JSON-RPC's code for a parse error."""
 
-_HIGH, _LOW = r"\\u[dD][89abAB]\w\w", r"\\u[dD][c-fC-F]\w\w"
+_HIGH = r"\\u[dD][89abAB]\w\w"
+_LOW = r"\\u[dD][c-fC-F]\w\w"
 _ESCAPES = re.compile(rf"\\\\|{_HIGH}{_LOW}|({_HIGH}|{_LOW})")
 _RESPONSE_ID = re.compile(r'\A\s*\{(?=.{0,200}"jsonrpc")(?!.{0,200}"method").{0,200}?"id":\s*(\d{1,18})', re.DOTALL)
 

@@ -1,6 +1,10 @@
 """A server's lists."""
 
+from contextlib import suppress
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.servers.support import both_eras, can, scripted, sent
 from tests.support import until
@@ -64,6 +68,22 @@ def test_a_slip_does_not_lose_the_tool(fields, flaw):
     tool = definitions.tool(read, "s")
     assert (tool.description, tool.schema["type"], tool.output_schema) == ("", "object", None)
     assert read.flaws[0].startswith(flaw)
+
+
+KEYS = st.sampled_from(
+    ["inputSchema", "outputSchema", "_meta", "ui", "visibility", "type", "required", "arguments", "name", "uriTemplate"]
+)
+ANYTHING = st.recursive(
+    st.none() | st.booleans() | st.integers() | KEYS | st.just("{a"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+)
+
+
+@given(st.dictionaries(KEYS, ANYTHING))
+def test_any_entry_is_read_or_refused_with_a_reason(fields):
+    for convert in (definitions.tool, definitions.prompt, definitions.template):
+        with suppress(definitions.MalformedError):
+            assert convert(Fields({"name": "a", "uriTemplate": "a"} | fields), "s").schema["type"] == "object"
 
 
 def test_only_a_true_hint_spares_a_tool_the_approval():

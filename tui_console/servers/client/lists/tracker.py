@@ -68,7 +68,8 @@ class ListTracker:
             self._refreshing.cancel()
 
     def catalog(self) -> Catalog:
-        session, listings = self._session, self.listings
+        session = self._session
+        listings = self.listings
         about = Fields(session.server_info)
         left_out = [f"{name} ({why})" for listed in listings.values() for name, why in listed.left_out.items()]
         flaws = [f"{'server/discover' if session.is_stateless else 'initialize'}: {flaw}" for flaw in session.flaws]
