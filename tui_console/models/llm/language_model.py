@@ -14,6 +14,10 @@ from tui_console.models.request.offer import Offer, shortlist
 from tui_console.models.request.window import Window
 from tui_console.ranking.ranker import Ranker
 
+SMALL = 1_500_000_000
+"""A model with fewer parameters gets a shortlist, short names and examples, as it loses its way among many tools."""
+SMALL_SHORTLIST = 5
+
 
 class LanguageModel:
     def __init__(self, client: LlmClient, config: Config, ranker: Ranker) -> None:
@@ -22,6 +26,7 @@ class LanguageModel:
         self._ranker = ranker
         self._window: Window | None = None
         self._asking_abilities = asyncio.Lock()
+        self._is_small = False
         self._prompted = config.model.tool_calling == "prompt"
 
     @property
@@ -31,10 +36,12 @@ class LanguageModel:
     async def reply(self, request: Request, emit: Callable[[Delta], None]) -> Reply:
         route, window = await self._client.route(), await self._learn_abilities(emit)
         rules = rules_for(route.provider, route.model, route.compatible)
-        tools = await shortlist(request, self._config.model.max_tools, rules, self._ranker, emit)
+        wanted = self._config.model.max_tools or (SMALL_SHORTLIST if self._is_small else None)
+        tools = await shortlist(request, wanted, rules, self._ranker, emit)
         while True:
             by_prompt = self._prompted and bool(tools)
-            offer = Offer(tools, ToolNames(request.tools, short=by_prompt), rules)
+            is_weak = by_prompt or self._is_small
+            offer = Offer(tools, ToolNames(request.tools, short=is_weak), rules, shows_examples=is_weak)
             context = ReplyContext(self._client, window, request, offer, emit)
             try:
                 return await (prompted.reply(context) if by_prompt else native.reply(context))
@@ -54,6 +61,7 @@ class LanguageModel:
                 abilities = await self._client.abilities()
                 if self._window is None or abilities.context:
                     self._window = Window(self._config.model, abilities)
+                    self._is_small = (abilities.parameters or SMALL) < SMALL
                 if abilities.tools is False:
                     self._turn_to_prompt(emit)
             return self._window

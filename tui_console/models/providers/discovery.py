@@ -32,6 +32,8 @@ class Abilities:
     """For Ollama, the window that a request gets unless it asks for more."""
     is_loaded: bool = False
     """Ollama has the model in memory with that window, which another client may have asked for."""
+    parameters: int | None = None
+    """Its size."""
 
     def over(self, other: "Abilities") -> "Abilities":
         """These, with the gaps filled from `other`."""
@@ -82,7 +84,9 @@ class Server:
             self._page("api/generate", {"model": model, "stream": False}, load_timeout)  # with no prompt, it only loads
             window = self._ollama_window(model)
         own = re.search(r"(?m)^num_ctx\s+(\d+)", str(shown.get("parameters")))
-        return Abilities(tools, vision, context, window or (int(own[1]) if own else SMALLEST_DEFAULT), bool(window))
+        default = window or (int(own[1]) if own else SMALLEST_DEFAULT)
+        size = _count(_table(shown, "model_info").get("general.parameter_count"))
+        return Abilities(tools, vision, context, default, bool(window), size)
 
     def compatible_abilities(self, model: str, load_timeout: float | None) -> Abilities:
         """llama.cpp, Ollama and LM Studio have pages of their own for this. Others tell it in their list of models."""
@@ -91,7 +95,8 @@ class Server:
                 props = self._page(f"props?model={quote(model, safe='')}", timeout=load_timeout or TIMEOUT)
             tools = _table(props, "chat_template_caps").get("supports_tools")
             window = _count(_table(props, "default_generation_settings").get("n_ctx"))
-            return Abilities(tools, _table(props, "modalities").get("vision"), window)
+            size = _count(_table(self._entry(model), "meta").get("n_params"))
+            return Abilities(tools, _table(props, "modalities").get("vision"), window, parameters=size)
         if "version" in self._page("api/version"):
             said = self.ollama_abilities(model, load_timeout, reloads=True)
             if said.context:  # its OpenAI format has no way to ask for a window
@@ -102,15 +107,17 @@ class Server:
                 return Abilities(None, _table(entry, "capabilities").get("vision"), window)
             if entry["key"] == model:
                 return Abilities(None, _table(entry, "capabilities").get("vision"))
+        entry = self._entry(model)
+        inputs = _list(_table(entry, "architecture"), "input_modalities")
+        vision = "image" in inputs if inputs else _table(entry, "capabilities").get("vision")
+        return Abilities(None, vision, next(filter(None, (_count(entry.get(key)) for key in WINDOW_KEYS)), None))
+
+    def _entry(self, model: str) -> Json:
+        """A model's entry in an OpenAI-compatible list, or an empty one."""
         with suppress(ModelError):
-            for entry in _entries(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id"):
-                if entry["id"] == model:
-                    inputs = _list(_table(entry, "architecture"), "input_modalities")
-                    vision = "image" in inputs if inputs else _table(entry, "capabilities").get("vision")
-                    return Abilities(
-                        None, vision, next(filter(None, (_count(entry.get(k)) for k in WINDOW_KEYS)), None)
-                    )
-        return Abilities()
+            entries = _entries(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id")
+            return next((entry for entry in entries if entry["id"] == model), {})
+        return {}
 
     def _ollama_window(self, model: str) -> int | None:
         names = (model.lower(), f"{model.lower()}:latest")

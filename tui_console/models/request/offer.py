@@ -56,6 +56,7 @@ class Offer:
     names: ToolNames
     """Of all the role's tools: one that was left out keeps its name, and can still be called."""
     rules: Rules
+    shows_examples: bool = False
     _adapted: dict[str, Adapted] = field(default_factory=dict)
 
     def adapted(self, tool: Tool) -> Adapted:
@@ -67,6 +68,9 @@ class Offer:
         description = tool.description.strip() or tool.name
         if self._is_too_long(tool):
             description = description[: (self.rules.max_description or 0) - 1] + "…"
+        elif self.shows_examples and tool.examples:
+            description += f" For requests such as: {'; '.join(tool.examples[:2])}"
+            description = description[: self.rules.max_description]
         return {"name": self.names.alias(tool.id), "description": description, "parameters": self.adapted(tool).schema}
 
     def changes(self) -> list[str]:

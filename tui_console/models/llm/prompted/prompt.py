@@ -38,8 +38,6 @@ def describe(tool: Tool, offer: Offer) -> str:
         for name, field in schema["properties"].items()
     }
     description = f"{definition['description']} {schema.get('description', '')}".strip()
-    if tool.examples:
-        description += f" For requests such as: {'; '.join(tool.examples[:2])}"
     return json.dumps(definition | {"description": description, "parameters": fields}, ensure_ascii=False)
 
 

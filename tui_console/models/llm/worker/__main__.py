@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import os
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +16,8 @@ from tui_console.process.channel import Channel, Emit, claim_stdio
 def load() -> ModuleType:
     collector.pause()
     truststore.inject_into_ssl()  # litellm would trust only its own list of authorities, and not the system's
+    if sys.version_info >= (3, 15):  # most of what litellm imports is never used
+        sys.set_lazy_imports("all")
     service = importlib.import_module("tui_console.models.llm.worker.service")
     collector.resume(collector.FOR_STREAMS)
     return service
