@@ -9,10 +9,11 @@ class OllamaEndpoint(Endpoint):
     model = "ollama/llama3.2:latest"
     chat_path = "/api/chat"
 
-    def __init__(self, *script, tools=True, window=4096, **options):
+    def __init__(self, *script, tools=True, window=4096, parameters=3e9, **options):
         """`window` is the one that the server gives a model by default."""
         super().__init__(*script, **options)
         self.tools, self.window, self.loaded = tools, window, {}
+        self.info = {"llama.context_length": 262144, "general.parameter_count": int(parameters)}
         self.models = {
             "all-minilm:latest": ["embedding"],
             "llama3.2:latest": None,
@@ -25,7 +26,7 @@ class OllamaEndpoint(Endpoint):
             name = body.get("model") or body["name"]
             capabilities = self.models.get(name) or ["completion", *(["tools"] if self.tools else [])]
             remote = {"remote_host": "https://cloud.invalid"} if name.endswith("cloud") else {}
-            return {"capabilities": capabilities, "model_info": {"llama.context_length": 262144}} | remote
+            return {"capabilities": capabilities, "model_info": self.info} | remote
         if path == "/api/generate":
             assert "prompt" not in body
             self.loaded[body["model"]] = self.window

@@ -1,6 +1,7 @@
 """Tool definitions and histories that providers are known to refuse."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -148,6 +149,16 @@ async def test_max_tools_shortlists_but_hides_nothing_without_a_clue(bench):
     assert len(first) == len(follow_up) == 3
     assert "weather__get_weather" in first and "weather__get_weather" in follow_up
     assert len(chinese) == 22
+
+
+@pytest.mark.parametrize(("settings", "offered"), [({}, 5), ({"max_tools": 100}, 21)])
+async def test_a_small_model_gets_a_shortlist_with_short_names_and_examples(bench, settings, offered):
+    with OllamaEndpoint(Answer(calls=[OSLO]), parameters=350e6) as ollama:
+        chat = bench(ollama, [*MANY[:20], replace(WEATHER, examples=("is it warm in Lima?",))], **settings)
+        await chat.ask("get the weather in Oslo")
+    descriptions = {tool["function"]["name"]: tool["function"]["description"] for tool in ollama.requests[0]["tools"]}
+    assert len(descriptions) == offered and descriptions["get_weather"].endswith("is it warm in Lima?")
+    assert chat.ran == [("weather.get_weather", {"city": "Oslo"})]
 
 
 async def reopen(chat):

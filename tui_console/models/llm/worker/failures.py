@@ -11,7 +11,7 @@ from litellm import exceptions
 
 from tui_console.base import http
 from tui_console.models.llm.messages import Failure, FailureKind
-from tui_console.models.llm.worker.stream_wrapper import ErrorBodyError
+from tui_console.models.llm.worker.internals import ErrorBodyError
 from tui_console.tools.tool import Json
 
 LONGEST_MESSAGE = 2000

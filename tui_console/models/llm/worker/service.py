@@ -17,7 +17,7 @@ from tui_console.models.llm.messages import SAMPLING, ChatAnswer, Event, Failed,
 from tui_console.models.llm.worker import environment
 from tui_console.models.llm.worker.assembly import Assembly, Batches
 from tui_console.models.llm.worker.failures import describe_failure, plain_failure, unfinished
-from tui_console.models.llm.worker.stream_wrapper import Stream
+from tui_console.models.llm.worker.internals import Stream, defer_tokenizer
 from tui_console.models.providers import discovery
 from tui_console.models.providers.discovery import Abilities
 from tui_console.models.providers.known import OLLAMA
@@ -46,6 +46,7 @@ litellm.suppress_debug_info = True
 litellm.disable_token_counter = True  # loading its tokenizer would delay the first answer, and take 45 MB
 litellm.drop_params = True
 litellm.enable_anthropic_prompt_caching = True
+defer_tokenizer()
 
 
 async def warm_up() -> None:

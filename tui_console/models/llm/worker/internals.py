@@ -1,6 +1,7 @@
-"""Reads litellm's stream. This file alone uses its wrapper's undocumented parts, and a test names each."""
+"""All our use of litellm's undocumented parts: its stream wrapper and its tokenizer. A test names each part."""
 
 import asyncio
+import importlib
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -9,6 +10,16 @@ from typing import Any
 
 import litellm
 import openai
+
+
+class _UnloadedTokenizer:
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module("litellm.litellm_core_utils.default_encoding").encoding, name)
+
+
+def defer_tokenizer() -> None:
+    """litellm loads it for most providers, only to hand it on unused. That takes 0.3 s and 50 MB."""
+    litellm.main.encoding = _UnloadedTokenizer()  # type: ignore[attr-defined]
 
 
 class ErrorBodyError(Exception):
