@@ -13,7 +13,6 @@ from tui_console.config.variables import expand, read_environment
 from tui_console.models.llm.messages import ChatAnswer, Event, Failed, LitellmRequest, ModelQuery, Names
 from tui_console.models.providers.known import QUIET, keyed_model
 from tui_console.process.on_demand import OnDemandProcess
-from tui_console.process.on_demand import ProcessError as ProcessError
 from tui_console.secrets.settings import without_secrets
 from tui_console.tools.tool import Json
 

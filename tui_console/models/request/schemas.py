@@ -36,7 +36,8 @@ class Adapted:
     """`schema` is what to send, and `changes` says how it differs from the original."""
 
     def __init__(self, original: Json, rules: Rules) -> None:
-        self._root, self._rules = original, rules
+        self._root = original
+        self._rules = rules
         self._changes: dict[str, None] = {}
         self._nodes = 0
         self._names: dict[int, dict[str, str]] = {}
