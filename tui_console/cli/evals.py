@@ -28,6 +28,7 @@ from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import mask_with, show, show_json, warn
 from tui_console.config.options import Options
+from tui_console.models.llm.language_model import LanguageModel
 from tui_console.models.protocol import ModelError
 from tui_console.tools.tool import Json
 
@@ -72,6 +73,11 @@ async def _batches(args: argparse.Namespace, options: Options, consoles: Console
         mask_with(suite.secrets)
         for name in dict.fromkeys(args.model or [suite.role_model]):
             model = await consoles.model(suite.options, name)
+            if isinstance(model, LanguageModel):
+                try:
+                    await model.verify()
+                except ModelError as error:
+                    raise UserError(str(error)) from error
             batches.append(Batch(suite, model, [*suite.sentences] * args.repeat))
     return batches
 
@@ -132,7 +138,7 @@ async def _measure(args: argparse.Namespace, options: Options, consoles: Console
         path = (
             args.save.with_suffix(f".partial{args.save.suffix}") if is_interrupted and args.save.exists() else args.save
         )
-        comparing.save_run(path, batches[0].suite.secrets.mask(data, "file"))
+        comparing.save_run(path, data)
         warn(f"Saved the run in {path}.")
     shortfalls = report.shortfalls(args.min_pass)
     for shortfall in shortfalls:

@@ -50,10 +50,9 @@ class ModelSelector:
         return self._models[name]
 
     async def verify(self, name: str) -> None:
-        """Raise ModelError for a name with no known provider, or with no key. No request is sent."""
-        model = await self.get(name)
-        if model.name != "builtin":
-            await LlmClient(model.name, self._config, self.process).route()
+        """Raise ModelError for a name that cannot be used."""
+        if isinstance(model := await self.get(name), LanguageModel):
+            await model.verify()
 
     def sync(self) -> None:
         """Forget the models, if the settings that they were made with have changed."""

@@ -112,6 +112,7 @@ async def test_ctrl_c_keeps_what_is_done():
         ('say = "x"\narguments = { order_id = 7 }', "has arguments, but no `tool`"),
         ('say = "x"\ntols = "refund"', "Did you mean 'tool'"),
         ('say = "x"\n[[case]]\nsay = "x"\ntool = "refund"', "case 2: an earlier case wants something else"),
+        ('say = "x"\ntool = "refund"\narguments = { order_id = "seven" }', "would refuse these arguments"),
         ("say = []", "has no sentence"),
     ],
 )
@@ -119,6 +120,19 @@ async def test_a_mistake_in_the_file_is_named_before_any_request(run_eval, case,
     open_shop(f'plugins = ["shop.py"]\n[[case]]\n{case}')
     with pytest.raises(UserError, match=cause):
         await run_eval(None, "--model", "builtin")
+
+
+async def test_a_missing_key_is_named_before_any_request(run_eval):
+    open_shop()
+    with pytest.raises(UserError, match="needs a key"):
+        await run_eval(None, "--model", "groq/some-model")
+
+
+async def test_a_password_in_a_sentence_reaches_the_model_but_no_file(run_eval):
+    open_shop('plugins = ["shop.py"]\n[[case]]\nsay = "log in with password MadeUp77xQ"')
+    with OpenAIEndpoint() as endpoint:
+        await run_eval(endpoint, "--save", "run.json")
+    assert "MadeUp77xQ" in json.dumps(endpoint.requests) and "MadeUp77xQ" not in Path("run.json").read_text()
 
 
 async def test_a_source_that_does_not_start_fails_the_run(run_eval):

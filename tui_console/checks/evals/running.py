@@ -76,8 +76,8 @@ class Run:
         waiting = enumerate(self._questions)
 
         async def work() -> None:
-            for number, question in waiting:
-                self._answers[number] = await self._answer(*question)
+            for number, (batch, asker, sentence) in waiting:
+                self._answers[number] = batch.suite.secrets.mask(await self._answer(batch, asker, sentence), "file")
                 on_progress(len(self._answers), self.total)
 
         async with asyncio.TaskGroup() as group:

@@ -76,6 +76,10 @@ def suite_of(console: Console, loaded: Eval, role: str | None) -> Suite:
         sentences = _sentences(loaded.cases, tools)
     except UserError as error:
         raise UserError("\n".join(f"{loaded.path}: {line}" for line in str(error).splitlines())) from error
+    for sentence in sentences:
+        console.config.secrets.learn_said(sentence.say)
+        if sentence.expected:
+            toolbox.mask_arguments(sentence.expected.tool, sentence.expected.arguments, by_model=True)
     services = console.sources.services.values()
     code = {source.name: list(service.watched()) for service in services for source in service.sources}
     system = roles.system_message(console.role, toolbox, tools)
@@ -120,4 +124,8 @@ def _expected(case: Case, name: str, tools: Sequence[Tool]) -> ExpectedCall:
     for argument in (*case.arguments, *case.arguments_match):
         if known and argument not in known and not tool.schema.get("additionalProperties"):
             raise UserError(f"{tool.id} has no parameter {argument!r}.{suggestion(argument, known)}")
+    whole = {name: value for name, value in case.arguments.items() if not isinstance(value, dict | list)}
+    fields = {key: value for key, value in tool.schema.items() if key in ("properties", "$defs", "definitions")}
+    if wrong := schema.problems(whole, fields):
+        raise UserError(f"{tool.id} would refuse these arguments: {'; '.join(wrong)}")
     return ExpectedCall(tool=tool.id, arguments=case.arguments, arguments_match=case.arguments_match)

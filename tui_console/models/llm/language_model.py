@@ -33,6 +33,10 @@ class LanguageModel:
     def name(self) -> str:
         return self._client.name
 
+    async def verify(self) -> None:
+        """Raise ModelError if it has no known provider, or no key. No request is sent."""
+        await self._client.route()
+
     async def reply(self, request: Request, emit: Callable[[Delta], None]) -> Reply:
         route, window = await self._client.route(), await self._learn_abilities(emit)
         rules = rules_for(route.provider, route.model, route.compatible)

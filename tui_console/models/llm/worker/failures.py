@@ -61,7 +61,7 @@ def describe_failure(error: BaseException, content_type: str = "") -> Failure:
     if "before a finish_reason" in str(error):
         return unfinished(content_type)
     if lost := next((cause for cause in reversed(causes) if _is_transport(cause)), None):
-        return plain_failure("passing", f"The connection failed or broke off: {http.reason(lost)}.")
+        return plain_failure("passing", f"The connection was not made, or broke off: {http.reason(lost)}.")
     body = _error_body(causes)
     message = _page_title(causes) or _own_words(body, getattr(error, "original_exception", None) or error)
     status = next((code for code in (body.get("status_code"), body.get("code")) if code in range(400, 600)), None)
