@@ -19,7 +19,7 @@ class _UnloadedTokenizer:
 
 def defer_tokenizer() -> None:
     """litellm loads it for most providers, only to hand it on unused. That takes 0.3 s and 50 MB."""
-    litellm.main.encoding = _UnloadedTokenizer()  # type: ignore[attr-defined]
+    litellm.main.encoding = _UnloadedTokenizer()  # type: ignore[assignment]
 
 
 class ErrorBodyError(Exception):
