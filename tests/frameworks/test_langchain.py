@@ -15,7 +15,7 @@ VIEW = """
 
 async def test_its_tools_are_listed_and_called_as_langchain_would(project):
     console, source = await project.open("with_langchain.py", context="library:Member")
-    assert (our_view(source), skipped(source)) == (project.own_view(VIEW), {})
+    assert (our_view(source), list(skipped(source))) == (project.own_view(VIEW), ["scan"])
     assert (await console.toolbox.call("find_book", {"number": 1})).result.data == {"title": "Emma"}
     assert await result(console, "count") == "2"
     assert await result(console, "Shout It", __arg1="hi") == "HI"
@@ -38,7 +38,7 @@ async def test_its_tools_are_listed_and_called_as_langchain_would(project):
 
 async def test_a_tool_that_needs_a_context_is_named_with_the_cure(project):
     _, source = await project.open("with_langchain.py")
-    assert skipped(source).keys() == {"borrow", "greet"}
+    assert skipped(source).keys() == {"borrow", "greet", "scan"}
     assert 'context = "library:Member()" under [plugins.with_langchain]' in skipped(source)["borrow"]
     assert "a context with name" in skipped(source)["greet"]
     assert any("OPENAI_API_KEY is not passed" in line for line in source.logs)

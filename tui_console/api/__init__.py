@@ -1,1 +1,1 @@
-"""What plugin authors import."""
+"""Holds what plugin authors import. It needs only the standard library."""

@@ -1,4 +1,4 @@
-"""A running tool's line to the console."""
+"""Lets a running tool talk to the console."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Plugins that come from somewhere else, such as a bucket or a company's index."""
+"""Lets plugins come from somewhere else, such as a bucket or a company's index."""
 
 from collections.abc import Awaitable, Iterable
 from os import PathLike
@@ -14,4 +14,4 @@ class PluginProvider(Protocol):
     """Named in a table as `provider = "module:Class"`. The table's `options` are to it what `config` is to a plugin."""
 
     def fetch(self, cache: "Path") -> Paths | Awaitable[Paths]:
-        """The files, folders or ZIPs to load. `cache` is this provider's own folder, kept between runs."""
+        """Give the files, folders or ZIPs to load. `cache` is this provider's own folder, kept between runs."""

@@ -1,4 +1,4 @@
-"""The messages in which a running tool asks the console for something."""
+"""Defines the messages in which a running tool asks the console for something."""
 
 from typing import NamedTuple
 

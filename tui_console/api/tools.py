@@ -1,4 +1,4 @@
-"""Marking a function as a tool, and what a tool can give back."""
+"""Marks a function as a tool, and defines what a tool can give back."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
@@ -71,4 +71,5 @@ class Image:
     def __init__(self, data: bytes, mime: str = "image/png") -> None:
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"Image takes the picture's bytes, as from Path.read_bytes(), not a {type(data).__name__}")
-        self.data, self.mime = data, mime
+        self.data = data
+        self.mime = mime

@@ -1,4 +1,4 @@
-"""`plugin new`, `pack`, `install` and `remove`."""
+"""Carries out `plugin new`, `pack`, `install` and `remove`."""
 
 import argparse
 import hashlib

@@ -1,4 +1,4 @@
-"""All the plugins of one console."""
+"""Declares a console's plugins, and offers the commands that make, pack, install and remove them."""
 
 import asyncio
 from collections.abc import Collection
@@ -102,7 +102,7 @@ class PluginHost:
         )
 
     async def install(self, archive: str | Path) -> list[str]:
-        """Returns the names of the package's plugins."""
+        """Install a ZIP, and return the names of its plugins."""
         from tui_console.plugin_host.packages.installing import install
 
         path = resolve_path(str(archive), self._config.options.folder)
@@ -123,7 +123,7 @@ class PluginHost:
 
     @property
     def _code(self) -> list[Path]:
-        """The plugins' files and folders, and the author's modules that they import."""
+        """List the plugins' files and folders, and the author's modules that they import."""
         if not (found := self._discovery):
             return []
         targets = [origin.target for origin in found.origins if origin.target]
@@ -144,7 +144,7 @@ class PluginHost:
         self._fetched = {fetch: outcome for fetch, outcome in self._fetched.items() if isinstance(outcome, list)}
 
     def _on_change(self, paths: set[Path]) -> None:
-        """Most saves change no plugin's name, and are for its own supervisor to deal with."""
+        """Look for plugins again, unless the save changed no plugin's name and is its supervisor's business."""
         if not all(map(self._declarer.has_same_classes, paths)):
             self._registry.sync()
 

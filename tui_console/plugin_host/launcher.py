@@ -70,7 +70,7 @@ class Launcher:
         self._spares: dict[Recipe, Child] = {}
 
     def launch(self, recipe: Recipe) -> Process:
-        """Raises OSError."""
+        """Give a process for a worker. Raises OSError."""
         if self.debugging:
             return Attached(recipe.command("debug"), dict(recipe.env), recipe.cwd)
         self.prepare(recipe)

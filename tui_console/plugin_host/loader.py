@@ -62,7 +62,7 @@ class Loader:
         """What the worker has read of the files that are not watched yet."""
 
     async def load(self, run: Run, targets: Sequence[Target]) -> Loaded:
-        """Raises what `explain` takes. The worker ends with the run."""
+        """Start a worker that ends with the run, and import the targets in it. Pass any exception to `explain`."""
         run.cleanup.callback(self._tidy)
         if self._warming:
             self._warming.cancel()

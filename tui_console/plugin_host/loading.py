@@ -1,4 +1,4 @@
-"""The steps by which a worker imports the author's code, and makes a plugin of it."""
+"""Takes a worker through the steps that import the author's code and make a plugin of it."""
 
 import sys
 from dataclasses import replace

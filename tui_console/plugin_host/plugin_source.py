@@ -1,4 +1,4 @@
-"""A plugin that runs in a worker, as the toolbox sees it."""
+"""Shows a plugin that runs in a worker to the toolbox, and carries calls to it."""
 
 import asyncio
 import base64
@@ -105,7 +105,7 @@ class PluginSource(ToolSource):
 
 
 def _hidden(config: Any) -> Any:
-    """Masks by name, which also covers the secrets that are too short to be masked by value."""
+    """Mask a config by its names, which also covers the secrets that are too short to be masked by value."""
     if isinstance(config, list):
         return [_hidden(item) for item in config]
     if isinstance(config, dict):

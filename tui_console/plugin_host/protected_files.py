@@ -1,4 +1,4 @@
-"""The files through which the console could be steered, which file tools treat with care."""
+"""Lists the files through which the console could be steered, so that file tools treat them with care."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -16,7 +16,7 @@ class Requests:
         self._console_files = console_files
 
     async def answer(self, request: requests.ContextRequest, call: Call) -> Any:
-        """Raises HostError."""
+        """Do what a tool asks. Raises HostError."""
         match request:
             case requests.AskModel(prompt, system, max_tokens):
                 return await self.host.ask_model(Prompt([("user", prompt)], system, max_tokens), call)

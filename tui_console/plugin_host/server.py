@@ -1,4 +1,4 @@
-"""An MCP server object in a plugin's file. It loads and reloads as a plugin does, and is connected as a server."""
+"""Connects an MCP server object in a plugin's file as a server, which loads and reloads as a plugin does."""
 
 import asyncio
 import io

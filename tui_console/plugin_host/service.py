@@ -1,4 +1,4 @@
-"""What the supervisor needs of the plugins that share a worker: how to load them, and what to watch."""
+"""Brings up the plugins that share a worker, for their supervisor."""
 
 import asyncio
 import sys
@@ -25,7 +25,7 @@ class WorkerService(LoadingService[PluginSource]):
         self._importing: list[Target] = []
 
     def update(self, sources: Sequence[PluginSource], has_changed: bool) -> None:
-        """A load that has not got past its imports yet takes new plugins of the same code along."""
+        """Take on the sources. A load that is still importing takes new plugins of the same code along."""
         is_covered = sources[0].launch == self.loader.launch and set(_targets(sources)) <= set(self._importing)
         self.loader.launch = sources[0].launch
         super().update(sources, has_changed and not is_covered)

@@ -1,4 +1,4 @@
-"""The console's end of one worker."""
+"""Sends requests to one worker, answers its own, and sorts its output by call."""
 
 import asyncio
 import itertools
@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
 from tui_console.api.requests import ContextRequest
+from tui_console.base.authors import is_authors
 from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.requests import Requests
 from tui_console.plugin_host.worker import output, protocol
-from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
 from tui_console.process.child import Process, describe_exit
 from tui_console.tools.call import Call

@@ -23,5 +23,5 @@ class Workers:
         return Recipe(interpreter, tuple(sorted(env.items())), self.config.options.folder)
 
     def start(self, recipe: Recipe, log: Callable[[str], object], on_read: OnRead = lambda *_: None) -> WorkerClient:
-        """Raises OSError."""
+        """Start a worker, and connect to it. Raises OSError."""
         return WorkerClient(self.launcher.launch(recipe), self.requests, log, on_read)

@@ -1,4 +1,4 @@
-"""Calls as people type them: `tool key=value`."""
+"""Reads and writes calls as people type them: `tool key=value`."""
 
 import json
 import re
@@ -15,11 +15,11 @@ _QUOTED = re.compile(r"""(?s)(?:"((?:[^"]|"")*)"|'([^']*)'|“([^”]*)”)(?=\s
 
 
 class _QuotedNull(str):
-    """The word, and not the value."""
+    """Marks the text "null" that was typed in quotes, and so means the word."""
 
 
 def split_line(line: str) -> dict[str, str]:
-    """The pairs in `city=New York note="a b=c" tags=["x", "y"]`. An unquoted value runs up to the next key."""
+    """Find the pairs in `city=New York note="a b=c" tags=["x", "y"]`. An unquoted value runs up to the next key."""
     pairs, at = {}, 0
     line = line.rstrip()
     while at < len(line):
@@ -48,7 +48,7 @@ def _value(line: str, at: int, key: str) -> tuple[str, int]:
 
 
 def from_line(line: str, root: Json) -> Json:
-    """Text without a key goes to the only argument that there is, or that is required."""
+    """Read a typed line. Text without a key goes to the only argument that there is, or that is required."""
     sole = schema.required(root) or list(schema.properties(root, root))
     key = _KEY.match(line)
     has_key = key and (_NEXT_KEY.match(f" {key[1]}=") or key[1] in schema.properties(root, root))  # a URL has none
@@ -58,7 +58,7 @@ def from_line(line: str, root: Json) -> Json:
 
 
 def split_words(words: Iterable[str]) -> dict[str, str]:
-    """The pairs among command-line arguments."""
+    """Find the pairs among command-line arguments."""
     pairs = {}
     for word in words:
         key, equals, value = word.partition("=")
@@ -69,7 +69,7 @@ def split_words(words: Iterable[str]) -> dict[str, str]:
 
 
 def to_arguments(pairs: Mapping[str, str], root: Json, is_unchecked: bool = False) -> Json:
-    """Each value as the type that the schema wants. A mistyped key is an error, since many tools would ignore it."""
+    """Give each value the schema's type. A mistyped key is an error, since many tools would ignore it."""
     if not is_unchecked and (problem := unknown_key(pairs, root)):
         raise UserError(problem)
     fields = schema.properties(root, root)
@@ -89,7 +89,7 @@ def unknown_key(keys: Iterable[str], root: Json) -> str | None:
 
 
 def to_words(arguments: Json, root: Json) -> list[str]:
-    """The command-line arguments that give `arguments` back."""
+    """Write the command-line arguments that give `arguments` back."""
     pairs = {key: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for key, v in arguments.items()}
     words = [f"{key}={text}" for key, text in pairs.items()]
     try:
@@ -101,5 +101,5 @@ def to_words(arguments: Json, root: Json) -> list[str]:
 
 
 def to_command(tool: str, arguments: Json, root: Json, options: Iterable[str]) -> str:
-    """The `tuiconsole call` command that makes this call, quoted for a POSIX shell."""
+    """Write the `tuiconsole call` command that makes this call, quoted for a POSIX shell."""
     return shlex.join(["tuiconsole", "call", tool, *to_words(arguments, root), *options])

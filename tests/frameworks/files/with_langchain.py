@@ -1,3 +1,4 @@
+import socket
 from typing import Annotated
 
 from langchain.agents import create_agent
@@ -78,6 +79,11 @@ def borrow(number: int, runtime: ToolRuntime[Member]) -> Command:
     runtime.store.put(("loans",), "last", {"number": number})
     message = ToolMessage(f"{runtime.context.name} has {borrowed}", tool_call_id=runtime.tool_call_id)
     return Command(update={"borrowed": borrowed, "messages": [message]})
+
+
+@tool
+def scan(device: socket.socket) -> str:
+    """No schema can describe its parameter."""
 
 
 def discard(number: int) -> str:

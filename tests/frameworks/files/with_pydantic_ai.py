@@ -1,5 +1,14 @@
 from library import BOOKS, Member
-from pydantic_ai import Agent, ApprovalRequired, BinaryContent, FunctionToolset, ModelRetry, RunContext, Tool
+from pydantic_ai import (
+    Agent,
+    ApprovalRequired,
+    BinaryContent,
+    FunctionToolset,
+    ModelRetry,
+    RunContext,
+    Tool,
+    ToolReturn,
+)
 
 shelves = FunctionToolset()
 
@@ -50,9 +59,9 @@ def audit() -> str:
     return "audited"
 
 
-def draw_cover() -> BinaryContent:
+def draw_cover() -> ToolReturn:
     """Show a cover."""
-    return BinaryContent(b"abc", media_type="image/png")
+    return ToolReturn("A cover", content=[BinaryContent(b"abc", media_type="image/png")])
 
 
 cover = Tool(draw_cover, name="cover")

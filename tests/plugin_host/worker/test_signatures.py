@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -90,6 +91,13 @@ def test_fifty_parameters():
     scope = {}
     exec(f"def wide({', '.join(f'{name}: int' for name in names)}): return {'+'.join(names)}", scope)
     assert run(offer(scope["wide"]), dict.fromkeys(names, 2)).text == "100"
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_a_return_type_that_only_a_type_checker_sees():
+    scope = {}
+    exec(compile("def count(n: int) -> Unknown: return n", "shop.py", "exec", dont_inherit=True), scope)
+    assert run(offer(scope["count"]), {"n": 2}).text == "2"
 
 
 def test_parameters_of_every_kind_and_of_names_that_pydantic_reserves():

@@ -99,6 +99,7 @@ def test_many_rows_are_checked_for_uniqueness():
     ("rules", "good", "bad", "message"),
     [
         ({"multipleOf": 0.01}, 19.99, 19.995, "19.995 is not a multiple of 0.01"),
+        ({"multipleOf": 0.1}, 0.1 + 0.2, 0.31, "0.31 is not a multiple of 0.1"),
         ({"type": "string", "nullable": True}, None, 1, "1 is not of type 'string' or 'null'"),
         ({"enum": ["a"], "nullable": True}, None, "b", "'b' is not one of ['a']"),
         ({"allOf": [{"type": "object"}], "x-nullable": True}, None, 1, "1 is not of type 'object' or 'null'"),
@@ -134,6 +135,7 @@ def test_a_null_is_sent_where_it_is_allowed_and_else_dropped_unless_it_is_requir
     ("rules", "reason"),
     [
         ({"$ref": "https://example.invalid/a.json"}, "the $ref 'https://example.invalid/a.json' leads to nothing"),
+        ({"multipleOf": 0}, "the schema's multipleOf 0 cannot be evaluated"),
         ({"type": "file"}, "the schema's type 'file' cannot be evaluated"),
         ({"not": {"pattern": "("}}, "the schema's pattern '(' cannot be evaluated"),
     ],

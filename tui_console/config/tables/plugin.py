@@ -1,4 +1,4 @@
-"""A `[plugins.NAME]` table."""
+"""Defines a `[plugins.NAME]` table."""
 
 import re
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Where plugins come from, in the order in which they claim their names."""
+"""Lists where plugins come from, in the order in which they claim their names."""
 
 import os
 import re
@@ -62,7 +62,8 @@ class Discovery:
     """One look at the disk."""
 
     def __init__(self, config: Config, fetched: Fetched, entry_points: list[Target]) -> None:
-        self._config, self._fetched = config, fetched
+        self._config = config
+        self._fetched = fetched
         self.fetches: dict[Fetch, Origin] = {}
         """All that are in use, each with what stands in its place until it is done."""
         local = [config.options.folder / "plugins"] if config.trusted else []
@@ -133,7 +134,7 @@ class Discovery:
 
 
 def _distinct(found: list[Origin], bundled: list[Origin]) -> list[Origin]:
-    """Code that is found twice loads once. Two tables may name the same code on purpose, each with its own config."""
+    """Keep code that was found twice only once, unless two tables name it, each with its own config."""
     seen = {origin.target.code: {origin.target.members} for origin in bundled if origin.target}
     kept = []
     for origin in found:
@@ -147,7 +148,7 @@ def _distinct(found: list[Origin], bundled: list[Origin]) -> list[Origin]:
 
 
 def entry_points() -> list[Target]:
-    """Looks before it asks importlib.metadata, which is slow to import and parses every package's file."""
+    """Find the plugins of installed packages. It looks before it asks importlib.metadata, which is slow."""
     if not any(ENTRY_POINTS in read_source(file) for file in _entry_point_files()):
         return []
     from importlib import metadata

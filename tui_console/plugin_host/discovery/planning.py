@@ -1,4 +1,4 @@
-"""From what was found to what should run: each plugin's name, settings and process."""
+"""Decides what should run of what was found: each plugin's name, settings and process."""
 
 import difflib
 import itertools
@@ -78,7 +78,7 @@ class Planner:
         self._notes: dict[str, str] = {}
 
     def plan(self, origins: Sequence[Origin]) -> dict[object, Plan]:
-        """By a key that stays the same for as long as the origin does."""
+        """Make each worker's plan, under a key that stays the same for as long as its origin does."""
         plans: dict[object, Plan] = {}
         tables = Counter(origin.target for origin in origins if origin.table)
         for origin in origins:
@@ -92,21 +92,20 @@ class Planner:
         }
 
     def strays(self, is_settled: bool) -> dict[object, Plan]:
-        """The tables that are bad, or that configure a plugin which does not exist. Call it after `plan`."""
+        """Plan a failure for each table that is bad, or whose plugin does not exist. Call it after `plan`."""
         is_shared = self._config.path.parent == paths.user_config()  # it serves other folders, with other plugins
         plans: dict[object, Plan] = {}
         for name, entry in self._config.plugins.items():
             problem, hint = entry.problem, suggestion(name, difflib.get_close_matches(name, self._owners, cutoff=0.8))
             settings = entry.settings
-            configures = settings and (settings.config or settings.context) and not settings.names_code
-            if configures and is_settled and (hint or not is_shared):
+            if settings and is_settled and settings.config and not settings.names_code and (hint or not is_shared):
                 problem = f"plugins.{name}: no plugin has this name, and the table has no path or class.{hint}"
             if problem and name not in self._owners:
                 plans[name] = Plan((Member(name, enabled=entry.enabled, failure=self._problem(name, problem)),))
         return plans
 
     def _members(self, origin: Origin, is_repeated: bool) -> tuple[Member, ...]:
-        """Where several tables name the same plugin, each instance goes by its table's name."""
+        """Name an origin's plugins. Where several tables name the same one, each goes by its table's name."""
         target, table = origin.target, self._settings(origin.table)
         classes = self._classes.get(target, [""]) if target else []
         names = {target.name_of(kind): kind for kind in classes} if target else {}
@@ -146,7 +145,7 @@ class Planner:
         return (reference, self._config.plugins[table].base) if table and reference else None
 
     def _claim(self, name: str, origin: Origin) -> str | None:
-        """A free name; or None for a plugin that gives way, as a bundled or installed one does to the author's."""
+        """Take a free name, or give None for a bundled or installed plugin that gives way to the author's."""
         if name in self._owners:
             owner, place = self._owners[name], origin.target.code if origin.target else origin.name
             is_overridden = origin.kind == "installed" and origin.target and owner and owner.kind != "installed"
@@ -188,7 +187,7 @@ _UNSET = PluginSettings.model_construct()
 
 
 def interpreter_path(config: Config, table: str) -> Path | None:
-    """A bare name such as "python3.13" stays one, to be found on PATH, unless there is a folder of that name."""
+    """Give a table's `python`. A bare name such as "python3.13" is left for PATH, unless a folder has it."""
     entry = config.plugins.get(table)
     if not (entry and entry.settings and entry.settings.python):
         return None
@@ -197,7 +196,7 @@ def interpreter_path(config: Config, table: str) -> Path | None:
 
 
 def folder_venv(config: Config, target: Target) -> Path | None:
-    """The trusted folder's .venv, for code in that folder. What a host script has imported runs as that script does."""
+    """Give the trusted folder's .venv for code in that folder, unless a host script has imported that code."""
     folder = config.options.folder.resolve()
     venv = folder / ".venv"
     if not (venv / "pyvenv.cfg").is_file() or venv.resolve() == Path(sys.prefix).resolve() or not config.trusted:

@@ -46,7 +46,7 @@ class Target:
 
     @property
     def files(self) -> list[Path]:
-        """Its main file, then the modules of its package that look like plugins."""
+        """List its main file, then the modules of its package that look like plugins."""
         if isinstance(self.code, str):
             return []
         if not self.code.is_dir():
@@ -77,13 +77,13 @@ class Target:
 
 
 def source_name(class_name: str) -> str:
-    """`HTTPProbePlugin` is `http_probe`."""
+    """Name a source after its class: `HTTPProbePlugin` gives `http_probe`."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", class_name.removesuffix("Plugin"))
     return words.lower().strip("_")
 
 
 def read_source(file: Path) -> str:
-    """Enough to search for patterns. What is wrong with the file is for its import to say."""
+    """Read enough of a file to search it for patterns. What is wrong with the file is for its import to say."""
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as text:
             return text.read(MAX_SOURCE)
@@ -92,7 +92,7 @@ def read_source(file: Path) -> str:
 
 
 def parse_reference(text: str, base: Path) -> Target:
-    """A path or a module's name, with or without `:member`. Raises UserError for a path that does not exist."""
+    """Read a path or a module's name, with or without `:member`. Raises UserError if the path does not exist."""
     match = re.fullmatch(r"(.+):([^\W\d][\w.]*(?:\(\))?)", text)
     code, members = (match[1], (match[2],)) if match and not (base / text).exists() else (text, ())
     path = resolve_path(code, base)
@@ -104,7 +104,7 @@ def parse_reference(text: str, base: Path) -> Target:
 
 
 def reference_to(plugin: object) -> str:
-    """What `parse_reference` reads back, in another process, as this class, function, module or path."""
+    """Write a class, function, module or path as text that `parse_reference` reads back in another process."""
     if isinstance(plugin, str | os.PathLike):
         return str(os.fspath(plugin))
     if not (inspect.isclass(plugin) or inspect.isfunction(inspect.unwrap(plugin)) or inspect.ismodule(plugin)):  # type: ignore[arg-type]
@@ -118,7 +118,7 @@ def reference_to(plugin: object) -> str:
 
 
 def targets_in(path: Path) -> list[Target]:
-    """A file or a Python package as it is, or the plugins in any other folder."""
+    """Give a file or a Python package as it is, or else the plugins in any other folder."""
     if path.is_dir():
         homes = (path, path.parent) if path.parent.name == "plugins" else (path,)
         return [Target(path, homes=homes)] if (path / "__init__.py").is_file() else scan(path)
@@ -126,7 +126,7 @@ def targets_in(path: Path) -> list[Target]:
 
 
 def scan(folder: Path) -> list[Target]:
-    """Each file, package and subfolder's file that has plugins, and each ZIP. The other files are their helpers."""
+    """Find each ZIP, and each file, package and subfolder's file that has plugins. The rest are helpers."""
     found = []
     for entry in _candidates(folder):
         if entry.is_dir() and (entry / "__init__.py").is_file():
@@ -154,7 +154,7 @@ def _has_plugins(file: Path) -> bool:
 
 
 def _is_broken(file: Path) -> bool:
-    """A file that does not parse may be a plugin, and its author should hear of it either way."""
+    """Tell whether a file does not parse. It may be a plugin, and its author should be told either way."""
     try:
         ast.parse(read_source(file) if file.suffix == ".py" else "")
     except (SyntaxError, ValueError, RecursionError, MemoryError):

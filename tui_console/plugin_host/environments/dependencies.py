@@ -1,4 +1,4 @@
-"""What a plugin says that it needs: a PEP 723 block, a requirements.txt, and the wheels that it brings."""
+"""Reads what a plugin says that it needs: a PEP 723 block, a requirements.txt, and the wheels that it brings."""
 
 import hashlib
 import re
@@ -40,7 +40,7 @@ class Dependencies:
         return bool(self.listed or self.requirements or self.python)
 
     def digest(self) -> str:
-        """Equal where one environment will do for both."""
+        """Give a digest that two plugins share if one environment will do for both."""
         digest = hashlib.sha256(repr((sorted(self.listed), self.python)).encode())
         files = [self.requirements] if self.requirements else []
         for listing in files:
@@ -56,7 +56,7 @@ class Dependencies:
 
 
 def declared(targets: Sequence[Target]) -> Dependencies:
-    """Raises StartError."""
+    """Read the dependencies that the targets declare. Raises StartError."""
     listed, python, location = list[str](), "", None
     for file in (file for target in targets for file in target.files):
         if block := _script_block(file):

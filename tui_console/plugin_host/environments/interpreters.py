@@ -1,4 +1,4 @@
-"""The interpreter that a plugin runs on: the console's, its author's, or one made for its dependencies by uv."""
+"""Finds a plugin's interpreter: the console's, its author's, or one that uv makes for its dependencies."""
 
 import asyncio
 import hashlib
@@ -94,7 +94,7 @@ class Environments:
         return await self._uv(install, cwd, report, needs)
 
     async def _adopt(self, place: Path, report: Report) -> Interpreter:
-        """Nothing is ever installed into it."""
+        """Use an existing environment. Nothing is ever installed into it."""
         async with self._locks[place]:
             if place not in self._known:
                 python = _executable(place)
@@ -126,7 +126,7 @@ class Environments:
         return tuple((name, str(folder)) for name in _PYDANTIC)
 
     async def _cached(self, name: str, build: Callable[[Path], Awaitable[None]]) -> Path:
-        """A folder in the cache, which exists only once it is whole."""
+        """Give a folder in the cache, which exists only once it is whole."""
         folder = paths.user_cache() / "environments" / name
         async with self._locks[folder]:
             if not folder.exists():
@@ -180,7 +180,7 @@ class Environments:
 
 
 def _requirement_arguments(needs: Dependencies, scratch: Path) -> tuple[list[str], Path]:
-    """uv's arguments, beginning with a requirements file; and a folder to run it in whose uv.toml may be obeyed."""
+    """Give uv's arguments, which begin with a requirements file, and a folder whose uv.toml it may obey."""
     listed, excluded = scratch / "listed.txt", scratch / "excluded.txt"
     listed.write_text("\n".join(needs.listed), encoding="utf-8")
     excluded.write_text("tuiconsole", encoding="utf-8")  # a worker borrows the console's own

@@ -68,7 +68,7 @@ def cache_of(archive: Path) -> Path:
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """Nothing is written until every entry has been checked. Raises UserError."""
+    """Unpack a ZIP, writing nothing until every entry has been checked. Raises UserError."""
     with _reading(archive), _Sparing(io.FileIO(archive)) as raw, zipfile.ZipFile(raw) as source:
         version = re.fullmatch(rb"tuiconsole package (\d{1,9})", source.comment)
         if version and int(version[1]) > FORMAT:
@@ -92,7 +92,7 @@ def extract(archive: Path, folder: Path) -> None:
 
 
 def _checked(entry: zipfile.ZipInfo) -> tuple[str, ...]:
-    """The parts of a file's path; none for a folder or for litter."""
+    """Check an entry, and give the parts of its path, or none for a folder or for litter."""
     name = entry.filename.replace("\\", "/")  # as older Windows tools write them
     if not entry.flag_bits & 0x800:  # macOS and many a `zip` write UTF-8 without saying so
         with suppress(UnicodeError):
@@ -127,7 +127,7 @@ def _reading(archive: Path) -> Iterator[None]:
 
 
 def identify(folder: Path, archive: Path) -> Package:
-    """The name and the plugins of an unpacked ZIP, whatever it has been wrapped in or renamed to."""
+    """Find the name and the plugins of an unpacked ZIP, whatever it has been wrapped in or renamed to."""
     homes, name = _unwrap(folder), _plain_name(archive.stem)
     root = homes[0]
     marked = [target for target in scan(root) if Path(target.code).suffix.lower() != ".zip"]
@@ -152,7 +152,7 @@ def identify(folder: Path, archive: Path) -> Package:
 
 
 def _unwrap(folder: Path) -> list[Path]:
-    """The folder that holds the code, then each that only wraps it."""
+    """List the folder that holds the code, then each that only wraps it."""
     inner = [entry for entry in folder.iterdir() if entry.is_dir() and entry.name != "wheels" and entry.name[0] != "."]
     if any(folder.glob("*.py")) or len(inner) != 1 or (inner[0] / "__init__.py").exists():
         return [folder]
@@ -160,5 +160,5 @@ def _unwrap(folder: Path) -> list[Path]:
 
 
 def _plain_name(stem: str) -> str:
-    """Without what a browser, a file manager or a release has added."""
+    """Strip from a name what a browser, a file manager or a release has added."""
     return identifier(re.sub(r"(?i)( ?\(\d+\)| (- )?copy| \d+|-v?\d[\da-z.]*|-main|-master)+$", "", stem))

@@ -1,4 +1,4 @@
-"""The provider that ships with the console. Like a user's own, it runs in a worker."""
+"""Provides a plugin from a URL. Like a user's own provider, this one runs in a worker."""
 
 import hashlib
 import os
@@ -13,7 +13,8 @@ class UrlProvider:
     """Downloads a ZIP once, and uses it only if its checksum is the expected one."""
 
     def __init__(self, url: str, sha256: str) -> None:
-        self._url, self._sha256 = url, sha256.lower()
+        self._url = url
+        self._sha256 = sha256.lower()
 
     def fetch(self, cache: Path) -> list[Path]:
         stem = PurePosixPath(unquote(urlsplit(self._url).path).replace("\\", "/")).stem or "plugin"

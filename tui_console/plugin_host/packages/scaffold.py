@@ -1,4 +1,4 @@
-"""`plugin new`."""
+"""Writes a first plugin, for `plugin new`."""
 
 import re
 from pathlib import Path
@@ -41,7 +41,7 @@ _USED_ONCE_TRUSTED = ("config.toml", ".env", "plugins", "themes", ".venv")
 
 
 def write_plugin(wanted: str, config: Config) -> tuple[Path, Notice | None]:
-    """The new file, and what the user should know about trust."""
+    """Write the plugin. Return its file, and what the user should know about trust."""
     folder = config.options.folder
     name = source_name(re.sub(r"[-\s]+", "_", wanted.strip().removesuffix(".py"))).removesuffix("_plugin")
     if not re.fullmatch(r"[^\W\d_]\w{0,63}", name):

@@ -1,4 +1,4 @@
-"""The script that a worker starts as. Its interpreter may have neither this package nor pydantic installed.
+"""Starts a worker. Its interpreter may have neither this package nor pydantic installed.
 
 Arguments: a JSON object that gives the folder of each package to borrow, a mode, and the mode's descriptors.
 """

@@ -19,7 +19,7 @@ from tui_console.base.errors import suggestion
 from tui_console.plugin_host.worker.failures import list_faults
 from tui_console.plugin_host.worker.members import by_factory
 from tui_console.plugin_host.worker.protocol import Settings
-from tui_console.plugin_host.worker.signatures import Signature, hint_of
+from tui_console.plugin_host.worker.signatures import Signature, hint_of, parameters_of
 from tui_console.tools.tool import Json
 
 
@@ -31,7 +31,7 @@ class Constructor:
 
     def __init__(self, kind: type) -> None:
         self._kind = kind
-        parameters = inspect.signature(kind).parameters.values() if _has_constructor(kind) else ()
+        parameters = parameters_of(kind) if _has_constructor(kind) else ()
         self._first = next((p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)), None)
         self._config_class = self._find_config_class()
         self.config: Any = {}

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tui_console.api.tools import ToolError
-from tui_console.plugin_host.worker.imports import is_authors
+from tui_console.base.authors import is_authors
 from tui_console.tools.tool import Failure, Location
 
 _OURS = (str(Path(__file__).parent), "<frozen importlib", importlib.__file__)

@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 import os
 import sys
-import sysconfig
 import zlib
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -13,17 +12,11 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from tui_console.api.tools import ToolError
+from tui_console.base.authors import is_authors
 from tui_console.plugin_host.worker.protocol import Module
-
-_NOT_THEIRS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep, "<")
 
 OnRead = Callable[[str, int | None], object]
 """Takes a file's path and the CRC-32 of what was read, or None for a file that was looked for in vain."""
-
-
-def is_authors(path: str) -> bool:
-    """Tell whether a file is somebody's work in progress: not Python's, an installed library's or ours."""
-    return not path.startswith(_NOT_THEIRS) and "site-packages" not in path and "dist-packages" not in path
 
 
 class _HostScriptEnds(BaseException):

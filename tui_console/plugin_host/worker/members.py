@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from tui_console.api.tools import ToolError
+from tui_console.base.authors import is_authors
 from tui_console.base.errors import suggestion
 
 Wait = Callable[[Awaitable[Any]], Any]
@@ -33,7 +34,7 @@ def evaluate(module: ModuleType, member: str, wait: Wait) -> Any:
 def label(module: ModuleType) -> str:
     """Name a module as the user would in a reference: by its file where that is in the working folder."""
     file = Path(getattr(module, "__file__", None) or "/")
-    is_here = file.is_relative_to(Path.cwd()) and "site-packages" not in file.parts and file.stem != "__init__"
+    is_here = file.is_relative_to(Path.cwd()) and is_authors(str(file)) and file.stem != "__init__"
     if is_here or module.__name__.startswith("_plugin_"):
         return (file.relative_to(Path.cwd()) if is_here else file).as_posix()
     return module.__name__

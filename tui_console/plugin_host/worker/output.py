@@ -12,7 +12,7 @@ import sys
 from contextvars import ContextVar
 from typing import Any
 
-from tui_console.plugin_host.worker.imports import is_authors
+from tui_console.base.authors import is_authors
 
 SPEAKER = re.compile("\x1e(\\w*)\x1f")
 """What follows is from this call."""
@@ -49,7 +49,7 @@ class Output(io.RawIOBase):
         return 2
 
     def close(self) -> None:
-        """A plugin that closes or rewraps `sys.stdout` must not silence the next call."""
+        """Stay open, so that a plugin which closes or rewraps `sys.stdout` does not silence the next call."""
 
 
 def show_logging() -> None:

@@ -1,4 +1,4 @@
-"""A plugin at work: a class, or the functions and tool objects of a module."""
+"""Makes the tools of one plugin: a class, or the functions and tool objects of a module."""
 
 import inspect
 import sys
@@ -11,6 +11,7 @@ from tui_console.api.tools import Mark, ToolError
 from tui_console.plugin_host.worker import frameworks
 from tui_console.plugin_host.worker.construction import Constructor, secrets_in
 from tui_console.plugin_host.worker.failures import LoadError, locate
+from tui_console.plugin_host.worker.frameworks.collecting import Collection
 from tui_console.plugin_host.worker.functions import (
     Function,
     Signatures,
@@ -75,8 +76,8 @@ class Plugin(ABC):
     def _offer(self, values: dict[str, Any]) -> list[str]:
         """Make tools of the values, and say what was passed over. An unmarked function may be, unless none is left."""
         leaves = frameworks.flatten(values)
-        context = self._make_context()
-        functions, skipped = frameworks.collect(self._name, leaves, context, self._wait)
+        collection = Collection(self._name, leaves, self._make_context(), self._wait)
+        functions, skipped = collection.functions, collection.skipped
         errors: list[LoadError] = []
         for name, value in leaves.items():
             for attribute, target, mark in _plain_functions(name, value, skipped):

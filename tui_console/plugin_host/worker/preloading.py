@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from tui_console.plugin_host.worker.imports import is_authors
+from tui_console.base.authors import is_authors
 from tui_console.plugin_host.worker.protocol import PRELOAD_VARIABLE, Imports
 
 MIN_MODULES = 150
@@ -43,7 +43,7 @@ class Preloader:
             self._imported.append(name)
 
     def report(self, own: set[str]) -> Imports:
-        """`own` has the plugins' own packages, which are imported afresh even where they are installed."""
+        """Say what to preload next time. The packages in `own` hold plugins, and are always imported afresh."""
         modules = {name: sys.modules[name] for name in self._imported if name in sys.modules}
         new = [name for name, module in modules.items() if _is_library(vars(module))]
         new = [name for name in new if name.partition(".")[0] not in own]

@@ -1,4 +1,4 @@
-"""The messages between the console and a plugin's worker, and their form as JSON.
+"""Defines the messages between the console and a plugin's worker, and their form as JSON.
 
 A plugin comes up in three steps: `Load` imports its code, `Configure` checks its settings, and `Start` lists its tools.
 """

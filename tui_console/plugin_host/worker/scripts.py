@@ -61,7 +61,7 @@ def import_plugin(importer: Importer, module: Module) -> tuple[ModuleType, list[
 
 def _missing_model_key(error: Exception) -> str | None:
     """Name the key for want of which an agent's model could not be made. The console never uses that model."""
-    keys = _MODEL_KEY.findall(str(error)) if frameworks.are_in_use() and not isinstance(error, KeyError) else []
+    keys = _MODEL_KEY.findall(str(error)) if frameworks.adapters() and not isinstance(error, KeyError) else []
     return next((key for key in keys[:1] if key not in os.environ), None)
 
 

@@ -36,7 +36,7 @@ class Signature:
             for note in doc.params
             for name in note.arg_name.split(",")
         }
-        every = inspect.signature(function).parameters.values()
+        every = parameters_of(function)
         self._parameters = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         self.contexts: list[str] = []
         """The parameters that take the Context."""
@@ -73,6 +73,15 @@ class Signature:
         return positional, named
 
 
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
+    """List a function's parameters, even where an annotation has a name that only a type checker sees."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values())
+    return list(inspect.signature(function).parameters.values())
+
+
 def hint_of(parameter: Parameter, owner: Any) -> Any:
     """Evaluate one parameter's annotation by itself, so that a name that only a type checker sees costs no other."""
     if parameter.annotation is Parameter.empty:
@@ -89,7 +98,7 @@ def hint_of(parameter: Parameter, owner: Any) -> Any:
 
 
 def _field_name(parameter: Parameter) -> str:
-    """A prefix keeps names such as `json`, `copy` and `_id` clear of what pydantic reserves."""
+    """Prefix a parameter's name, since pydantic reserves names such as `json`, `copy` and `_id`."""
     return f"argument_{parameter.name}"
 
 

@@ -3,6 +3,7 @@
 The library's own list of errors can take exponential time, so it is only ever asked about one keyword at a time.
 """
 
+from fractions import Fraction
 from typing import Any
 
 import jsonschema_rs
@@ -72,5 +73,20 @@ class Validator:
                 node.pop(keyword, None)
 
 
+class _MultipleOf:
+    """Allows for rounding, as pydantic does: a tool's 0.1 + 0.2 is a multiple of 0.1."""
+
+    def __init__(self, parent_schema: Json, value: Any, schema_path: list[str | int]) -> None:
+        self._step = Fraction(str(value))
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, int | float) and not isinstance(instance, bool):
+            rest = Fraction(str(instance)) % self._step
+            if min(rest, self._step - rest) > 1e-9:
+                raise ValueError("not a multiple")
+
+
 def _compile(schema: Json) -> jsonschema_rs.Validator:
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, pattern_options=_PATTERNS, offline=True)
+    return jsonschema_rs.Draft202012Validator(
+        schema, validate_formats=True, pattern_options=_PATTERNS, offline=True, keywords={"multipleOf": _MultipleOf}
+    )

@@ -1,18 +1,19 @@
-"""What each framework's adapter provides, and what they share."""
+"""Defines what each framework's adapter provides, and the helpers that they share."""
 
 import inspect
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args
 
 from tui_console.api.tools import ToolError
+from tui_console.base.authors import is_authors
 from tui_console.plugin_host.worker.functions import Invocation
-from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.plugin_host.worker.members import home_of
-from tui_console.plugin_host.worker.signatures import hint_of, parts_of
+from tui_console.plugin_host.worker.signatures import hint_of, parameters_of, parts_of
 from tui_console.tools.tool import Json
 
 
@@ -79,16 +80,13 @@ class Adapter(ABC):
         """Give the cure if a function takes a `wrapper[SomeClass]`, or reads its `attribute`, and no context is set."""
         if self.context is not None or not inspect.isroutine(function):
             return None
-        for hint in hints(function).values():
-            for part in parts_of(hint):
-                origin = getattr(part, "__origin__", part)
-                if isinstance(origin, type) and issubclass(origin, wrapper):
-                    wanted = next(iter(get_args(part)), None)
-                    is_named = wanted not in (None, type(None), Any, object) and not hasattr(wanted, "__bound__")
-                    if (is_named and type(None) not in parts_of(wanted)) or (
-                        not is_named and reads(function, attribute)
-                    ):
-                        return self.context_cure(wanted)
+        for hint in _hints(function):
+            origin = getattr(hint, "__origin__", hint)
+            if isinstance(origin, type) and issubclass(origin, wrapper):
+                wanted = next(iter(get_args(hint)), None)
+                is_open = wanted in (None, type(None), Any, object) or isinstance(wanted, TypeVar)
+                if reads(function, attribute) if is_open else type(None) not in parts_of(wanted):
+                    return self.context_cure(wanted)
         return None
 
     def context_cure(self, wanted: Any = None, needs: str = "a context") -> str:
@@ -97,7 +95,7 @@ class Adapter(ABC):
         if not isinstance(wanted, type) or wanted in (type(None), Any, object):
             return f'it needs {needs}. Add context = "module:NAME" or "module:factory()" {where}.'
         module = home_of(wanted) if wanted.__module__.startswith("_plugin_") else wanted.__module__
-        if takes_no_arguments(wanted):
+        if _takes_no_arguments(wanted):
             return f'it needs {needs}. Add context = "{module}:{wanted.__qualname__}()" {where}.'
         line = f'context = "{module if is_authors(_file_of(wanted)) else "module"}:make_context()"'
         return f"it needs {needs} of type {wanted.__name__}. Write a function that returns one, and add {line} {where}."
@@ -107,15 +105,11 @@ def _file_of(kind: type) -> str:
     return getattr(sys.modules.get(kind.__module__), "__file__", None) or "<built in>"
 
 
-def hints(function: Any) -> dict[str, Any]:
+def _hints(function: Any) -> Iterator[Any]:
     """Evaluate the annotations of a function's parameters, leaving out those that cannot be."""
-    found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
-        try:
-            found[name] = hint_of(parameter, function)
-        except ToolError:
-            continue
-    return found
+    for parameter in parameters_of(function):
+        with suppress(ToolError):
+            yield from parts_of(hint_of(parameter, function))
 
 
 def reads(function: Any, name: str) -> bool:
@@ -124,7 +118,7 @@ def reads(function: Any, name: str) -> bool:
     return code is not None and name in code.co_names
 
 
-def takes_no_arguments(kind: type) -> bool:
+def _takes_no_arguments(kind: type) -> bool:
     try:
         inspect.signature(kind).bind()
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""LangChain: tools and toolkits, and the tool nodes, agents and graphs of LangGraph."""
+"""Adapts LangChain's tools and toolkits, and the tool nodes, agents and graphs of LangGraph."""
 
 import base64
 import json
@@ -16,10 +16,10 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import ValidationError
 
 from tui_console.api.tools import Image, ToolError
+from tui_console.base.authors import is_authors
 from tui_console.plugin_host.worker.failures import list_faults
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip, reads
 from tui_console.plugin_host.worker.functions import Invocation
-from tui_console.plugin_host.worker.imports import is_authors
 from tui_console.tools.tool import Json, Result
 
 _MODELS = ("BaseLanguageModel", "RunnableBinding", "RunnableSequence", "Pregel")

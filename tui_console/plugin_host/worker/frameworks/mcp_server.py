@@ -1,4 +1,4 @@
-"""FastMCP, and the MCP SDK's own MCPServer: such an object is run as the server that it is."""
+"""Recognizes and runs a server object of FastMCP or of the MCP SDK."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK: function tools and agents.
+"""Adapts the OpenAI Agents SDK's function tools and agents.
 
 A call is a real run with a scripted model, so that the tool's guardrails, timeout and need for approval all apply.
 """
@@ -27,6 +27,7 @@ from tui_console.api.tools import Image, ToolError
 from tui_console.plugin_host.worker.failures import explain
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip
 from tui_console.plugin_host.worker.functions import Invocation
+from tui_console.plugin_host.worker.signatures import parameters_of
 from tui_console.tools.tool import Json, Result
 
 
@@ -147,10 +148,10 @@ def _noting(errors: list[Exception], tool: Any) -> Any:
 
 
 def _with_defaults_optional(schema: Json, code: Any) -> Json | None:
-    """A strict schema requires every argument, but the tool itself does without those that have defaults."""
+    """Give the schema that the tool accepts. A strict one requires even the arguments that have defaults."""
     if not inspect.isroutine(code):
         return None
-    optional = {name for name, each in inspect.signature(code).parameters.items() if each.default is not each.empty}
+    optional = {each.name for each in parameters_of(code) if each.default is not each.empty}
     return schema | {"required": [name for name in schema.get("required", []) if name not in optional]}
 
 

@@ -1,4 +1,4 @@
-"""pydantic-ai: agents, capabilities, toolsets and tools.
+"""Adapts pydantic-ai's agents, capabilities, toolsets and tools.
 
 The author's agent really runs, but on a scripted model that only looks at the tools, or calls one and reads its result.
 """
@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, RunContext, Tool
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability, HandleDeferredToolCalls
-from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.messages import ModelResponse, ToolCallPart, UserPromptPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.toolsets import AbstractToolset, CombinedToolset, FunctionToolset
 
@@ -88,7 +88,7 @@ class PydanticAI(Adapter):
         def call_once(messages: list[Any], _: Any) -> ModelResponse:
             for part in messages[-1].parts:
                 if getattr(part, "tool_call_id", None) == call.tool_call_id:
-                    raise _Finished(part)
+                    raise _Finished([part, *(each for each in messages[-1].parts if isinstance(each, UserPromptPart))])
             return ModelResponse([call])
 
         async def approve(_: Any, requests: DeferredToolRequests) -> Any:
@@ -98,13 +98,16 @@ class PydanticAI(Adapter):
             return requests.build_results(approve_all=True)
 
         call = ToolCallPart(name, invocation.arguments)
-        part = await self._run(agent, call_once, capabilities=[HandleDeferredToolCalls(approve)])
+        part, *extras = await self._run(agent, call_once, capabilities=[HandleDeferredToolCalls(approve)])
         if part.part_kind == "retry-prompt":  # as before version 2
             raise ToolError(part.model_response())
         if part.outcome != "success":
             raise ToolError(part.model_response_str(wrap_if_error=False))
-        items = [_image(item) for item in part.content_items()]
-        return items if any(isinstance(item, Image) for item in items) else part.content
+        items = part.content_items()
+        for extra in extras:  # the `content` of a ToolReturn
+            items += [extra.content] if isinstance(extra.content, str) else extra.content
+        items = [_image(item) for item in items]
+        return items if extras or any(isinstance(item, Image) for item in items) else part.content
 
     async def _run(self, agent: Any, model: Callable[[list[Any], Any], ModelResponse], **options: Any) -> Any:
         async def respond(messages: list[Any], info: Any) -> ModelResponse:

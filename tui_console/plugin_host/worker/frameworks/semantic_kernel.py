@@ -1,4 +1,4 @@
-"""Semantic Kernel: kernel functions, the objects that have them, plugins and kernels."""
+"""Adapts Semantic Kernel's functions, the objects that have them, plugins and kernels."""
 
 import inspect
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""smolagents: tools, tool collections and agents."""
+"""Adapts smolagents' tools, tool collections and agents."""
 
 import inspect
 from collections.abc import AsyncIterator
