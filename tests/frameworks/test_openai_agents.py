@@ -17,7 +17,7 @@ VIEW = """
 async def test_its_tools_are_listed_and_called_as_the_sdk_would(project):
     console, source = await project.open("with_openai_agents.py", context="library:Member()")
     assert our_view(source) == project.own_view(VIEW)
-    assert skipped(source).keys() == {"with_openai_agents.py from line 71", "audit", "web_search", "transfer_to_stacks"}
+    assert skipped(source).keys() == {"audit", "web_search", "transfer_to_stacks"}
     assert await result(console, "find_book", number=1) == '{"title": "Emma"}'
     assert await result(console, "borrow", number=2) == "Ada has Ulysses"
     assert await result(console, "discard", number=1) == "discarded Emma"

@@ -21,7 +21,8 @@ async def test_its_tools_are_listed_and_called_as_pydantic_ai_would(project):
     user = ScriptedUser("no")
     console, source = await project.open("with_pydantic_ai.py", context="library:guest()", user=user)
     assert our_view(source) == project.own_view(VIEW)
-    assert [name.rstrip("0123456789") for name in skipped(source)] == ["with_pydantic_ai.py from line ", "audit"]
+    assert list(skipped(source)) == ["audit"]
+    assert any(line.startswith("Not imported: with_pydantic_ai.py from line") for line in source.logs)
     assert await result(console, "shelves_locate", number=1) == "shelf 1"
     assert await result(console, "find_book", number=1) == '{"title": "Emma"}'
     assert await result(console, "discard", number=1) == "discarded"

@@ -77,6 +77,20 @@ async def test_a_failed_import_beside_an_untrusted_venv_names_trust(open_console
     assert own(console)["shop"].failure.message.endswith("with --trust, its .venv would be used.")
 
 
+async def test_a_script_is_imported_only_until_it_would_run_its_server(open_console):
+    server = """
+        from mcp.server.mcpserver import MCPServer
+        mcp = MCPServer("shop")
+        mcp.tool(name="get")(lambda: "got")
+        mcp.run()
+
+        def late(): ...
+    """
+    console = await open_console(plugins=[str(write("shop.py", server))], only=["shop"])
+    assert await result(console, "shop.get") == "got"
+    assert own(console)["shop"].facts["skipped"][0].startswith("shop.py from line 4: it would run")
+
+
 async def test_an_mcp_server_object_is_a_server_with_a_plugins_table(open_console):
     server = """
         from mcp.server.mcpserver import MCPServer

@@ -21,7 +21,7 @@ from tui_console.sources.declaration import S, SourceService
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Run
 from tui_console.tools.events import Activity
-from tui_console.tools.tool import Failure, Location
+from tui_console.tools.tool import Failure
 
 SETTLING = 1.0
 """Seconds after its load by which a worker has imported what its libraries put off until their first use."""
@@ -36,8 +36,8 @@ OnFound = Callable[[Target, list[str]], object]
 class Loaded:
     link: WorkerClient
     interpreter: Interpreter
-    plugins: dict[Target, dict[str, Location | None] | Failure]
-    """Where each plugin of each target is, or why the target's import failed."""
+    plugins: dict[Target, dict[str, protocol.Found] | Failure]
+    """Each target's plugins, or why its import failed."""
 
 
 class Loader:

@@ -15,7 +15,7 @@ from tui_console.plugin_host.environments.interpreters import Interpreter
 from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker_client import WorkerClient
-from tui_console.tools.tool import Failure, Location
+from tui_console.tools.tool import Failure
 
 
 def module_of(target: Target, interpreter: Interpreter) -> protocol.Module:
@@ -27,11 +27,11 @@ def module_of(target: Target, interpreter: Interpreter) -> protocol.Module:
 
 async def load(
     link: WorkerClient, target: Target, interpreter: Interpreter, config: Config
-) -> dict[str, Location | None] | Failure:
-    """Import a target. Return where each of its plugins is, or why the import failed."""
+) -> dict[str, protocol.Found] | Failure:
+    """Import a target. Return its plugins by name, or why the import failed."""
     request = protocol.Load(module_of(target, interpreter), [file.stem for file in target.files[1:]], target.members)
     try:
-        return {found.name: found.location for found in await link.ask(request, target.location)}
+        return {found.name: found for found in await link.ask(request, target.location)}
     except StartError as error:
         failure, venv = error.failure, config.options.folder / ".venv"
     if failure.message.startswith(("ModuleNotFoundError", "ImportError")) and venv.is_dir() and not config.trusted:

@@ -72,6 +72,7 @@ class ServerObjectService(LoadingService[Server], ServerService):
             return Ending(found, is_final=True)
         if protocol.SERVER not in found:  # its plugins have been declared in this one's place
             return Ending(Failure("It holds no server any more."), is_final=True)
+        self._server.facts["skipped"] = found[protocol.SERVER].skipped
         self._connector.worker = loaded.link, protocol.handle(target.code, protocol.SERVER)
         return await super().connect(run)
 

@@ -81,7 +81,7 @@ class WorkerService(LoadingService[PluginSource]):
             if isinstance(found, Failure):
                 source.set_state("failed", found)
                 continue
-            source.location = found[source.member.class_name] or source.location
+            source.location = found[source.member.class_name].location or source.location
             outcome = await loading.construct(loaded.link, source, loaded.interpreter, self._config)
             if not run.is_current:
                 return

@@ -129,7 +129,7 @@ class Worker:
         for name, plugin in find_plugins(modules, request.members, self._main.wait).items():
             plugin.notes += notes
             self._plugins[protocol.handle(request.module.code, name)] = plugin
-            found.append(protocol.Found(name, plugin.location))
+            found.append(protocol.Found(name, plugin.location, plugin.notes))
         return found
 
     def _evaluate(self, reference: protocol.Reference) -> Any:

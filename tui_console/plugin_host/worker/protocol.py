@@ -55,6 +55,8 @@ class Found:
     name: str
     """Its class's name, `FUNCTIONS` or `SERVER`."""
     location: Location | None
+    skipped: list[str]
+    """What was passed over in finding it, as in `Started`."""
 
 
 FUNCTIONS = ""

@@ -6,6 +6,7 @@ import ast
 import inspect
 import os
 import re
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -35,9 +36,13 @@ def import_plugin(importer: Importer, module: Module) -> tuple[ModuleType, list[
     def run_script(script: ModuleType, source: bytes) -> bool:
         if not _USES_A_FRAMEWORK.search(source):
             return False
-        if line := _run_until_an_agent_would(script, source):
-            place = f"{os.path.basename(script.__file__ or '')} from line {line}"  # noqa: PTH119
-            notes[place] = 'it would run an agent, a model or a server. Put that under `if __name__ == "__main__":`.'
+        rest = _run_until_an_agent_would(script, source)
+        if rest:
+            place = f"{Path(script.__file__ or '').name} from line {rest[0].lineno}"
+            reason = 'it would run an agent, a model or a server. Put that under `if __name__ == "__main__":`.'
+            print(f"Not imported: {place}: {reason}")
+            if not all(isinstance(statement, ast.Expr) for statement in rest[1:]):  # which may have made tools
+                notes[place] = reason
         return True
 
     importer.run_script = run_script
@@ -65,19 +70,20 @@ def _missing_model_key(error: Exception) -> str | None:
     return next((key for key in keys[:1] if key not in os.environ), None)
 
 
-def _run_until_an_agent_would(module: ModuleType, source: bytes) -> int | None:
-    """Run a module statement by statement. Stop at the first that runs an agent or a server, and give its line."""
+def _run_until_an_agent_would(module: ModuleType, source: bytes) -> list[ast.stmt]:
+    """Run a module statement by statement. Stop at the first that runs an agent or a server, and give the rest."""
     file = module.__file__ or "<script>"
     flags = 0
-    for number, statement in enumerate(ast.parse(source, file).body):
+    statements = ast.parse(source, file).body
+    for number, statement in enumerate(statements):
         if _runs_an_agent(statement, vars(module)):
-            return int(statement.lineno)
+            return statements[number:]
         if number and isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             continue  # by itself, it would become the module's docstring
         code = compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & __future__.annotations.compiler_flag
         exec(code, vars(module))
-    return None
+    return []
 
 
 def _runs_an_agent(statement: ast.stmt, names: dict[str, Any]) -> bool:

@@ -50,10 +50,12 @@ def _unnamed(modules: Sequence[ModuleType], wait: Wait) -> dict[str, Plugin]:
     servers = {name: value for name, value in public.items() if mcp_server.is_server(value)}
     if servers and not (classes or offered or any(map(frameworks.is_agent, objects.values()))):
         name = mcp_server.choose(servers)
-        return {SERVER: ModulePlugin(main, {name: servers[name]}, wait)}
-    notes = [f'{name}: it is an MCP server. To connect it too, load "{label(main)}:{name}".' for name in servers]
+        server = ModulePlugin(main, {name: servers[name]}, wait)
+        server.notes += _beside("the server", objects, main)
+        return {SERVER: server}
+    notes = _beside("the other tools", servers, main)
     if classes:  # a plugin may well build on a framework's tools, but it says itself what it offers
-        notes += [f'{name}: to offer it beside the plugin class, load "{label(main)}:{name}".' for name in objects]
+        notes += _beside("the plugin class", objects, main)
     elif objects:
         offered |= objects
     elif not offered:
@@ -65,6 +67,10 @@ def _unnamed(modules: Sequence[ModuleType], wait: Wait) -> dict[str, Plugin]:
     for plugin in found.values():
         plugin.notes += notes
     return found
+
+
+def _beside(chosen: str, passed_over: dict[str, Any], module: ModuleType) -> list[str]:
+    return [f'{name}: to offer it beside {chosen}, load "{label(module)}:{name}".' for name in passed_over]
 
 
 def _is_defined_in(value: Any, package: str) -> bool:

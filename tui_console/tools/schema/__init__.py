@@ -1,9 +1,9 @@
 """Reads JSON Schemas, and checks values against them."""
 
-from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.tools.schema.arguments import decode_strings, from_text, is_password, passwords, prepare
 from tui_console.tools.schema.reading import (
     alternatives,
+    anchors,
     choices,
     defaults,
     is_free_form,
@@ -18,14 +18,13 @@ from tui_console.tools.schema.reading import (
 from tui_console.tools.schema.validation import Verdict, check, problems
 
 __all__ = [
-    "MAX_DEPTH",
     "Verdict",
     "alternatives",
+    "anchors",
     "check",
     "choices",
     "decode_strings",
     "defaults",
-    "depth",
     "from_text",
     "is_free_form",
     "is_password",

@@ -7,7 +7,7 @@ keyword can be left out without losing the rest.
 import re
 from typing import Any
 
-from tui_console.tools.schema.reading import is_nullable, target
+from tui_console.tools.schema.reading import anchors, is_nullable, target
 from tui_console.tools.tool import Json
 
 MAX_NODES = 20_000
@@ -114,7 +114,7 @@ class FlatSchema:
         found = target(reference, self._root)
         if found is None:
             if self._anchors is None:
-                self._anchors = _anchors(self._root)
+                self._anchors = anchors(self._root)
             found = self._anchors.get(reference)
         if found is None:
             self.gaps.append(f"the $ref {reference!r} leads to nothing in the schema")
@@ -125,18 +125,3 @@ def _goes_one_way(name: str, schema: Json) -> bool:
     """In OpenAPI, a `readOnly` field is required only in results, and a `writeOnly` one only in arguments."""
     field = schema["properties"].get(name) if isinstance(schema.get("properties"), dict) else None
     return isinstance(field, dict) and (field.get("readOnly") is True or field.get("writeOnly") is True)
-
-
-def _anchors(root: Json) -> Json:
-    """Find the subschemas that have names, by the references that would lead to them."""
-    named: Json = {}
-    nodes: list[Any] = [root]
-    for node in nodes:
-        if isinstance(node, dict):
-            for key, prefix in (("$id", ""), ("id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")):
-                if isinstance(node.get(key), str):
-                    named.setdefault(prefix + node[key], node)
-            nodes += node.values()
-        elif isinstance(node, list):
-            nodes += node
-    return named

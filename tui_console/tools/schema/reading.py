@@ -27,6 +27,21 @@ def target(reference: str, root: Json) -> Any:
     return node
 
 
+def anchors(root: Json) -> Json:
+    """Find the subschemas that have names, by the references that would lead to them."""
+    named: Json = {}
+    nodes: list[Any] = [root]
+    for node in nodes:
+        if isinstance(node, dict):
+            for key, prefix in (("$id", ""), ("id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")):
+                if isinstance(node.get(key), str):
+                    named.setdefault(prefix + node[key], node)
+            nodes += node.values()
+        elif isinstance(node, list):
+            nodes += node
+    return named
+
+
 def resolve(schema: Any, root: Json) -> Json:
     """Follow a schema's local `$ref` and merge its `allOf`. Its own keywords win."""
     merged: Json = {}

@@ -10,12 +10,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from tui_console.api.tools import MARK, Mark, ToolError
-from tui_console.plugin_host.worker.failures import locate
-from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip
-from tui_console.plugin_host.worker.functions import Function, marked
-from tui_console.plugin_host.worker.members import Wait, by_factory, label
-from tui_console.tools.tool import Tool
+from tui_console.api.tools import ToolError
+from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder
+from tui_console.plugin_host.worker.members import label
 
 ADAPTERS = {
     "langchain_core.tools.base": "langchain",
