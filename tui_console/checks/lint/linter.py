@@ -58,7 +58,7 @@ def check_definitions(source: str, tools: Sequence[Any], revision: str = "") -> 
 
 
 def _check_source(source: ToolSource, listing: SourceListing, targets: Sequence[Provider]) -> list[Finding]:
-    """What our own client had to mend counts too, where no rule has found the tool broken."""
+    """Applies the rules, and adds what our own client had to mend in a tool that they did not find broken."""
     findings = _check(listing, source.kind == "plugin", str(source.facts.get("revision")), targets)
     broken = {finding.tool for finding in findings if finding.severity == "error"}
     for name, flaw in source.misdeclared.items():

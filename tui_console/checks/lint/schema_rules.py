@@ -130,7 +130,7 @@ def _has_other_type(value: Any, node: Subschema) -> bool:
 
 @rule("bad-default", "warning")
 def bad_default(tool: Definition) -> Iterator[Problem]:
-    """A default of null is how many generators say that there is none."""
+    """Checks each default but null, which is how many generators say that there is none."""
     shared = {key: tool.schema[key] for key in (*DEFINITIONS, "$schema") if key in tool.schema}
     for node in tool.inputs:
         default = node.schema.get("default")
@@ -177,7 +177,7 @@ def unused_definitions(tool: Definition) -> Iterator[Problem]:
 
 
 def _is_used(value: Any, used: set[int]) -> bool:
-    """A reference may also lead to a part of a definition."""
+    """Tells whether a definition, or any part of it, is in use."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return id(value) in used or any(_is_used(each, used) for each in inner)
 

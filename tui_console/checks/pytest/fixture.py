@@ -118,7 +118,7 @@ class Driver:
         return self
 
     def can(self, tool: str, result: Any = None, *, error: str | None = None, arguments: Json | None = None) -> None:
-        """From now on the tool does not run, and gives this result or error."""
+        """Make the tool give this result or error from now on, without running."""
         __tracebackhide__ = True
         try:
             canned = {"result": result, "error": error, "arguments": arguments or {}}

@@ -93,7 +93,7 @@ class Suite:
         return report
 
     async def rerun(self, source: str) -> None:
-        """After a source was saved, runs again the harmless scenarios that have been run here and that use it."""
+        """Runs again the harmless scenarios that have been run here and that use a source which was just saved."""
         names = {source, *(tool.name for tool in own_tools(self._console) if tool.source == source)}
         entries = [
             entry

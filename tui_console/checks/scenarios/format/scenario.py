@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
@@ -29,7 +29,7 @@ def _as_json(value: Any) -> Any:
 
 
 def _json_text(value: Any) -> Any:
-    """TOML has no null, so data may also be given as a string that holds JSON."""
+    """Reads data from a table or, since TOML has no null, from a string that holds JSON."""
     try:
         return json.loads(value) if isinstance(value, str) else _as_json(value)
     except (ValueError, RecursionError) as error:
@@ -247,37 +247,46 @@ class Scenario(Setup):
         return {name for name in names if canned.isdisjoint((name, name.partition(".")[2]))}
 
 
-def load(path: Path) -> Scenario:
-    """Raises UserError, with the file, the key and the cause."""
+S = TypeVar("S", bound=Setup)
+
+
+def read_file(kind: type[S], path: Path, version: int, tables: Sequence[str]) -> S:
+    """Reads a file with these lists of tables, of which the first must be there. Raises UserError."""
     data = read_toml(path)
     try:
-        if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        if isinstance(data.get("version"), int) and data["version"] > version:
             raise UserError("written by a newer tuiconsole. Upgrade to run it.")
         if depth(data) > 2 * MAX_DEPTH:
             raise UserError(f"nested more than {2 * MAX_DEPTH} levels deep")
-        for key in ("step", "canned"):
+        for key in tables:
             if isinstance(data.get(key), dict):
                 raise UserError(f"write [[{key}]], with two pairs of brackets")
-        scenario = parse(Scenario, data)
-        if data.get("version") == 1:
-            _migrate(scenario)
-        if not scenario.steps:
-            raise UserError("has no [[step]]")
+        parsed = parse(kind, data)
+        if not data.get(tables[0]):
+            raise UserError(f"has no [[{tables[0]}]]")
     except UserError as error:
         raise UserError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+    return parsed
+
+
+def load(path: Path) -> Scenario:
+    """Reads a scenario. Raises UserError, with the file, the key and the cause."""
+    scenario = read_file(Scenario, path, VERSION, ("step", "canned"))
     scenario._path = path.absolute()
+    if scenario.version == 1:
+        _migrate(scenario)
     return scenario
 
 
 def _migrate(scenario: Scenario) -> None:
-    """Version 1 saved a call that its schema had refused as one that expects our own message."""
+    """Marks as `invalid` each step that version 1 saved for a call which its schema had refused."""
     for step in scenario.steps:
         if step.call and isinstance(step.error, str) and step.error.startswith("Invalid arguments"):
             step.invalid = True
 
 
 def load_all(paths: Sequence[Path]) -> list[Scenario]:
-    """Raises UserError, with what is wrong in all of them."""
+    """Reads scenarios. Raises UserError, with what is wrong in all of them."""
     scenarios, problems = [], []
     for path in paths:
         try:

@@ -66,7 +66,7 @@ def refuse_masks(arguments: Json) -> None:
 
 
 def sentence_with_secrets(stored: str, variables: Sequence[str], config: Config) -> str:
-    """Raises UserError."""
+    """Gives the sentence with a secret for each mask. Raises UserError."""
     first, *parts = stored.split(MASK)
     if len(parts) != len(variables):
         raise UserError(f"`say_from_env` must name one variable for each {MASK} in `say`.")

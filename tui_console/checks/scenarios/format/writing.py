@@ -127,7 +127,7 @@ def _portable(value: Any, key: str = "") -> Any:
 
 
 def fits_toml(value: Any) -> bool:
-    """TOML has no null, and no half of a surrogate pair."""
+    """Tells whether TOML can hold a value. It has no null, and no half of a surrogate pair."""
     if isinstance(value, dict):
         return all(map(fits_toml, [*value, *value.values()]))
     if isinstance(value, list):

@@ -99,7 +99,7 @@ def _pieces(text: str, call: Call, folder: Path) -> Iterator[tuple[str, str]]:
 
 
 def _is_passing(kind: str, text: str, when: float) -> bool:
-    """A date or a time counts only if it is that of the call."""
+    """Tells whether a text will differ next time. A date or a time will, if it is that of the call."""
     now = datetime.fromtimestamp(when, UTC)
     if kind == "date":
         return text[:10] in {date.isoformat(now + timedelta(days)) for days in (-1, 0, 1)}
@@ -110,5 +110,5 @@ def _is_passing(kind: str, text: str, when: float) -> bool:
 
 
 def _escaped(text: str) -> str:
-    """Unlike `re.escape`, leaves spaces and dashes readable."""
+    """Escapes a text for a pattern, and unlike `re.escape` leaves spaces and dashes readable."""
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text).replace("\n", r"\n")

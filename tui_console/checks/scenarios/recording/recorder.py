@@ -54,7 +54,7 @@ class Recorder:
         return self._save(parts, name, run_approved)
 
     def save_call(self, call: Call, name: str, run_approved: bool = False) -> Path:
-        """Raises UserError."""
+        """Saves one call as a step of its own. Raises UserError."""
         if call.state not in (*RAN, "invalid"):
             raise UserError(f"This call of {call.tool} has not run to its end, so there is nothing to expect of it.")
         return self._save([call], name, run_approved)
@@ -96,7 +96,7 @@ class Recorder:
         return bool(tool and tool.needs_approval and tool.annotations.get("destructiveHint"))
 
     def _outcomes(self, calls: Sequence[Call], canned: set[str]) -> dict[Call, Json]:
-        """A later call of the same source may rest on what a canned one did, so its result is left open."""
+        """Gives what to expect of each call. One that may rest on what a canned call did has its result left open."""
         outcomes: dict[Call, Json] = {}
         diverged = set()
         for call in calls:

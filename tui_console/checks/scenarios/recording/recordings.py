@@ -13,7 +13,7 @@ from tui_console.tools.tool import Json
 
 
 def of_turn(log: RequestLog, said: Message, replies: Sequence[Message], calls: Sequence[Call]) -> Recording:
-    """The calls count as they ran, with what the user edited."""
+    """Makes a turn's recording. The calls count as they ran, with what the user edited."""
     config, shown, ran = log.console.config, log.shown_with(said), iter(calls)
     recorded = [
         RecordedReply(

@@ -132,5 +132,5 @@ class Consoles:
 
 
 def _key(options: Options) -> Key:
-    """Child processes keep the environment that they started with, so one that a test has changed needs new ones."""
+    """Gives what two runs must share to share a console. Its processes keep the environment that they began with."""
     return options, frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")

@@ -48,7 +48,7 @@ def difference(expected: Any, actual: Any, exact: bool = False, place: str = "$"
 
 
 def _is_same(expected: Any, actual: Any) -> bool:
-    """True is not 1, NaN is NaN, and a value that came from a variable is masked whole."""
+    """Compares plain values. True is not 1, NaN is NaN, and a value from a variable is masked whole."""
     if actual == MASK and isinstance(expected, str):
         return MASK in expected
     is_equal = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
@@ -84,7 +84,7 @@ def _in_order(expected: Sequence[ExpectedCall], calls: Sequence[Call], fits: Fit
 
 
 def _in_any_order(expected: Sequence[ExpectedCall], calls: Sequence[Call], fits: Fits) -> Pairs | None:
-    """Bipartite matching: a loose expectation gives up a call that a narrower one needs."""
+    """Pairs by bipartite matching: a loose expectation gives up a call that a narrower one needs."""
     holder: dict[Call, ExpectedCall] = {}
 
     def place(one: ExpectedCall, tried: set[Call]) -> bool:

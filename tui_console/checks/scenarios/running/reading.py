@@ -12,12 +12,12 @@ from tui_console.tools.tool import Json, Result
 
 
 async def read_resource(console: Console, uri: str, arguments: Json) -> Call:
-    """With `arguments`, `uri` is a template that they fill."""
+    """Reads a resource. With `arguments`, `uri` is a template that they fill."""
     return await _as_call(uri, arguments, lambda: console.servers.owner_of(uri).read(uri, _as_texts(arguments) or None))
 
 
 async def get_prompt(console: Console, name: str, arguments: Json, is_unchecked: bool = False) -> Call:
-    """The text is as `tuiconsole prompt` prints it, and the data has each message's role and text."""
+    """Gets a prompt. Its text is as `tuiconsole prompt` prints it, and its data has each message's role and text."""
 
     async def get() -> Result:
         server, prompt = console.servers.find_prompt(name)
@@ -29,7 +29,7 @@ async def get_prompt(console: Console, name: str, arguments: Json, is_unchecked:
 
 
 def _as_texts(arguments: Json) -> Json:
-    """A prompt or a template takes only strings."""
+    """Turns each value into a string, since a prompt or a template takes nothing else."""
     return {name: as_text(value) for name, value in arguments.items()}
 
 

@@ -33,7 +33,7 @@ GRACE = 2.0
 
 
 async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles) -> Run:
-    """Stops at the first step that fails. Raises UserError."""
+    """Runs a scenario up to its first step that fails. Raises UserError."""
     run = Run(relative(scenario.path, plan.options.folder))
     try:
         async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as lent:
@@ -160,7 +160,7 @@ class Runner:
         return replay
 
     async def _live_model(self, step: Step) -> Model | None:
-        """None leaves it to the console, which looks for a model only if one is asked."""
+        """Gives the model to ask, or None to leave it to the console, which looks for one only when it is needed."""
         config = self._console.config
         if self._plan.only_harmless:
             return await self._console.models.get("builtin")
@@ -229,7 +229,7 @@ class Runner:
                 run.cost += usage.cost
 
     def _model_fault(self, turn: Turn, replay: Replay | None) -> StepFault | None:
-        """A request that failed is the provider's fault, also when a tool made it."""
+        """Finds a request that failed. That is the provider's fault, also when a tool made it."""
         if error := next((exchange.error for exchange in self._exchanges if exchange.error), None):
             return StepFault("recording" if replay else "provider", error)
         return StepFault("provider", turn.error) if turn.error and not self._exchanges else None
@@ -253,7 +253,7 @@ class Runner:
             self._recorded.append(nested)
 
     def _with_hint(self, fault: StepFault, step: Step, replay: Replay | None) -> StepFault:
-        """The message may end up in a JUnit file."""
+        """Adds what may explain a failure, and masks the message, which may end up in a JUnit file."""
         hints = [f"The recording is stale: {self._run.staleness}."] if self._run.stale else []
         if step.say and not (replay or self._plan.live or self._plan.update):
             hints.append(f"This step has no recording, so {self._console.model_name or 'the model'} was asked.")

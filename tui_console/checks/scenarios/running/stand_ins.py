@@ -48,7 +48,7 @@ class ScenarioStandIns:
     def has_run(self, call: Call) -> bool:
         """Tells whether the call really reached its tool."""
         is_held_back = any(is_named(call.tool, canned.tool) for canned in self._canned) or self._is_banned(call)
-        return call.state in ("ok", "failed") and not is_held_back
+        return call.state in ("ok", "failed", "cancelled") and not is_held_back
 
     def unasked(self) -> StepFault | None:
         """Finds an answer that nothing asked for, since a tool may have lost its question."""
@@ -82,7 +82,7 @@ class ScenarioStandIns:
         return "once" if self._approves(call) else "no", call.sent
 
     async def confirm(self, question: str, call: Call | None, can_remember: bool) -> Answer:
-        """A question that names no call gets a yes only if each call that could be asking would."""
+        """Answers as for the call that asks. If none is named, all that are running must be approved."""
         asking = [call] if call else self.running
         return "once" if asking and all(map(self._approves, asking)) else "no"
 
