@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tui_console.tools.schema import target
+from tui_console.tools.schema import anchors, target
 from tui_console.tools.tool import Json
 
 DEFINITIONS = ("$defs", "definitions")
@@ -19,6 +19,8 @@ class Subschema(NamedTuple):
     """Where its value stands in the arguments, such as `order.items[]`; empty for the root."""
     schema: Json
     root: Json
+    anchors: Json
+    """The parts of the root that have an id or an anchor."""
     is_condition: bool = False
     """It only tests a value, and so need not describe it."""
 
@@ -33,10 +35,14 @@ class Subschema(NamedTuple):
         fields = self.schema.get("properties")
         return {join(self.place, name): each for name, each in fields.items()} if isinstance(fields, dict) else {}
 
+    def follow(self, reference: str) -> Any:
+        found = target(reference, self.root)
+        return self.anchors.get(reference) if found is None else found
+
 
 def nodes_of(root: Json, place: str = "") -> list[Subschema]:
     """Gives the schema, and once each schema that it holds or refers to. An unused definition is left out."""
-    nodes, seen, waiting = [], set(), deque([Subschema(place, root, root)])
+    nodes, seen, waiting = [], set(), deque([Subschema(place, root, root, anchors(root))])
     while waiting:
         node = waiting.popleft()
         if isinstance(node.schema, dict) and id(node.schema) not in seen:
@@ -44,20 +50,6 @@ def nodes_of(root: Json, place: str = "") -> list[Subschema]:
             nodes.append(node)
             waiting.extend(_inside(node))
     return nodes
-
-
-def referred_to(reference: str, root: Json) -> Any:
-    """Finds what a `$ref` names, by its path or by a definition's id or anchor."""
-    found = target(reference, root)
-    if found is not None or reference.startswith("#/"):
-        return found
-    named = [root]
-    for each in named:
-        if reference in (each.get("$id"), each.get("id"), f"#{each.get('$anchor')}", f"#{each.get('$dynamicAnchor')}"):
-            return each
-        inner = (item for value in each.values() for item in (value if isinstance(value, list) else [value]))
-        named += [item for item in inner if isinstance(item, dict)]
-    return None
 
 
 def text_in(data: Any) -> str:
@@ -78,12 +70,10 @@ def join(place: str, name: str) -> str:
 def _inside(node: Subschema) -> Iterator[Subschema]:
     for key, value in node.schema.items():
         if key in _TABLES and isinstance(value, dict):
-            yield from (
-                Subschema(join(node.place, name), each, node.root, node.is_condition) for name, each in value.items()
-            )
+            yield from (node._replace(place=join(node.place, name), schema=each) for name, each in value.items())
         elif key in _OF_ITEMS or key in _OTHERS or key in _CONDITIONS:
             place = f"{node.place}[]" if key in _OF_ITEMS else node.place
             for each in value if isinstance(value, list) else [value]:
-                yield Subschema(place, each, node.root, node.is_condition or key in _CONDITIONS)
+                yield node._replace(place=place, schema=each, is_condition=node.is_condition or key in _CONDITIONS)
         elif key in ("$ref", "$dynamicRef") and isinstance(value, str):
-            yield node._replace(schema=referred_to(value, node.root))
+            yield node._replace(schema=node.follow(value))

@@ -8,7 +8,7 @@ import jsonschema_rs
 
 from tui_console.base.nesting import MAX_DEPTH
 from tui_console.base.text import one_line
-from tui_console.checks.lint.nodes import Subschema, referred_to
+from tui_console.checks.lint.nodes import Subschema
 from tui_console.checks.lint.rule import Definition, Problem, rule
 from tui_console.checks.lint.tool_rules import HINTS
 from tui_console.tools.schema import problems, resolve
@@ -93,7 +93,7 @@ def _against_metaschema(schema: Json) -> tuple[str, str] | None:
 
 def _dangling(node: Subschema) -> tuple[str, str] | None:
     reference = node.schema.get("$ref")
-    if isinstance(reference, str) and referred_to(reference, node.root) is None:
+    if isinstance(reference, str) and node.follow(reference) is None:
         return node.place, f"the `$ref` {reference!r} leads nowhere. Define it in this schema's `$defs`"
     return None
 
