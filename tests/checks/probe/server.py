@@ -79,7 +79,7 @@ def answer(method, params):
             raise RpcError(-32602, "No such prompt")
         return {"messages": []}
     if method == "resources/list":
-        return {"resources": [{"uri": "note://a", "name": "a"}]}
+        return {"resources": [{"uri": "note://a", "name": "a"}]} | ({"nextCursor": None} if "null" in BUGS else {})
     if method == "resources/read":
         if params["uri"] != "note://a" or "dead" in BUGS:
             raise RpcError(-32002, "No such resource")

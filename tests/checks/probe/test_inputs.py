@@ -75,3 +75,8 @@ def test_shrinking_always_ends(value):
         if (value := next(smaller(value), None)) is None:
             return
     pytest.fail("it goes round in a circle")
+
+
+def test_a_date_gets_the_ends_of_the_calendar():
+    schema = {"type": "object", "properties": {"day": {"type": "string", "format": "date"}}, "required": ["day"]}
+    assert {"0001-01-01", "9999-12-31"} < {each.arguments["day"] for each in make_inputs(schema, 9, 0, False)}

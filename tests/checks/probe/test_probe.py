@@ -117,8 +117,8 @@ async def test_each_slip_of_the_protocol_is_found_once(monkeypatch):
         ("resource", "error"),
         *[("unknown-tool", "error")] * 2,
     ]
-    report = await probed("agreeable", "talkative", "any-method", inputs=1)
-    assert {"handshake", "json-rpc", "unknown-method"} <= {finding.rule for finding in report.findings}
+    report = await probed("agreeable", "talkative", "any-method", "null", inputs=1)
+    assert {"handshake", "json-rpc", "unknown-method", "paging"} <= {finding.rule for finding in report.findings}
     assert summary(await probed("fragile", inputs=1)) == [("crash", "error")]
 
 

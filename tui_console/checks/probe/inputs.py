@@ -13,7 +13,7 @@ from hypothesis import strategies
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from tui_console.base import paths
-from tui_console.checks.probe.shapes import MAX_LENGTH, NUMBERS, Shape, ordinary, shape_of
+from tui_console.checks.probe.shapes import FORMATS, MAX_LENGTH, NUMBERS, Shape, ordinary, shape_of
 from tui_console.tools import schema as schemas
 from tui_console.tools.tool import Json
 
@@ -116,6 +116,10 @@ def _strategy(shape: Shape) -> strategies.SearchStrategy[Any]:
             least = int(branch.get("minItems", 0))
             most = least + 3 if branch["items"] else 0
             options.append(strategies.lists(_strategy(branch["items"]), min_size=least, max_size=most))
+        elif branch.get("format") == "uuid":
+            options.append(strategies.uuids().map(str))
+        elif branch.get("format") in ("uri", "hostname", "email"):  # a random one could be somebody's
+            options.append(strategies.sampled_from(FORMATS[branch["format"]]))
         else:
             options.append(from_schema(branch))
     return strategies.one_of(options)
@@ -147,6 +151,7 @@ def _near(branch: Json, value: Any) -> Iterator[Any]:
         yield from ([item] * length for length in (0, 1, 2, *_lengths(branch, "Items"), 100))
         yield from ([changed] for changed in _variations(branch["items"], item))
     else:
+        yield from FORMATS.get(branch.get("format", ""), ())
         yield from ("a" * length for length in _lengths(branch, "Length"))
         yield from EDGES.get(branch["type"], ())
 

@@ -84,6 +84,9 @@ async def _walk(exam: Examiner, method: str, key: str) -> None:
             exam.note("paging", "warning", "A later page repeats an entry of an earlier one.", method)
         entries += page
         if (cursor := reply.result.get("nextCursor")) is None:
+            if "nextCursor" in reply.result:
+                cause = "nextCursor is null, for which the TypeScript client refuses the list. Leave it out."
+                exam.note("paging", "error", cause, method)
             break
         if cursor in cursors:
             exam.note("paging", "error", "The pages never end: a cursor comes round again.", method)

@@ -40,6 +40,8 @@ class ServerReport:
     revisions: list[str] = field(default_factory=list)
     """Those that it speaks, each of which was checked."""
     findings: list[Finding] = field(default_factory=list)
+    is_plugin: bool = False
+    """It was loaded as a plugin, and so is started in one revision only."""
 
 
 @dataclass
@@ -69,7 +71,10 @@ class Report:
 
     def overview(self) -> list[str]:
         """Give a line for each server, each tool, each reason for skipping, and each saved scenario."""
-        lines = [f"{server.server}: protocol checked in {', '.join(server.revisions)}" for server in self.servers]
+        lines = []
+        for server in self.servers:
+            hint = ". For its other revisions, give its command with --mcp." if server.is_plugin else ""
+            lines.append(f"{server.server}: protocol checked in {', '.join(server.revisions)}{hint}")
         width = max((len(tool.tool) for tool in self.tools), default=0)
         for tool in self.tools:
             parts = [count(tool.calls, "call"), f"{tool.results} with a result"]

@@ -5,6 +5,7 @@ import json
 import re
 import time
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,10 @@ from tui_console.config.tables.server import ServerSettings
 from tui_console.console.console import Console
 from tui_console.servers.server import Server
 from tui_console.tools.call import Call
-from tui_console.tools.tool import Json, Tool
+from tui_console.tools.tool import Json
+
+_NOT_SAVED = ("slow", "large-result")
+"""No scenario could fail on these."""
 
 
 async def probe(options: Options, plan: Plan, on_progress: Callable[[str], object]) -> Report:
@@ -36,31 +40,35 @@ async def probe(options: Options, plan: Plan, on_progress: Callable[[str], objec
         return {"command": None} if settings.url and plan.is_beside_a_console else {}
 
     report = Report(plan.seed)
+    servers: dict[str, ServerProbe] = {}
     began = time.monotonic()
-    async with probing_console(_narrowed(options, plan), changes) as console:
-        start_timeout = plan.timeout / 2 + 5 * (time.monotonic() - began)
-        if wrong := console.check_names():
-            raise UserError("\n".join(wrong))
-        selection = select(console.toolbox, plan)
-        report.skipped = selection.skipped
-        for source in selection.sources:
-            if source.state != "ready" and (failure := source.failure):
-                finding = Finding(source.name, "start", "error", failure.message, location=failure.location)
-                report.not_started.append(finding)
-        servers = [source for source in selection.sources if isinstance(source, Server) and source.state == "ready"]
-        tested = tested_calls(options.folder)
-        for number, tool in enumerate(selection.tools, 1):
-            on_progress(f"{tool.id} ({number} of {len(selection.tools)})")
-            starts = starts_for(tool, console.toolbox.sources[tool.source], tested, options.folder)
-            report.tools.append(await ToolProbe(console.toolbox, tool, plan).run(starts))
-        if plan.save:
-            failed = (each for probed in report.tools for each in probed.failed_calls.items())
-            report.saved = [_save(console, *each) for each in failed if each[0].rule not in ("slow", "large-result")]
-    sound = [tool for tool, probed in zip(selection.tools, report.tools, strict=True) if _is_sound(probed)]
-    for server in servers:
-        on_progress(f"the protocol of {server.name}")
-        call = _harmless_call([tool for tool in sound if tool.source == server.name and tool.is_read_only])
-        report.servers.append(await ServerProbe(options, server, plan.timeout, start_timeout, call).run())
+    async with AsyncExitStack() as cleanup:
+        async with probing_console(_narrowed(options, plan), changes) as console:
+            start_timeout = plan.timeout / 2 + 5 * (time.monotonic() - began)
+            if wrong := console.check_names():
+                raise UserError("\n".join(wrong))
+            selection = select(console.toolbox, plan)
+            report.skipped = selection.skipped
+            for source in selection.sources:
+                if source.state != "ready" and (failure := source.failure):
+                    report.not_started.append(Finding(source.name, "start", "error", str(failure)))
+                elif isinstance(source, Server):
+                    servers[source.name] = ServerProbe(options, source, plan.timeout, start_timeout)
+                    cleanup.push_async_callback(servers[source.name].stop)
+            tested = tested_calls(options.folder)
+            for number, tool in enumerate(selection.tools, 1):
+                on_progress(f"{tool.id} ({number} of {len(selection.tools)})")
+                starts = starts_for(tool, console.toolbox.sources[tool.source], tested, options.folder)
+                report.tools.append(await ToolProbe(console.toolbox, tool, plan).run(starts))
+                if tool.source in servers and tool.is_read_only and _always_answers(report.tools[-1]):
+                    arguments = ordinary(shape_of(tool.schema, tool.schema))
+                    servers[tool.source].begin({"name": tool.name, "arguments": arguments})
+            if plan.save:
+                failed = (each for probed in report.tools for each in probed.failed_calls.items())
+                report.saved = [_save(console, *each) for each in failed if each[0].rule not in _NOT_SAVED]
+        for name, server in servers.items():
+            on_progress(f"the protocol of {name}")
+            report.servers.append(await server.finish())
     return report
 
 
@@ -72,13 +80,8 @@ def _narrowed(options: Options, plan: Plan) -> Options:
     return replace(options, only=names) if are_sources else options
 
 
-def _is_sound(report: ToolReport) -> bool:
+def _always_answers(report: ToolReport) -> bool:
     return not any(finding.rule in ("crash", "hang", "slow") for finding in report.findings)
-
-
-def _harmless_call(tools: list[Tool]) -> Json | None:
-    calls = ({"name": tool.name, "arguments": ordinary(shape_of(tool.schema, tool.schema))} for tool in tools)
-    return next(calls, None)
 
 
 def _save(console: Console, finding: Finding, call: Call) -> Path:

@@ -18,39 +18,63 @@ from tui_console.servers.server import Server
 from tui_console.tools.tool import Json
 
 REVISIONS = [revision for revision in get_args(Revision) if revision[0].isdigit()]
+OFFERS = {"auto": REVISIONS, "legacy": [revision for revision in REVISIONS if revision < STATELESS]}
+"""The revisions to offer, by the server's `protocol`."""
 FOREIGN_PAGE = {"Host": "rebound.invalid", "Origin": "http://rebound.invalid"}
 """The headers of a request that a web page makes to this machine under a name of its own."""
 
 
 class ServerProbe:
-    def __init__(
-        self, options: Options, server: Server, timeout: float, start_timeout: float, harmless_call: Json | None
-    ) -> None:
-        """`server` has been up, and has been stopped since."""
+    def __init__(self, options: Options, server: Server, timeout: float, start_timeout: float) -> None:
+        """`server` is up, in the console that probes its tools."""
         assert server.entry.settings
         self._options = replace(options, only=[server.name])
         self._name = server.name
-        self._settings = server.entry.settings
+        self._settings = settings = server.entry.settings
         self._known_revision = server.facts["revision"]
-        self._changes: Json = {"timeout": timeout, "start_timeout": start_timeout, "build": None}
-        self._changes["command"] = self._settings.command
-        self._harmless_call = harmless_call
+        self._changes: Json = {
+            "timeout": timeout,
+            "start_timeout": start_timeout,
+            "build": None,
+            "command": settings.command,
+        }
+        self._is_plugin = server.section == "plugins"
+        self._waiting = (
+            [self._known_revision] if self._is_plugin else list(OFFERS.get(settings.protocol, [settings.protocol]))
+        )
+        self._outcomes: dict[str, tuple[str, list[Finding]]] = {}
         self._spoken: set[str] = set()
+        self._harmless_call: Json | None = None
+        self._background: list[asyncio.Task[None]] = []
 
-    async def run(self) -> ServerReport:
-        settings = self._settings
-        offers = REVISIONS if settings.protocol in ("auto", "legacy") else [settings.protocol]
-        offers = [offer for offer in offers if offer < STATELESS or settings.protocol != "legacy"]
-        if settings.command and settings.url:  # two of its processes would need the same port
-            outcomes = [await self._examine(offer) for offer in offers]
-        else:
-            outcomes = await asyncio.gather(*map(self._examine, offers))
-        if settings.command and not settings.url:
-            for at, offer in enumerate(offers):
-                if any(finding.rule == "start" for finding in outcomes[at][1]):  # perhaps over a lock that another held
-                    outcomes[at] = await self._examine(offer)
-        spoken = sorted({revision for revision, _ in outcomes if revision})
-        return ServerReport(self._name, spoken, [*_merged(outcomes), *await self._foreign_origin()])
+    def begin(self, harmless_call: Json) -> None:
+        """Take a call that the checks may send. Over stdio they start now, beside the calls of the other tools."""
+        if not self._harmless_call:
+            self._harmless_call = harmless_call
+            if not self._settings.url:
+                self._background.append(asyncio.create_task(self._work()))
+
+    async def stop(self) -> None:
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+
+    async def finish(self) -> ServerReport:
+        """Check the remaining revisions, once the console that probed the tools has closed."""
+        needs_its_port = self._settings.command and self._settings.url
+        self._background += [asyncio.create_task(self._work()) for _ in range(1 if needs_its_port else 2)]
+        await asyncio.gather(*self._background)
+        for offer, (_, findings) in self._outcomes.items():
+            if not self._settings.url and any(finding.rule == "start" for finding in findings):
+                self._outcomes[offer] = await self._examine(offer)  # another of its processes may have held a lock
+        outcomes = [outcome for _, outcome in sorted(self._outcomes.items())]
+        findings = [*_merged(outcomes), *await self._foreign_origin()]
+        return ServerReport(self._name, sorted(self._spoken), findings, self._is_plugin)
+
+    async def _work(self) -> None:
+        while self._waiting:
+            offer = self._waiting.pop(0)
+            self._outcomes[offer] = await self._examine(offer)
 
     async def _examine(self, offer: str) -> tuple[str, list[Finding]]:
         """Offer a revision, and run the checks in the one that the server agrees to, unless that has been done."""

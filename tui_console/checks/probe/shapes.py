@@ -23,16 +23,22 @@ _KEPT: dict[str, type | tuple[type, ...]] = {
     "uniqueItems": bool,
     "default": object,
 }
-_BY_FORMAT = {
-    "date": "2024-02-29",
-    "date-time": "2024-02-29T12:00:00Z",
-    "time": "12:00:00Z",
-    "duration": "PT1S",
-    "email": "ada@example.invalid",
-    "uuid": "123e4567-e89b-42d3-a456-426614174000",
-    "uri": "http://example.invalid/",
-    "hostname": "example.invalid",
+FORMATS = {
+    "date": ["2027-03-15", "9999-12-31", "0001-01-01", "2024-02-29", "2026-12-31", "2027-01-31", "1969-12-31"],
+    "date-time": [
+        "2027-03-15T12:00:00Z",
+        "9999-12-31T23:59:59-12:00",
+        "0001-01-01T00:00:00+14:00",
+        "2024-02-29T00:00:00.5Z",
+    ],
+    "time": ["12:00:00Z", "23:59:59.999Z", "00:00:00+14:00"],
+    "duration": ["PT1S", "PT0S", "P999Y"],
+    "email": ["ada@example.invalid", "a.b+c@mail.example.invalid"],
+    "uuid": ["123e4567-e89b-42d3-a456-426614174000", "00000000-0000-0000-0000-000000000000"],
+    "uri": ["http://example.invalid/", "https://example.invalid:8443/a%20b?c=d#e"],
+    "hostname": ["example.invalid"],
 }
+"""For each format, an ordinary value and then edge values."""
 _QUOTED_EXAMPLE = re.compile(r"""(?i)(?:e\.g\.|example|such as|like)[ ,:]+['"`]([^'"`]{1,60})['"`]""")
 
 
@@ -73,9 +79,8 @@ def ordinary(shape: Shape, is_full: bool = False) -> Any:
             return _ordinary_number(branch)
         case "string":
             example = _QUOTED_EXAMPLE.search(branch.get("description", ""))
-            return _BY_FORMAT.get(branch.get("format", "")) or (
-                example[1] if example else "a" * _length(branch, "minLength")
-            )
+            plain = example[1] if example else "a" * _length(branch, "minLength")
+            return FORMATS.get(branch.get("format", ""), [plain])[0]
     return True if branch["type"] == "boolean" else None
 
 
