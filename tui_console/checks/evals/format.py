@@ -8,12 +8,11 @@ from typing import Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from tui_console.base.errors import UserError
-from tui_console.base.files import read_text, read_toml, saving, write_atomic
-from tui_console.base.nesting import MAX_DEPTH, depth
+from tui_console.base.files import read_text, saving, write_atomic
 from tui_console.checks.evals import SUFFIX
-from tui_console.checks.scenarios.format.scenario import Pattern, Setup, Table, Text, Texts
+from tui_console.checks.scenarios.format.scenario import Pattern, Setup, Table, Text, Texts, read_file
 from tui_console.checks.scenarios.format.writing import toml_table
-from tui_console.config.tables.section import Section, parse
+from tui_console.config.tables.section import Section
 from tui_console.tools.tool import Json
 
 VERSION = 1
@@ -55,19 +54,7 @@ class Eval(Setup):
 
 def load(path: Path) -> Eval:
     """Raises UserError, with the file, the key and the cause."""
-    data = read_toml(path)
-    try:
-        if isinstance(data.get("version"), int) and data["version"] > VERSION:
-            raise UserError("written by a newer tuiconsole. Upgrade to run it.")
-        if depth(data) > 2 * MAX_DEPTH:
-            raise UserError(f"nested more than {2 * MAX_DEPTH} levels deep")
-        if isinstance(data.get("case"), dict):
-            raise UserError("write [[case]], with two pairs of brackets")
-        loaded = parse(Eval, data)
-        if not loaded.cases:
-            raise UserError("has no [[case]]")
-    except UserError as error:
-        raise UserError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+    loaded = read_file(Eval, path, VERSION, ["case"])
     loaded._path = path.absolute()
     return loaded
 

@@ -8,7 +8,7 @@ _SHOWN = (
     r"|^ {0,3}>.*"
     r"|(?<=\n\n)(?:(?: {4}|\t).*\n?)++"
 )
-_QUOTED = r"\"[^\"\n]{0,2000}+\"|“[^”\n]{0,2000}+”"
+_QUOTED = r"\"[^\"\n]{0,2000}+\"|“[^“”\n]{0,2000}+”"
 
 
 def first_unquoted(pattern: str, text: str) -> re.Match[str] | None:
