@@ -21,6 +21,7 @@ class Terminal:
         self._master, child_end = pty.openpty()
         fcntl.ioctl(child_end, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         env = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+        self._drained = b""
         self.launched = time.perf_counter()
         command = [sys.executable, "-m", "tui_console", *words]
         self.process = psutil.Popen(command, env=env, preexec_fn=lambda: os.login_tty(child_end))
@@ -39,14 +40,16 @@ class Terminal:
         os.close(self._master)
 
     def send(self, keys: str) -> None:
+        self._drained = b""
         os.write(self._master, keys.encode())
 
     def wait_for(self, text: str, timeout: float = 120) -> None:
-        """Read until `text` is drawn."""
-        output, deadline = b"", time.monotonic() + timeout
+        """Read until `text` is drawn. What `drain` has just read counts too, unless keys were sent since."""
+        output, deadline = self._drained, time.monotonic() + timeout
+        self._drained = b""
         while text.encode() not in ESCAPES.sub(b"", output):
             if not select.select([self._master], [], [], max(deadline - time.monotonic(), 0))[0]:
-                raise TimeoutError(f"{text!r} was never drawn")
+                raise TimeoutError(f"{text!r} was never drawn. The last output:\n{ESCAPES.sub(b' ', output[-6000:])!r}")
             output = output[-2000:] + os.read(self._master, 1 << 16)
 
     def time(self, keys: str, text: str) -> float:
@@ -59,7 +62,7 @@ class Terminal:
     def drain(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and select.select([self._master], [], [], left)[0]:
-            os.read(self._master, 1 << 16)
+            self._drained = self._drained[-(1 << 17) :] + os.read(self._master, 1 << 16)
 
     def quit(self) -> float:
         """Milliseconds from the key until the process has ended."""

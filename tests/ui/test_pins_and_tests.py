@@ -38,9 +38,11 @@ async def test_a_pin_stays_marked_until_its_change_is_accepted_and_survives_a_re
         await seat.sees("≠ shop.price", "a accept", within=inspector)
         await seat.press("a")
         await seat.wait(lambda: "changed" not in seat.text(inspector) and "a accept" not in seat.text(inspector))
-    async with sit(code=READING_SHOP) as seat:
-        await seat.sees("≠ shop.price", '-  "price": 5', '+  "price": 3', "not run yet", within=seat.bench.inspector)
-        assert [call.tool for call in seat.console.chat.conversation.transcript] == ["shop.price"]
+    async with sit() as seat:
+        await seat.sees("price", "echo", "not run yet", within=seat.bench.inspector)
+        assert not seat.console.chat.conversation.transcript
+        write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 7}'))
+        await seat.sees("≠ shop.price", '-  "price": 5', '+  "price": 7', "✓ shop.echo", within=seat.bench.inspector)
 
 
 async def test_a_harmless_test_reruns_on_save_and_its_change_is_accepted_with_one_key(sit):

@@ -91,11 +91,9 @@ class Reruns:
         self._toolbox.events.emit(PinsChanged())
 
     def restore(self, call: Call) -> None:
-        """Pin a stored call of a tool that is loaded. Only a tool that says that it changes nothing runs at once."""
-        self.pinned.append(pin := Pin(call, call, is_restored=True))
+        """Pin a stored call. Starting the console runs nothing, so it waits for the next reload."""
+        self.pinned.append(Pin(call, call, is_restored=True))
         self._toolbox.events.emit(PinsChanged())
-        if self._toolbox.find(call.tool).is_read_only:
-            self._start(pin)
 
     async def close(self) -> None:
         self.pinned.clear()
