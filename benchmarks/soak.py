@@ -101,7 +101,7 @@ def footprint(terminal: Terminal, number: int) -> tuple[int, int, int, float]:
 
 
 def soak(endpoint: OpenAIEndpoint) -> bool:
-    sources = ["--plugin", "soak.py", "--mcp", f'"{sys.executable}" srv.py']
+    sources = ["--yes", "--plugin", "soak.py", "--mcp", f'"{sys.executable}" srv.py']
     chance, marks, other = random.Random(1), [], OtherClient()
     with other.proxy, Terminal("--model", endpoint.model, "--api-base", endpoint.url, *sources) as terminal:
         terminal.wait_for("Try one")

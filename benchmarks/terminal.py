@@ -49,7 +49,8 @@ class Terminal:
         self._drained = b""
         while text.encode() not in ESCAPES.sub(b"", output):
             if not select.select([self._master], [], [], max(deadline - time.monotonic(), 0))[0]:
-                raise TimeoutError(f"{text!r} was never drawn. The last output:\n{ESCAPES.sub(b' ', output[-6000:])!r}")
+                words = re.findall(r"[!-~]+", ESCAPES.sub(b" ", output).decode(errors="replace"))
+                raise TimeoutError(f"{text!r} was never drawn. The last words were: {' '.join(words[-200:])}")
             output = output[-2000:] + os.read(self._master, 1 << 16)
 
     def time(self, keys: str, text: str) -> float:

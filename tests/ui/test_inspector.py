@@ -24,10 +24,12 @@ async def test_from_a_wrong_call_to_a_fixed_tool_and_a_test(sit, monkeypatch):
         await seat.say("what is a pear?")
         await seat.sees("✗ shop.price", "KeyError: 'pear'", "looking up pear", within=inspector)
         await seat.idle()
+        await seat.pilot.click(offset=seat.place_of("shop.py:"))
+        await seat.wait(lambda: opened)
         await seat.go("f3", inspector)
         await seat.press("o", "p")
         await seat.sees("pinned", within=inspector)
-        assert '{"apple": 3}' in Path(opened[0].path).read_text().split("\n")[opened[0].line - 1]
+        assert '{"apple": 3}' in Path(opened[1].path).read_text().split("\n")[opened[0].line - 1]
         write("shop.py", SHOP.replace('{"apple": 3}', '{"apple": 3, "pear": 4}'))
         await seat.sees("≠ shop.price", "changed", "-error: KeyError", '+  "price": 4', within=inspector)
         await seat.press("c")

@@ -53,7 +53,7 @@ def test_a_traceback_starts_at_the_authors_line_and_has_the_error_once():
   File "/lib/http.py", line 9, in fetch
     raise KeyError(name)
 KeyError: 'pear'"""
-    texts = [block.text for block in failure_blocks(Failure("KeyError: 'pear'", detail, Location("/mine.py", 7)), "o")]
+    texts = [block.text for block in failure_blocks(Failure("KeyError: 'pear'", detail, Location("/mine.py", 7)))]
     assert texts[:3] == ["KeyError: 'pear'", "/mine.py:7", "return fetch(name)"]
     assert texts.count("KeyError: 'pear'") == 1 and "/lib/http.py:9 in fetch" in texts
     assert not any("run.py" in text for text in texts)

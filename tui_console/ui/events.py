@@ -32,6 +32,11 @@ class Focused(Event):
 
 
 @dataclass(frozen=True)
+class Rearranged(Event):
+    """The panes have changed their sizes, or the focus has moved within one."""
+
+
+@dataclass(frozen=True)
 class Edited(Event):
     """The text in the chat's input has changed."""
 

@@ -8,6 +8,7 @@ from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.events import Edited
 from tui_console.ui.keys import ACTIONS, Handlers, Keymap
+from tui_console.ui.lines.view import LineView
 from tui_console.ui.panes.workbench import Workbench
 
 BORDER = 6
@@ -28,7 +29,8 @@ class Hints(Controller):
 
     def _draw(self) -> None:
         for pane in self._workbench.sides:
-            words = self._words(pane.scope) if pane is self._workbench.pane else {}
+            takes_keys = pane is self._workbench.pane and isinstance(self._workbench.focused, LineView)
+            words = self._words(pane.scope) if takes_keys else {}
             pane.hint(self._keymap.hints(words, pane.outer_size.width - BORDER))
         if not (anywhere := self._keymap.hints(self._words("anywhere"))).is_same(self._anywhere):
             self._anywhere = anywhere

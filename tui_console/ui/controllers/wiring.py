@@ -101,7 +101,7 @@ class Session:
         console, tasks, keymap = self.console, self.tasks, shell(workbench).keymap
         appearance = Appearance(console, tasks, shell(workbench), workbench.marker)
         details = Details(tasks, workbench.inspector)
-        calls = CallList(console, keymap, workbench, details)
+        calls = CallList(console, workbench, details)
         forms = ToolForms(console, tasks)
         turns = Turns(console, tasks, keymap, workbench)
         models = ModelActions(console, tasks, keymap)

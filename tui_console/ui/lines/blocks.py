@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from tui_console.base.text import one_line, printable
+from tui_console.base.text import printable
 from tui_console.ui.look import Look
 
 CHUNK = 3_000
@@ -54,16 +54,16 @@ class Drawn(Block):
         return hang(Text(), self._make(), width, look)
 
 
-class Pair(Block):
-    """One line with a name, and a figure or a remark at its end."""
+class Link(Block):
+    """Text that performs an action when it is clicked."""
 
-    def __init__(self, name: str, figure: str, style: str = "") -> None:
-        self.text = name
-        self._figure = figure
-        self._style = style
+    def __init__(self, text: str, action: str) -> None:
+        self.text = text
+        self._action = action
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        return [spread(Text(one_line(self.text), self._style), Text(self._figure, "muted"), width, look)]
+        text = Text.assemble((printable(self.text), "markdown.link_url"), meta={"action": self._action})
+        return hang(Text(), text, width, look)
 
 
 def hang(marker: Text, body: Text, width: int, look: Look) -> list[Strip]:

@@ -6,7 +6,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from tui_console.ui.events import Copied, Emit, Focused
+from tui_console.ui.events import Copied, Emit, Focused, Rearranged
 from tui_console.ui.keys import Handler
 from tui_console.ui.lines.rows import RowView
 from tui_console.ui.lines.view import LineView
@@ -78,12 +78,13 @@ class Workbench(Screen[None]):
 
     def on_resize(self, event: events.Resize) -> None:
         self._arrange(event.size.width)
-        self.call_after_refresh(self.share_height)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self.pane = next((node for node in event.widget.ancestors if isinstance(node, Pane)), self.pane)
         if event.widget is self.pane.main and event.widget.has_focus:
             self._emit(Focused(event.widget))
+        else:
+            self._emit(Rearranged())
 
     def on_text_selected(self) -> None:
         if text := self.get_selected_text():
@@ -101,6 +102,10 @@ class Workbench(Screen[None]):
         """Go to the inspector's calls, or to its tests."""
         self.inspector.turn_to(view)
         self.go_to(self.inspector)
+
+    def shows_details_of(self, view: RowView) -> bool:
+        """Whether the details belong to this list of the inspector's, rather than to the other or to a source."""
+        return self.inspector.main is view and self.pane not in self._left
 
     def share_height(self) -> None:
         """Give each pane on the left the height that its rows need, and share out the rest, or the lack of it."""
@@ -138,3 +143,5 @@ class Workbench(Screen[None]):
         self._side_tabs.display = narrow and not self._alone
         self._side_tabs.show([pane.title for pane in self.sides], self.sides.index(self._tab))
         self.update_classes({"narrow": narrow and not self._alone, "alone": self._alone})
+        self.call_after_refresh(self.share_height)
+        self.call_after_refresh(self._emit, Rearranged())

@@ -90,7 +90,7 @@ class Tests(Controller):
                 self._tasks.soon(self._draw)
             case EvalsChanged() | SourceChanged(renewed=False) if self._suite:
                 self._tasks.soon(self._draw)
-            case Moved(self._view):
+            case Moved(self._view) | Focused(self._workbench.composer):
                 self._show_details()
             case SourceChanged(name, renewed=True) if self._suite:
                 self._tasks.spawn(lambda: self._rerun(name))
@@ -192,8 +192,7 @@ class Tests(Controller):
         self._workbench.inspector.show_verdict(clickable(Content.styled(*verdict), "go_to_tests"))
 
     def _show_details(self) -> None:
-        workbench = self._workbench
-        if workbench.inspector.main is not self._view or workbench.pane not in (workbench.chat, workbench.inspector):
+        if not self._workbench.shows_details_of(self._view):
             return
         match self._view.current:
             case ScenarioRow(entry=entry):

@@ -8,6 +8,7 @@ from tui_console.tools import typed
 from tui_console.tools.call import Call
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.subjects import tool_of
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import form_for
 from tui_console.ui.events import Copied, Flash
@@ -66,7 +67,7 @@ class CallActions(Controller):
         self._console.events.emit(Flash("Pinned: it reruns on every reload" if is_pinned else "Not pinned"))
 
     async def _copy_command(self, call: Call) -> None:
-        config, tool = self._console.config, self._calls.tool_of(call)
+        config, tool = self._console.config, tool_of(call, self._console.toolbox)
         options = config.options
         flags = [f"--config={options.config}"] if options.config else []
         flags += [f"--plugin={plugin}" for plugin in options.plugins] + [f"--mcp={server}" for server in options.mcp]

@@ -1,7 +1,6 @@
 """The inspector's list: each turn with its calls, the calls made in other ways, and the pins."""
 
 from collections import deque
-from contextlib import suppress
 
 from tui_console.base.errors import UserError
 from tui_console.chat.events import ChatOpened, Exchange, ExchangeEnded, ExchangeStarted, MessageAdded, TurnEnded
@@ -10,16 +9,13 @@ from tui_console.console.events import Reran
 from tui_console.console.reruns import PinsChanged
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event
-from tui_console.tools.tool import Location, Tool
-from tui_console.tools.toolbox import UnknownToolError
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.inspector import pages
-from tui_console.ui.controllers.inspector.details import Details, Subject
-from tui_console.ui.controllers.inspector.results import diff_blocks
-from tui_console.ui.controllers.inspector.rows import Group, ItemRow, Pages, PinRow, Row, TurnGroup
+from tui_console.ui.controllers.inspector.details import Details
+from tui_console.ui.controllers.inspector.rows import Group, ItemRow, PinRow, Row, TurnGroup
+from tui_console.ui.controllers.inspector.subjects import call_of, subject_of
 from tui_console.ui.events import Focused
-from tui_console.ui.keys import Handler, Handlers, Keymap
-from tui_console.ui.lines.blocks import Block, note, section
+from tui_console.ui.keys import Handler, Handlers
+from tui_console.ui.lines.blocks import note
 from tui_console.ui.lines.events import Chosen, Moved
 from tui_console.ui.panes.finder import Finder
 from tui_console.ui.panes.workbench import Workbench
@@ -31,9 +27,8 @@ BY_HAND = "by hand"
 
 
 class CallList(Controller):
-    def __init__(self, console: Console, keymap: Keymap, workbench: Workbench, details: Details) -> None:
+    def __init__(self, console: Console, workbench: Workbench, details: Details) -> None:
         self._console = console
-        self._keymap = keymap
         self._workbench = workbench
         self._view = workbench.inspector.calls
         self._details = details
@@ -53,22 +48,12 @@ class CallList(Controller):
     @property
     def call(self) -> Call | None:
         """The call under the cursor."""
-        match self._view.current:
-            case ItemRow(item=Call() as call):
-                return call
-            case PinRow(pin=pin):
-                return pin.call
-        return None
+        return call_of(self._view.current)
 
     def require_call(self) -> Call:
         if not self.call:
             raise UserError("Choose a call in the inspector first.")
         return self.call
-
-    def tool_of(self, call: Call) -> Tool | None:
-        with suppress(UnknownToolError):
-            return self._console.toolbox.find(call.tool)
-        return None
 
     def add(self, call: Call, heading: str) -> None:
         """List a call that no turn has made, under a heading that says what has."""
@@ -86,8 +71,7 @@ class CallList(Controller):
 
     def add_call(self, group: Group, call: Call) -> None:
         """List a call under such a heading, which keeps only its latest."""
-        if group not in self._groups:
-            self._groups.append(group)
+        self.add_group(group)
         if len(group.rows) >= KEPT_IN_A_GROUP and isinstance(oldest := group.rows.pop(0), ItemRow):
             self._places.pop(oldest.item, None)
         self._add(group, ItemRow(call))
@@ -114,7 +98,8 @@ class CallList(Controller):
             case CallStarted(call) if call.by_model:
                 self._add(self._turn, ItemRow(call))
             case CallStarted(call) if call not in self._places:
-                self._is_browsing &= bool(self._console.reruns.running)
+                if not self._console.reruns.running:
+                    self._stop_browsing()
                 self.add(call, BY_HAND)
             case ExchangeStarted(exchange):
                 self._add_request(exchange)
@@ -149,12 +134,16 @@ class CallList(Controller):
         self._turn.is_running = False
         self._view.redraw(self._turn)
         self._turn = TurnGroup(text, is_running=True)
-        if self._workbench.pane is self._workbench.chat:
-            self._workbench.inspector.turn_to(self._view)
         self._groups.append(self._turn)
-        self._is_browsing = False
+        self._stop_browsing()
         self._list_group(self._turn)
         self._follow(self._turn)
+
+    def _stop_browsing(self) -> None:
+        """The user has begun something new, and will want to watch it."""
+        self._is_browsing = False
+        if self._workbench.pane is self._workbench.chat:
+            self._workbench.inspector.turn_to(self._view)
 
     def _add_request(self, exchange: Exchange) -> None:
         if exchange.parent and exchange.parent in self._places:
@@ -211,7 +200,7 @@ class CallList(Controller):
         if changed and self._view.current not in changed:
             self._follow(changed[0])
         self._view.redraw(*rows)
-        self._details.refresh()
+        self._show_details()
 
     def _rebuild(self) -> None:
         self._groups = []
@@ -247,12 +236,12 @@ class CallList(Controller):
         blocks, chosen = self._view.blocks, self._view.current
         if self._query or not blocks or not isinstance(blocks[0], Row):
             return self._list()
-        start = end = self._view.index(group)
-        if start is None or end is None:
-            pins_listed = group is not self._pins and bool(self._pins.rows)
-            start = end = (self._view.index(self._pins) or 0) if pins_listed else len(blocks)
+        if (start := self._view.index(group)) is not None:
+            end = next((at for at in range(start + 1, len(blocks)) if isinstance(blocks[at], Group)), len(blocks))
+        elif group is not self._pins and self._pins.rows:
+            start = end = self._view.index(self._pins) or 0
         else:
-            end = next((at for at in range(end + 1, len(blocks)) if isinstance(blocks[at], Group)), len(blocks))
+            start = end = len(blocks)
         self._view.splice(start, end, self._rows_of(group))
         self._view.redraw(group)
         if chosen and self._view.at is None:
@@ -267,40 +256,8 @@ class CallList(Controller):
 
     def _select(self, row: Row | None) -> None:
         self._view.put_cursor(self._view.index(row) if row else None)
-        if self._workbench.pane in (self._workbench.chat, self._workbench.inspector):
-            self._show_details()
+        self._show_details()
 
     def _show_details(self) -> None:
-        if self._workbench.inspector.main is not self._view:
-            return
-        match row := self._view.current:
-            case TurnGroup():
-                self._details.show(Subject(row, lambda: pages.turn_pages(row)))
-            case Group():
-                self._details.show(Subject(row, row.pages, about=row))
-            case ItemRow(item=Exchange() as exchange):
-                self._details.show(Subject(row, lambda: pages.exchange_pages(exchange), about=exchange))
-            case ItemRow() | PinRow():
-                call = self.require_call()
-                self._details.show(Subject(row, lambda: self._call_pages(row), self._location, about=call))
-            case _:
-                self._details.show(Subject())
-
-    def _call_pages(self, row: ItemRow | PinRow) -> Pages:
-        changes: list[Block] = []
-        if isinstance(row, PinRow):
-            call = row.pin.call
-            changes = section("Changed", diff_blocks(row.pin.changes))
-        else:
-            assert isinstance(row.item, Call)
-            call = row.item
-            if row.changes is not None:
-                changes = section("Since the last run", diff_blocks(row.changes) or note("The result is the same."))
-        return pages.call_pages(call, changes, self.tool_of(call), self._keymap.label("open_editor"))
-
-    def _location(self) -> Location | None:
-        if not (call := self.call):
-            return None
-        failure, tool = call.result and call.result.failure, self.tool_of(call)
-        source = self._console.toolbox.sources.get(call.tool.partition(".")[0])
-        return (failure and failure.location) or (tool and tool.location) or (source.location if source else None)
+        if self._workbench.shows_details_of(self._view):
+            self._details.show(subject_of(self._view.current, self._console.toolbox))

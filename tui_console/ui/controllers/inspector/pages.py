@@ -12,12 +12,23 @@ from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Tool
 from tui_console.ui.controllers.inspector.results import failure_blocks, result_blocks
 from tui_console.ui.controllers.inspector.rows import Pages, TurnGroup, mark, outcome
-from tui_console.ui.lines.blocks import Block, Drawn, Pair, Paragraph, note, paragraphs, section, spread
+from tui_console.ui.lines.blocks import Block, Drawn, Paragraph, note, paragraphs, section, spread
 from tui_console.ui.lines.tree import Node, top_rows, tree
 from tui_console.ui.look import Look
 
 ARROWS = {"sent": ("→ ", "primary"), "received": ("← ", "success"), "note": ("· ", "muted")}
 NOTHING_SENT = "Nothing was sent, or this is not one of the latest requests."
+
+
+class Pair(Block):
+    """A name, with a figure at the end of the line."""
+
+    def __init__(self, name: str, figure: str) -> None:
+        self.text = name
+        self._figure = figure
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        return [spread(Text(one_line(self.text)), Text(self._figure, "muted"), width, look)]
 
 
 class FrameRow(Node):
@@ -80,7 +91,7 @@ def _title(item: Call | Exchange, name: str) -> Block:
     return Drawn(Text.assemble(mark(item), (one_line(name), "strong"), "  ", outcome(item)).copy)
 
 
-def call_pages(call: Call, changes: list[Block], tool: Tool | None, open_key: str) -> Pages:
+def call_pages(call: Call, changes: list[Block], tool: Tool | None) -> Pages:
     """`changes` say how the result differs from an earlier one."""
 
     def main() -> list[Block]:
@@ -90,7 +101,7 @@ def call_pages(call: Call, changes: list[Block], tool: Tool | None, open_key: st
             return blocks + section("Progress", note(call.progress.message) if call.progress else [])
         blocks += changes
         if call.result.failure:
-            blocks += section("Error", failure_blocks(call.result.failure, open_key))
+            blocks += section("Error", failure_blocks(call.result.failure))
         else:
             blocks += section("Result", result_blocks(call.result) or note("Nothing."))
         blocks += section("Flaws", bullets(call.result.flaws, "warning"))

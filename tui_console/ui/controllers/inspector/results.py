@@ -14,7 +14,7 @@ from textual.strip import Strip
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.base.text import one_line, printable
 from tui_console.tools.tool import Failure, Result
-from tui_console.ui.lines.blocks import CHUNK, Block, Pair, Paragraph, hang, note, paragraphs, section
+from tui_console.ui.lines.blocks import CHUNK, Block, Link, Paragraph, hang, note, paragraphs, section
 from tui_console.ui.lines.markdown import highlighted
 from tui_console.ui.lines.picture import Picture
 from tui_console.ui.lines.tree import tree
@@ -85,7 +85,7 @@ class CodeLine(Block):
         return hang(Text("  "), code, width, look)
 
 
-def failure_blocks(failure: Failure, open_key: str) -> list[Block]:
+def failure_blocks(failure: Failure) -> list[Block]:
     """The message, the author's line that failed, and then the rest of the traceback."""
     blocks = paragraphs(failure.message, "error")
     lines = [line for line in failure.detail.rstrip().splitlines() if not MARKERS.fullmatch(line)]
@@ -97,7 +97,7 @@ def failure_blocks(failure: Failure, open_key: str) -> list[Block]:
     frames = {number: found for number, text in enumerate(lines) if (found := PYTHON_FRAME.fullmatch(text))}
     own = [number for number, found in frames.items() if found["path"] == path]
     at = next((number for number in reversed(own) if frames[number]["line"] == str(line)), None)
-    blocks.append(Pair(f"{short_path(path)}:{line}", f"{open_key} opens it", "primary"))
+    blocks.append(Link(f"{short_path(path)}:{line}", "open_editor"))
     if at is None:
         return blocks + _traceback(lines, path)
     blocks += [CodeLine(text.strip()) for text in lines[at + 1 : at + 2] if text.startswith("    ")]

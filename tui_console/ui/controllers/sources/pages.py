@@ -17,7 +17,7 @@ from tui_console.ui.lines.picture import Picture
 from tui_console.ui.lines.tree import tree
 
 
-def source_pages(row: SourceRow, findings: Sequence[Finding], open_key: str) -> Pages:
+def source_pages(row: SourceRow, findings: Sequence[Finding]) -> Pages:
     source, member = row.source, row.member
 
     def about() -> list[Block]:
@@ -30,17 +30,17 @@ def source_pages(row: SourceRow, findings: Sequence[Finding], open_key: str) -> 
             facts |= {"schema": member.schema} if isinstance(member, Template | ServerPrompt) else {}
             return [Paragraph(member.name, "strong"), *paragraphs(member.description), *(tree(facts) if facts else [])]
         own = [finding for finding in findings if finding.tool.partition(".")[0] == source.name]
-        return _about(source, open_key) + section("Lint", finding_blocks(own))
+        return _about(source) + section("Lint", finding_blocks(own))
 
     wire: Pages = {"Wire": lambda: wire_page(source.frames)} if source.kind == "server" else {}
     return {"About": about, "Logs": lambda: logs_page(source.logs), **wire}
 
 
-def _about(source: ToolSource, open_key: str) -> list[Block]:
+def _about(source: ToolSource) -> list[Block]:
     blocks: list[Block] = [Picture(source.icon, 16)] if source.icon else []
     blocks += [Paragraph(source.title, "strong"), *note(f"{source.kind}, {source.state} {source.status}")]
     blocks += paragraphs(source.description) if source.description else []
-    blocks += section("Error", failure_blocks(source.failure, open_key) if source.failure else [])
+    blocks += section("Error", failure_blocks(source.failure) if source.failure else [])
     flaws = [f"{name}: {why}" for name, why in source.misdeclared.items()]
     blocks += section("Flaws", bullets([*flaws, *source.facts.get("skipped", ())], "warning"))
     blocks += section("Last reload", paragraphs(source.change) if source.change else [])

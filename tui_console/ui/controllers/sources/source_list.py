@@ -1,6 +1,7 @@
 """What the Plugins and MCP Servers panes show."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tui_console.base.errors import UserError
 from tui_console.console.console import Console
@@ -16,7 +17,6 @@ from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.inspector.details import Details, Subject
 from tui_console.ui.controllers.inspector.pages import app_of
 from tui_console.ui.controllers.inspector.results import short_path
-from tui_console.ui.controllers.inspector.rows import Pages
 from tui_console.ui.controllers.sources.pages import source_pages
 from tui_console.ui.controllers.sources.rows import BundledRow, SourceRow, left_out
 from tui_console.ui.controllers.tasks import Tasks
@@ -193,10 +193,8 @@ class SourceList(Controller):
         return "app" if app_of(tool) else ""
 
     def _show_details(self, row: Block | None) -> None:
-        if not isinstance(row, SourceRow):
-            return self._details.show(Subject())
-
-        def pages() -> Pages:
-            return source_pages(row, self._lint.findings, self._keymap.label("open_editor"))
-
-        return self._details.show(Subject(row.key, pages, lambda: row.location, about=row.source.name))
+        if isinstance(row, SourceRow):
+            pages = partial(source_pages, row, self._lint.findings)
+            self._details.show(Subject(row.key, pages, lambda: row.location, about=row.source.name))
+        else:
+            self._details.show(Subject())
