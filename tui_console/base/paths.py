@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 APP = "tuiconsole"
+VERSION = "0.2.0"
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 """They say where the certificates of a private authority are."""
 

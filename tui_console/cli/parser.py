@@ -149,9 +149,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         if unknown:
             parser.error(_explain(unknown[0]))
         if args.version:
-            from importlib.metadata import version
+            from tui_console.base.paths import VERSION
 
-            print(f"tuiconsole {version('tuiconsole')}")
+            print(f"tuiconsole {VERSION}")
             parser.exit()
     if len(args.model) > 1 and command not in ("test", "eval"):
         parser.error("only `test` and `eval` take more than one --model")

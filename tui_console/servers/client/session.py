@@ -24,7 +24,7 @@ from tui_console.servers.client.wire import Answer, Transport, Wire
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
 
-CLIENT_INFO = {"name": paths.APP, "version": "0.1.0"}
+CLIENT_INFO = {"name": paths.APP, "version": paths.VERSION}
 MAX_RETRIES = 5
 """How often one request is sent again to a server that says that it is busy."""
 _GREETINGS = ("initialize", "server/discover")
