@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
+from tui_console.base.authors import is_authors
 from tui_console.tools.tool import Failure, Location
 
 _PYTHON = re.compile(r'^[ |]*File "([^"<]+)", line (\d+)', re.MULTILINE)
 _NODE = re.compile(r"^\s+at (?:.*\()?((?:/|file:///|[A-Za-z]:\\)[^()\n]+?):(\d+):\d+\)?$", re.MULTILINE)
-_LIBRARY = re.compile(r"[/\\](site-packages|dist-packages|node_modules|python3[.\d]*|Lib)[/\\]")
 _ERROR = re.compile(r"^[ |]*([\w.]*(?:Error|Exception)\b(?: \[\w+])?: .*)$", re.MULTILINE)
 _BOX = re.compile(r"(?m)^.*╭─.*\n((?: *│.*\n)+) *╰─.*$")
 _BOXED_PLACE = re.compile(r"(.+):(\d+) ?in ?(\S+)")
@@ -57,5 +57,5 @@ def _as_path(place: str) -> str:
 def locate(failure: Failure) -> Failure:
     """The failure with the innermost place in its traceback that is in no library."""
     places = [*reversed(_PYTHON.findall(failure.detail)), *_NODE.findall(failure.detail)]
-    own = (Location(_as_path(path), int(line)) for path, line in places if not _LIBRARY.search(path))
+    own = (Location(_as_path(path), int(line)) for path, line in places if is_authors(path))
     return replace(failure, location=next(own, None))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tui_console.base.authors import is_authors
 from tui_console.config.targets import SCRIPTS
 
 MAX_FILES, MAX_CHARACTERS = 300, 100_000
@@ -13,13 +14,12 @@ _PYTHON = re.compile(
     r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]{0,2000}|[\w.,* \t]+)"
 )
 _JAVASCRIPT = re.compile(r"""(?:from|import|require)[ (]*["'](\.\.?/[^"'\n\0]{1,200})["']""")
-_INSTALLED = {"node_modules", "site-packages"}
 
 
 def imported_by(scripts: Iterable[Path]) -> list[Path]:
     """These scripts, and what they import, directly or not."""
     found = {script: script.parent for script in scripts if script.name.endswith(SCRIPTS)}
-    queue = [script for script in found if _INSTALLED.isdisjoint(script.parts)]
+    queue = [script for script in found if is_authors(str(script))]
     for file in queue:
         with suppress(OSError), file.open(encoding="utf-8", errors="replace") as source:
             text = source.read(MAX_CHARACTERS)

@@ -74,5 +74,7 @@ for line in sys.stdin:
             target=lambda asked=heard: send(id=asked["id"], result=answer(asked["method"], asked.get("params", {}))),
             daemon=heard.get("params", {}).get("name") == "wait",
         ).start()
+    elif heard["method"] == "exit":
+        break
     elif heard["method"] == "notifications/initialized":
         state["initialized"] = True

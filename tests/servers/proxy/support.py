@@ -15,8 +15,13 @@ SERVER = [sys.executable, "-S", "stall.py"]
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {"odd": {}}, "clientInfo": {"name": "Cursed", "version": "1"}}
 
 
+def save(text, name="stall.py"):
+    """In one step, so that a watcher never sees half a file."""
+    write(".draft", text).replace(name)
+
+
 def save_server(version="one", more=""):
-    write("stall.py", STALL.replace('"one"', f'"{version}"').replace("state = {", f"{more}\nstate = {{", 1))
+    save(STALL.replace('"one"', f'"{version}"').replace("state = {", f"{more}\nstate = {{", 1))
 
 
 def captured(path=None):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.servers.proxy.support import HELLO, PROXY, SERVER, STALL, save_server, text_of
+from tests.servers.proxy.support import HELLO, PROXY, SERVER, STALL, save, save_server, text_of
 from tests.servers.support import configure, has_ended
 from tests.support import until, write
 
@@ -69,12 +69,14 @@ async def test_questions_and_tasks_of_the_old_and_the_new_process_are_kept_apart
 
 async def test_a_broken_save_and_a_crash_give_errors_with_their_line_and_then_recover(proxy):
     client = await proxy()
-    write("stall.py", "import json\ndef broken(:\n")
+    listed = (await client.request("tools/list"))["result"]
+    save("import json\ndef broken(:\n")
     await client.said("tuiconsole:")
     response = await client.request("tools/call", name="version")
     assert response["result"]["isError"]
     assert "stall.py:2: The server exited with status 1. It said: SyntaxError" in text_of(response)
-    assert "SyntaxError" in (await client.request("tools/list"))["error"]["message"]
+    assert (await client.request("tools/list"))["result"] == listed
+    assert "SyntaxError" in (await client.request("prompts/list"))["error"]["message"]
     assert (await client.request("ping"))["result"] == {}
     save_server("two")
     await client.reloaded()
@@ -83,6 +85,7 @@ async def test_a_broken_save_and_a_crash_give_errors_with_their_line_and_then_re
         f"stall.py:{line}: The server exited with status 3. It said: RuntimeError: out of cheese"
         in await client.call("die")
     )
+    assert "exited with status 0" in await client.call("die", status=0)
     assert await client.call("version") == "two"
     assert await client.close() == 0
 
@@ -100,15 +103,15 @@ async def test_an_entry_brings_its_env_watch_and_build(proxy):
         "build.py",
         "text = open('stall.txt').read()\ncompile(text, 'stall.txt', 'exec')\nopen('stall.py', 'w').write(text)",
     )
-    write("stall.txt", STALL.replace('"one"', '"built"'))
+    save(STALL.replace('"one"', '"built"'), "stall.txt")
     build = f'"{sys.executable}" -S build.py'
     configure(s={"command": SERVER[0], "args": SERVER[1:], "env": {"REGION": "eu"}, "watch": ["*.txt"], "build": build})
     client = await proxy("s", "--config", "config.toml")
     assert (await client.call("version"), json.loads(await client.call("state"))["env"]["REGION"]) == ("built", "eu")
-    write("stall.txt", "def broken(:")
+    save("def broken(:", "stall.txt")
     await client.said("The build exited")
     assert "SyntaxError" in await client.call("version")
-    write("stall.txt", STALL)
+    save(STALL, "stall.txt")
     await client.reloaded()
     assert await client.call("version") == "one"
 
@@ -130,7 +133,7 @@ async def test_a_client_of_the_stateless_revision_hears_of_the_change_on_its_str
                 reply = {"id": asked["id"], "error": {"code": -32601, "message": "no"}}
             print(json.dumps({"jsonrpc": "2.0"} | reply), flush=True)
     """.replace("LISTENS", str(listens))
-    write("stall.py", code.replace("NAME", "first"))
+    save(code.replace("NAME", "first"))
     server = StdioServerParameters(command=PROXY[0], args=[*PROXY[1:], "--", *SERVER])
     async with (
         asyncio.timeout(30),
@@ -139,6 +142,6 @@ async def test_a_client_of_the_stateless_revision_hears_of_the_change_on_its_str
     ):
         assert (client.protocol_version, changes.honored.tools_list_changed) == ("2026-07-28", True)
         for name in ("second", "third"):
-            write("stall.py", code.replace("NAME", name))
+            save(code.replace("NAME", name))
             await anext(changes)
             assert [tool.name for tool in (await client.list_tools()).tools] == [name]

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from tests.servers.proxy.support import HELLO, PROXY, SERVER, STALL, save_server
+from tests.servers.proxy.support import HELLO, PROXY, SERVER, STALL, save, save_server
 from tests.servers.support import configure
-from tests.support import tuiconsole, until, write
+from tests.support import tuiconsole, until
 from tests.ui.conftest import seated
 from tui_console.config.config import Config
 from tui_console.config.options import Options
@@ -42,11 +42,11 @@ async def test_a_client_stays_through_edits_and_crashes_and_its_call_becomes_a_t
             save_server("two")
             await changes.get()
             assert await call("version") == "two"
-            write("stall.py", "def broken(:")
+            save("def broken(:")
             while "stall.py:1" not in await call("version"):
                 await asyncio.sleep(0.02)
             await seat.sees("✗ stall.version", "SyntaxError")
-            write("stall.py", STALL.replace('"echo"]', '"echo", "bad name"]'))
+            save(STALL.replace('"echo"]', '"echo", "bad name"]'))
             await changes.get()
             assert "out of cheese" in await call("die")
             assert "bad name" in [tool.name for tool in (await client.list_tools()).tools]
@@ -59,6 +59,7 @@ async def test_a_client_stays_through_edits_and_crashes_and_its_call_becomes_a_t
             await seat.press("ctrl+s")
             await seat.fill("Save stall.echo as a test", "echoes")
             await until(lambda: list(Path().rglob("echoes.scenario.toml")))
+            await seat.wait(lambda: seat.app.screen is seat.bench and seat.app.focused is seat.bench.inspector.main)
             await seat.press("r")
             await seat.sees("The result is the same.")
     done = tuiconsole("test", "--trust")

@@ -143,7 +143,7 @@ async def test_a_signal_ends_the_server_and_the_proxy_alike(proxy, name):
 
 async def test_a_server_that_ends_on_purpose_takes_the_proxy_along(proxy):
     client = await proxy()
-    client.begin("tools/call", name="die", arguments={"status": 0})
+    client.send(method="exit")
     await until(lambda: client.process.returncode == 0)
 
 

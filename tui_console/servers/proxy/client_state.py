@@ -6,6 +6,7 @@ from tui_console.servers.proxy.frames import key, member
 from tui_console.tools.tool import Json
 
 LISTS = ("tools", "prompts", "resources")
+LIST_METHODS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 META = "io.modelcontextprotocol/"
 LISTEN, ACKNOWLEDGED = "subscriptions/listen", "notifications/subscriptions/acknowledged"
 
@@ -33,6 +34,8 @@ class ClientState:
         self._meta: Json | None = None
         """How the client introduces itself in each request, on a revision with no handshake."""
         self._settings: dict[str, tuple[str, Json]] = {}
+        self._listed: dict[tuple[str, str], Json] = {}
+        """The last result of each list, by method and cursor."""
         self._lists: list[str] = []
         self._made_changeable: list[str] = []
 
@@ -66,8 +69,13 @@ class ClientState:
         if member(params, "_meta", f"{META}protocolVersion") and params:
             self._meta = {name: value for name, value in params["_meta"].items() if name.startswith(META)}
 
-    def hear_answer(self, method: object, response: Json) -> Json:
+    def hear_answer(self, request: Json, response: Json) -> Json:
         """Return the response as it is, or a copy that declares the lists changeable."""
+        method = request.get("method")
+        if method in LIST_METHODS and "result" in response:
+            if member(request, "params", "cursor") is None:
+                self._listed = {page: result for page, result in self._listed.items() if page[0] != method}
+            self._listed[_page(request)] = response["result"]
         if method == "initialize" and "error" in response:
             self._initialize = None
         offered = member(response, "result", "capabilities")
@@ -118,6 +126,8 @@ class ClientState:
         """Return the answer to a request that no server can take. A tool's error is what a model gets to read."""
         method = request.get("method")
         kind = {"resultType": "complete"} if member(request, "params", "_meta", f"{META}protocolVersion") else {}
+        if _page(request) in self._listed:  # or the client would drop the tools whose error says what to mend
+            return {"id": request["id"], "result": self._listed[_page(request)]}
         if method == "ping":
             return {"id": request["id"], "result": {}}
         if method == "tools/call" and member(request, "params", "task") is None:
@@ -129,3 +139,7 @@ class ClientState:
 
     def _changes(self, stream: ListenStream, lists: list[str]) -> Json:
         return {f"{name}ListChanged": True for name in stream.lists if name in lists}
+
+
+def _page(request: Json) -> tuple[str, str]:
+    return str(request.get("method")), key(member(request, "params", "cursor"))

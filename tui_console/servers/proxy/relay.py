@@ -191,7 +191,7 @@ class Relay:
         self.has_answered |= "result" in message
         _follow_tasks(backend.tasks, request, message)
         self._check_idle(backend)
-        return self.client.hear_answer(request.get("method"), message)
+        return self.client.hear_answer(request, message)
 
     def _withdraw(self, backend: Backend, cancellation: Json) -> Json | None:
         """Pass on that the server takes a question back, or ends a stream."""

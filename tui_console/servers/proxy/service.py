@@ -152,7 +152,8 @@ class ProxyService(Service):
             raise
         failure = process.failure(f"The server {describe_exit(status)}.")
         run.has_served = process.backend.has_served
-        is_meant = self._is_signalled or self._is_input_closed or (run.is_up and status == 0)
+        is_in_call = any(request["method"] == "tools/call" for request in list(process.backend.requests.values()))
+        is_meant = self._is_signalled or self._is_input_closed or (run.is_up and status == 0 and not is_in_call)
         if run.is_current and (is_meant or not self._relay.has_answered):
             self._end(status)
             run.is_current = False
