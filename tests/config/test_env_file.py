@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write
-from tui_console.config.editing import store_secret
-from tui_console.config.env_file import read_env_file, with_variable
+from tui_console.base.errors import UserError
+from tui_console.config.editing import store_secrets
+from tui_console.config.env_file import read_env_file
 
 
 def read(text):
@@ -44,7 +45,7 @@ def test_backslashes_that_may_be_a_path_or_escapes_are_named(line):
 
 def test_a_file_from_powershell_is_read_and_edited_and_a_line_appended_by_it_is_named():
     Path(".env").write_bytes("A=é\r\n".encode("utf-16"))
-    store_secret(Path(".env"), "B", "2")
+    store_secrets(Path(".env"), {"B": "2"})
     assert Path(".env").read_bytes() == "A=é\r\nB='2'\r\n".encode()
     file = read("A=1\n" + "B=2".encode("utf-16-le").decode())
     assert file.values == {"A": "1"} and "UTF-16" in file.faults[0]
@@ -54,13 +55,19 @@ def test_a_file_from_powershell_is_read_and_edited_and_a_line_appended_by_it_is_
 def test_a_linked_file_stays_a_link():
     shared = write("shared/keys", "# ours\n\nexport A=old # note\nB=2")
     Path(".env").symlink_to(shared)
-    store_secret(Path(".env"), "A", "new")
+    store_secrets(Path(".env"), {"A": "new"})
     assert (Path(".env").is_symlink(), shared.read_text()) == (True, "# ours\n\nexport A='new'\nB=2")
 
 
 @given(st.text("ab\\'\"nt#$ =\n\t"), st.sampled_from(["", "B=2", "V=old\nB=2\n", "# c\r\nB=2\r\n", 'X="open\nB=2\n']))
 def test_any_value_that_is_stored_comes_back_and_disturbs_no_other(value, before):
-    assert read(with_variable(before, "V", value)).values == read(before).values | {"V": value}
+    expected = read(before).values
+    try:
+        store_secrets(Path(".env"), {"V": value})
+        expected["V"] = value
+    except UserError as error:
+        assert "open quote" in str(error) and '"open' in before and '"' in value
+    assert read_env_file(Path(".env")).values == expected
 
 
 def test_curly_quotes_never_become_part_of_a_key():

@@ -118,7 +118,7 @@ class Config:
         from tui_console.config import editing
 
         self.check_savable(name, value)
-        editing.store_secret(self.path.with_name(".env"), name, value)
+        editing.store_secrets(self.path.with_name(".env"), {name: value})
         if is_secret:
             self.secrets.add(value)
         self.env[name] = value

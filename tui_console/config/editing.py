@@ -11,7 +11,7 @@ import tomlkit
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import one_writer, read_text, read_toml, write_atomic
-from tui_console.config.env_file import with_variable
+from tui_console.config.env_file import read_env_file, with_variables
 
 Changes = Mapping[tuple[str, ...], Any]
 """A new value for each key path; None removes the key."""
@@ -72,12 +72,14 @@ def _filled(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in pruned.items() if value != {}}
 
 
-def store_secret(path: Path, name: str, value: str) -> None:
-    """Put a variable into a .env file that only the user can read, and that git ignores."""
+def store_secrets(path: Path, values: Mapping[str, str]) -> None:
+    """Put variables into a .env file that only the user can read, and that git ignores."""
     with one_writer(path):
         ignore = path.with_name(".gitignore")
         ignored = read_text(ignore) if ignore.exists() else ""
         if path.name not in ignored.splitlines():
             write_atomic(ignore, _with_line_ends_of(ignored, "\n".join([*ignored.splitlines(), path.name, ""])))
-        text = read_text(path) if path.exists() else ""
-        write_atomic(path, with_variable(text, name, value), private=True)
+        text = with_variables(read_text(path) if path.exists() else "", values)
+        if not values.items() <= read_env_file(path, text).values.items():
+            raise UserError(f"{path}: a line with an open quote would swallow the new value. Close the quote.")
+        write_atomic(path, text, private=True)

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,17 +27,17 @@ class EnvFile:
     """What the wrong lines seem to assign, so that a key on one can still be masked."""
 
 
-def read_env_file(path: Path) -> EnvFile:
-    """Read the variables that a file sets. Raises UserError."""
+def read_env_file(path: Path, text: str | None = None) -> EnvFile:
+    """Read the variables that a file sets, or would set with this text. Raises UserError."""
     from dotenv.parser import parse_stream
 
     file = EnvFile()
-    lines = re.split(r"\r\n?|\n", read_text(path))
+    lines = re.split(r"\r\n?|\n", read_text(path) if text is None else text)
     skipped = 0
     while len(file.faults) < MAX_FAULTS:
-        for name, value, (text, start), is_wrong in parse_stream(io.StringIO("\n".join(lines[skipped:]))):
-            number = skipped + start + text.removesuffix(text.lstrip()).count("\n")
-            if is_wrong or (value is not None and "\0" in text):
+        for name, value, (written, start), is_wrong in parse_stream(io.StringIO("\n".join(lines[skipped:]))):
+            number = skipped + start + written.removesuffix(written.lstrip()).count("\n")
+            if is_wrong or (value is not None and "\0" in written):
                 line = lines[number - 1]
                 hint = typing_hint(line.replace("\\", ""))
                 file.faults.append(f"{path}: line {number} should read NAME=value, with any quote closed.{hint}")
@@ -45,7 +46,7 @@ def read_env_file(path: Path) -> EnvFile:
                 break
             if name and value is not None:
                 try:
-                    meant = _meant(name, value, text)
+                    meant = _meant(name, value, written)
                     file.values[name] = _absolute(meant, path.parent) if name in CERTIFICATE_VARIABLES else meant
                 except UserError as error:
                     file.faults.append(f"{path}: line {number}: {error}")
@@ -82,21 +83,20 @@ def _absolute(paths: str, folder: Path) -> str:
     return os.pathsep.join(str(resolve_path(path, folder)) for path in paths.split(os.pathsep) if path)
 
 
-def with_variable(text: str, name: str, value: str) -> str:
-    """The text of a .env file with this variable set, where it stood or at the end. Other lines stay as they are."""
+def with_variables(text: str, values: Mapping[str, str]) -> str:
+    """Set variables in the text of a .env file, where they stood or at the end. Other lines stay as they are."""
     from dotenv.parser import parse_stream
 
     end = "\r\n" if "\r\n" in text else "\n"
-    escaped = value.replace("\\", "\\\\").replace("'", "\\'")
-    assignment = f"{name}='{escaped}'{end}"
-    pieces = []
-    is_set = False
-    for binding in parse_stream(io.StringIO(text, newline="")):
-        piece = binding.original.string
-        if binding.key == name:
-            piece = piece[: piece.index(name)] + assignment
-            is_set = True
-        pieces.append(piece)
-    if not is_set:
-        pieces += [end, assignment] if text and not text.endswith(("\n", "\r")) else [assignment]
-    return "".join(pieces)
+    escaped = {name: re.sub(r"[\\']", r"\\\g<0>", value) for name, value in values.items()}
+    assignments = {name: f"{name}='{value}'{end}" for name, value in escaped.items()}
+    new = dict(assignments)
+    edited = ""
+    for name, _, (line, _), _ in parse_stream(io.StringIO(text, newline="")):
+        if name and name in assignments:
+            line = line[: line.index(name)] + assignments[name]
+            new.pop(name, None)
+        edited += line
+    if new and edited and not edited.endswith(("\n", "\r")):
+        edited += end
+    return edited + "".join(new.values())

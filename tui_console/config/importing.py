@@ -1,6 +1,7 @@
 """Merges another client's file into config.toml. What is already there is never replaced."""
 
 import os
+from collections import ChainMap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import tomli_w
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
 from tui_console.config.config import Config
+from tui_console.config.editing import store_secrets
 from tui_console.config.importers.formats import read_foreign
 from tui_console.config.importers.server_lists import anchored
 from tui_console.config.literal_keys import extract_secrets
@@ -55,7 +57,7 @@ def import_file(path: Path, config: Config) -> Imported:
             if section in _PREFIXES:
                 config.secrets.learn(value)
                 value = _moved(value, path.parent.resolve(), config.path.parent.resolve())
-                value, found = extract_secrets(value, f"{_PREFIXES[section]}_{name}", config.env | secrets)
+                value, found = extract_secrets(value, f"{_PREFIXES[section]}_{name}", ChainMap(secrets, config.env))
             present = config.raw.get(section, {})
             existing = present.get(name) if isinstance(present, dict) else None
             try:
@@ -68,8 +70,8 @@ def import_file(path: Path, config: Config) -> Imported:
             (outcome.added if existing is None else outcome.unchanged).append(key)
             changes |= {(section, name): value} if existing is None else {}
             secrets |= {variable: secret for variable, secret in found.items() if variable not in config.env}
-    for variable, secret in secrets.items():
-        config.save_secret(variable, secret)
+    if secrets:  # their names are set nowhere yet, so no other value can beat them
+        store_secrets(config.path.with_name(".env"), secrets)
     if changes:
         config.save(changes)
     outcome.variables = list(secrets)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from tui_console.base.errors import UserError, suggestion
@@ -21,6 +22,7 @@ class Notes:
     """What is left out and changes nothing about a server."""
 
 
+@cache
 def loosely(path: str) -> str:
     """Spell a key or a dotted path of keys without case and separators."""
     return ".".join(part if part == "*" else letters(part) for part in path.split("."))
