@@ -12,7 +12,6 @@ from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 from tui_console.servers.client import content, handshake
 from tui_console.servers.client.catalog import BusyError, Catalog, ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.failures import explain, library_log
 from tui_console.servers.client.fields import Fields, type_name
 from tui_console.servers.client.lists.pages import PROMPTS, RESOURCES, TEMPLATES, TOOLS
 from tui_console.servers.client.lists.subscriptions import Subscriptions
@@ -70,20 +69,20 @@ class Connection:
 
     async def run(self) -> None:
         """Connect, list, and stay connected until cancelled. A failure ends the connection."""
-        context, errors = self.context, []
-        with library_log(context):
-            for name, transport in self._peer.transports().items():
-                refusal = None
-                for revision in handshake.revisions(context.settings.protocol, name):
-                    if refusal and not handshake.is_worth_trying(revision, refusal):
-                        continue
-                    try:
-                        await self._stay_connected(name, transport, revision)
-                    except Exception as error:
-                        errors.append(refusal := explain(error))
-                        if self._is_connected or context.ended.done() or isinstance(refusal, SetupError | BusyError):
-                            return context.end(refusal)
-                        context.note(f"{name}, {revision}: {refusal}")
+        context = self.context
+        errors = []
+        for name, transport in self._peer.transports().items():
+            refusal = None
+            for revision in handshake.revisions(context.settings.protocol, name):
+                if refusal and not handshake.is_worth_trying(revision, refusal):
+                    continue
+                try:
+                    await self._stay_connected(name, transport, revision)
+                except Exception as error:
+                    errors.append(refusal := _explain(error))
+                    if self._is_connected or context.ended.done() or isinstance(refusal, SetupError | BusyError):
+                        return context.end(refusal)
+                    context.note(f"{name}, {revision}: {refusal}")
         if context.settings.protocol == "auto":
             return context.end(errors[0])
         message = f'No connection with protocol = "{context.settings.protocol}". {errors[0]}'
@@ -180,7 +179,7 @@ class Connection:
             async with self.context.clock.limit(self.context.settings.timeout) as put_off:
                 yield put_off
         except Exception as error:
-            raise explain(error) from None
+            raise _explain(error) from None
 
     async def _ask(self, method: str, params: Json) -> Answer:
         async with self._requesting():
@@ -244,6 +243,13 @@ class Connection:
             self._subscriptions.acknowledge(fields)
         elif not self._tools_only:
             self._lists.refresh(_CHANGED_LISTS.get(method, ()))
+
+
+def _explain(error: BaseException) -> ServerError:
+    """The first error of a group, as one of ours."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error if isinstance(error, ServerError) else ServerError(str(error) or type(error).__name__)
 
 
 def _number(value: Any) -> float | None:

@@ -51,21 +51,21 @@ class SignIn:
         self._context = context
         self._known_header = ""
         wanted = context.settings.oauth or OAuthSettings()
+        url = str(httpx2.URL(context.settings.url).copy_with(userinfo=b""))
         steps = _Steps(wanted, context)
         try:
-            self._settings = _library_settings(wanted, context)
             app = oauth.OAuthApp(
                 paths.APP,
                 store=oauth.FileOAuthStore(paths.user_data() / "tokens", encryption_key=None),
                 authorization_handler=self._use_browser,
                 client_metadata_url=wanted.client_metadata_url,
-                server_settings=self._look_up,
+                server_settings={url: _library_settings(wanted, context)},
                 steps=steps,
                 http_client_factory=partial(LoggedClient, context, steps.note_issuer),
             )
         except (ValueError, UserError) as error:
             raise SetupError(f"oauth: {error}") from error
-        self.auth = app.auth(str(httpx2.URL(context.settings.url).copy_with(userinfo=b"")), user_id="local")
+        self.auth = app.auth(url, user_id="local")
 
     async def learn_tokens(self, request: httpx2.Request) -> None:
         """Make secrets of the tokens behind a request, which may have been stored in an earlier run."""
@@ -76,9 +76,6 @@ class SignIn:
             with suppress(oauth.OAuthError):
                 if tokens := await self.auth.get_tokens():
                     self._context.config.secrets.add(tokens.refresh_token or "")
-
-    async def _look_up(self, _: oauth.AuthContext) -> oauth.ServerSettings:
-        return self._settings
 
     async def _use_browser(self, auth: oauth.UserAuth, challenge: oauth.Challenge | None) -> None:
         patience = SIGN_IN_TIMEOUT if self._context.interactive else self._context.start_timeout
