@@ -9,7 +9,8 @@ from textual import events
 from tests.shop import SHOP, ScriptedModel, shop
 from tests.support import until, write
 from tui_console.config.options import Options
-from tui_console.ui.app import TYPING_PAUSE, ConsoleApp
+from tui_console.ui import app as app_module
+from tui_console.ui.app import ConsoleApp
 
 READING_SHOP = SHOP.replace("@tool\n    def price", "@tool(read_only=True)\n    def price")
 
@@ -60,7 +61,8 @@ class Seat:
         await self.wait(lambda: self.app.screen is not self.bench and self.app.focused)
         await self.sees(*texts)
         if since := self.app.screen.uninvited_since:
-            await self.wait(lambda: time.monotonic() - max(since, self.app._typed_at) > TYPING_PAUSE)
+            pause = max(app_module.TYPING_PAUSE, app_module.REACTION_TIME)
+            await self.wait(lambda: time.monotonic() - max(since, self.app._typed_at) > pause)
 
     async def palette(self, words):
         await self.press("ctrl+p")
@@ -117,5 +119,7 @@ async def seated(*steps, size=(140, 40), wait=True, code=SHOP, yes=False, config
 
 
 @pytest.fixture
-def sit():
+def sit(monkeypatch):
+    monkeypatch.setattr(app_module, "TYPING_PAUSE", 0.05)
+    monkeypatch.setattr(app_module, "REACTION_TIME", 0.05)
     return seated

@@ -25,7 +25,7 @@ class BankPlugin:
 
 
 async def test_short_names_complete_and_a_users_own_tool_wins_one(sit):
-    async with sit(code=SHOP.replace("def echo", "def role")) as seat:
+    async with sit(code=SHOP.replace("def echo", "def role"), only=["shop"]) as seat:
         await seat.press(*"/the", "tab", *"li", "tab")
         await seat.wait(lambda: seat.bench.composer.text == "/theme light ")
         await seat.press("enter")

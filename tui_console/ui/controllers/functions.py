@@ -18,10 +18,15 @@ ACTION_NAMES = {"save_as_test": "save_chat_as_test", "lint": "show_lint"}
 """The functions whose action has another name than their own."""
 
 
-def long_name(console: Console, name: str) -> str:
-    """The id that a short name stands for, unless a tool has that name itself."""
-    is_short = name in SHORT_NAMES and all(tool.name != name for tool in console.toolbox.tools)
-    return f"console.{SHORT_NAMES[name]}" if is_short else name
+def function_named(console: Console, name: str) -> Tool:
+    return next(tool for tool in console.own_plugin.tools if tool.name == name)
+
+
+def short_names(console: Console) -> dict[str, Tool]:
+    """The function that each short name stands for, less the names that a tool of the user's has."""
+    sources = console.toolbox.sources.values()
+    taken = {tool.name for source in sources if not source.bundled for tool in source.tools}
+    return {name: function_named(console, long) for name, long in SHORT_NAMES.items() if name not in taken}
 
 
 def action_of(function: Tool) -> str:
@@ -39,7 +44,7 @@ async def perform(console: Console, function: str, arguments: Json) -> None:
 
 async def perform_from_form(console: Console, function: str) -> None:
     """Ask for a function's arguments, if it takes any, and run it."""
-    tool = next(tool for tool in console.own_plugin.tools if tool.name == function)
+    tool = function_named(console, function)
     if not schema.properties(tool.schema, tool.schema):
         return await perform(console, function, {})
     form = Form(

@@ -16,7 +16,7 @@ from tui_console.tools.events import Event
 from tui_console.tools.tool import Json
 from tui_console.tools.toolbox import UnknownToolError
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.functions import SHORT_NAMES, long_name
+from tui_console.ui.controllers.functions import short_names
 from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.events import CompletionAsked, Edited
@@ -97,16 +97,13 @@ class Completion(Controller):
     def _tool_names(self) -> dict[str, str]:
         """Each name with its summary: the user's tools, then the short names, then the bundled tools."""
         toolbox = self._console.toolbox
-        tools = toolbox.tools
-        own = {tool.id: summary(tool) for tool in tools if not toolbox.sources[tool.source].bundled}
-        bundled = {tool.id: summary(tool) for tool in tools if tool.id not in own}
-        taken = {tool.name for tool in tools if tool.id in own}
-        short = {name: f"console.{function}" for name, function in SHORT_NAMES.items() if name not in taken}
-        rest = {name: about for name, about in bundled.items() if name not in short.values()}
-        return own | {name: bundled[long] for name, long in short.items() if long in bundled} | rest
+        own = {tool.id: tool for tool in toolbox.tools if not toolbox.sources[tool.source].bundled}
+        short = short_names(self._console)
+        bundled = {tool.id: tool for tool in toolbox.tools if tool.id not in own and tool not in short.values()}
+        return {name: summary(tool) for name, tool in (own | short | bundled).items()}
 
     def _schema_of(self, name: str) -> Json:
-        tool = self._console.toolbox.find(long_name(self._console, name))
+        tool = short_names(self._console).get(name) or self._console.toolbox.find(name)
         if tool.id != "console.switch_model":
             return tool.schema
         if not self._model_names:

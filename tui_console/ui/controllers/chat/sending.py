@@ -10,7 +10,7 @@ from tui_console.tools.events import Event, Notice
 from tui_console.ui.controllers.chat.server_content import ServerContent
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.functions import SHORT_NAMES, action_of, long_name
+from tui_console.ui.controllers.functions import SHORT_NAMES, action_of, perform, short_names
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.events import Invoked, Submitted
@@ -43,9 +43,11 @@ class Sending(Controller):
         text = event.text
         if event.is_stored and MASK in text:
             self._ask_for_secret(text)
+        elif text == "/":
+            self._tasks.spawn(self._forms.choose_and_run)
         elif text.startswith("/") and not text.startswith("//"):
             self._turns.is_editing = False
-            self._tasks.start(self._forms.choose_and_run if text == "/" else lambda: self._call(text))
+            self._tasks.start(lambda: self._call(text))
         else:
             self._turns.say(text.removeprefix("/"))
 
@@ -66,7 +68,8 @@ class Sending(Controller):
                 return
             if name in SHORT_NAMES:
                 await toolbox.settle_after_launch()  # a tool of the user's may have that name
-            tool = await toolbox.resolve(long_name(self._console, name))
+            function = short_names(self._console).get(name)
+            tool = function or await toolbox.resolve(name)
             arguments = typed.from_line(rest, tool.schema)
             toolbox.mask_arguments(tool.id, arguments)
         except Exception:
@@ -76,7 +79,9 @@ class Sending(Controller):
         is_whole = arguments.keys() >= set(schema.required(tool.schema)) and (
             rest or not schema.problems({}, tool.schema)
         )
-        if is_whole:
+        if is_whole and function:
+            await perform(self._console, function.name, arguments)
+        elif is_whole:
             await toolbox.call(tool.id, arguments)
         elif tool.source == "console" and any(action.name == action_of(tool) for action in ACTIONS):
             self._console.events.emit(Invoked(action_of(tool)))  # its picker, or a fuller form

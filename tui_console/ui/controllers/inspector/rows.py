@@ -53,13 +53,15 @@ def _progress(progress: Progress) -> Text:
 
 
 def call_line(start: Text, call: Call, end: Text, width: int, look: Look, style: str = "") -> Strip:
-    """A call on one line. To make room for its arguments, the source's name goes first, and then its duration."""
+    """A call on one line. For the arguments' sake, the source's name goes, then its duration, then its name's end."""
     name, arguments = one_line(call.tool), f"  {brief(call.arguments)}".rstrip()
     room = width - start.cell_len - min(cell_len(arguments), ARGUMENTS)
     if cell_len(name) + end.cell_len >= room:
         name = name.partition(".")[2] or name
     if cell_len(name) + end.cell_len >= room and end.plain == duration(call.ms):
         end = Text()
+    if end.cell_len == 0:
+        name = one_line(name, max(room, width // 2 - 2, 2))
     return spread(Text.assemble(start, (name, style), (arguments, "muted")), end, width, look)
 
 
