@@ -10,6 +10,7 @@ from benchmarks.plugins import megabytes, since
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
+from tui_console.plugin_host.loader import SETTLING
 
 ENVIRONMENTS = Path(__file__).parents[1] / ".venv" / "frameworks"
 TOOL = '''
@@ -50,7 +51,7 @@ async def measure(name: str, environment: str, top: str, mark: str) -> None:
     console = Console(Options(trust=True, plugins=["tools.py"], only=["tools"]), Unattended(False), interactive=True)
     first = await save_and_call(0)
     show(f"{name}: start to first result", first, "ms")
-    await asyncio.sleep(first / 1000)  # the spare imports as much again
+    await asyncio.sleep(SETTLING + 1.5 * first / 1000)  # the spare imports as much again
     saves = []
     for version in range(1, 11):
         await asyncio.sleep(0.2)
