@@ -122,7 +122,7 @@ class ConsoleApp(DiscreetApp, inherit_bindings=False):
     def on_ready(self) -> None:
         # Textual makes tasks start eagerly. One made by an event's listener would then overtake the other listeners.
         asyncio.get_running_loop().set_task_factory(None)
-        self.run_worker(self._load(), group="load")
+        self.call_after_refresh(self.run_worker, self._load, group="load")  # its imports would slow that frame
 
     async def on_unmount(self) -> None:
         self._on_closing()

@@ -51,7 +51,7 @@ class InspectorPane(Pane):
 
         self._verdict = verdict
         self.border_title = Content.assemble(
-            Content.assemble(self.title, (" ─ ", "not bold $line")) if self.outer_size.width >= ROOMY else "",
+            "" if 0 < self.outer_size.width < ROOMY else Content.assemble(self.title, (" ─ ", "not bold $line")),
             tab("Calls", self.calls, "go_to_inspector"),
             (" │ ", "not bold $line"),
             tab("Tests", self.tests, "go_to_tests"),
