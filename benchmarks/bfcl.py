@@ -25,6 +25,9 @@ class PublicCase(Case):
     def is_met_by(self, tool: str | None, arguments: Json | None) -> bool:
         return tool == self.tool and _fits(arguments, self.arguments)
 
+    def allows(self, arguments: Json) -> bool:
+        return _fits(arguments, self.arguments, is_whole=False)
+
 
 def load(folder: Path, name: str, held_out: bool) -> list[tuple[list[Tool], Case]]:
     """Gives each case with its tools. A third is held out, by the tool's name, since the sets share some tools."""
@@ -53,13 +56,13 @@ def _schema(node: Any) -> Any:
     }
 
 
-def _fits(value: Any, wanted: Any) -> bool:
+def _fits(value: Any, wanted: Any, is_whole: bool = True) -> bool:
     """Compares as the leaderboard does: strings without case, spaces and some marks."""
     if isinstance(wanted, dict):
         if not isinstance(value, dict) or value.keys() - wanted.keys():
             return False
         return all(
-            any(_fits(value[key], one) for one in allowed) if key in value else "" in allowed
+            any(_fits(value[key], one, is_whole) for one in allowed) if key in value else "" in allowed or not is_whole
             for key, allowed in wanted.items()
         )
     if isinstance(wanted, list):

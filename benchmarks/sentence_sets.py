@@ -39,6 +39,10 @@ class Case:
         """The same tool and arguments, none added. Only the case of letters and a leading article may differ."""
         return tool == self.tool and _plain(arguments) == _plain(self.arguments)
 
+    def allows(self, arguments: Json) -> bool:
+        """Tells whether these could be some of the right arguments."""
+        return all((_plain(self.arguments) or {}).get(key) == value for key, value in _plain(arguments).items())
+
 
 def _plain(arguments: Json | None) -> Json | None:
     return arguments and {

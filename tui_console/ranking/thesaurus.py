@@ -24,7 +24,16 @@ FILLERS = word_set(
     "optional optionally e g eg etc no only such moment instead "
     "almost soon later already probably maybe actually another never nothing none nobody neither"
 )
-STOP_WORDS = DETERMINERS | PREPOSITIONS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | CONJUNCTIONS | FILLERS
+WORD_CLASSES = {"determiner": DETERMINERS, "preposition": PREPOSITIONS, "pronoun": PRONOUNS, "auxiliary": AUXILIARIES}
+WORD_CLASSES |= {"question": QUESTION_WORDS, "conjunction": CONJUNCTIONS}
+STOP_WORDS = FILLERS.union(*WORD_CLASSES.values())
+FOREIGN_WORDS = word_set(
+    "el la los las le les il lo un una une uno um uma de del des du da di que qui quel quelle quelles es est et en por "
+    "para pour con avec dans mon ma mes mi mis mio meu se si je tu vous como che hola bonjour ciao gracias merci "
+    "der die das den dem ein eine einen ich ist und nicht bitte wie mein meine auf mit zeige mir hallo danke "
+    "het een wat hoe ik mijn naar niet vad hva hvad jag jeg och og jak jest czy na nie bir ve apa yang"
+)
+"""Small words of other languages in Latin letters."""
 
 IRREGULAR = dict(
     pair.split(":")

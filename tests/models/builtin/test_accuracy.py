@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmarks.builtin import measure
-from benchmarks.sentence_sets import FOLDER, load, parse_cases
+from benchmarks.builtin import measure, read_cases, read_sets
 from tests.ranking.minilm import minilm  # noqa: F401
 from tests.ranking.rankers import open_ranker
 
@@ -13,10 +12,10 @@ async def test_most_sentences_make_the_right_call(request, open_console, embeddi
     if embeddings == "auto":
         request.getfixturevalue("minilm")
     bundled = (await open_console()).toolbox.tools
-    cases = parse_cases((FOLDER / "bundled.txt").read_text(encoding="utf-8"), bundled)
+    cases = read_cases("bundled", bundled)
 
     async with open_ranker(embeddings) as ranker:
-        score = await measure(ranker, bundled, cases) + await measure(ranker, *load("developer"))
+        score = await measure(ranker, [(bundled, case) for case in cases] + read_sets("developer"))
 
     assert score["right"] >= floor * score["requests"]
     assert score["stray"] <= (1 - floor) * score["others"]

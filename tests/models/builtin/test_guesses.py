@@ -109,7 +109,7 @@ async def test_a_guess_is_filled_in_and_the_answer_says_how_to_run_it(chat):
 
 
 async def test_neither_an_answer_nor_a_repeat_confirms_a_guess(chat):
-    await chat.say("the task needs deleting")
+    await chat.say("maybe delete a task")
     assert await chat.say("3") == await chat.say("again") == ("delete_task", {"task_id": 3})
     assert chat.ran == []
 

@@ -1,8 +1,11 @@
 """Decides whether a reading may run unasked. Whatever is not allowed here is a guess, which the user must confirm."""
 
+from functools import partial
+
 from tui_console.models.builtin.cues import label_strength
 from tui_console.models.builtin.filling import Fill
-from tui_console.models.builtin.kinds import PROSE
+from tui_console.models.builtin.kinds import MOMENTS, OPENERS, PROSE
+from tui_console.models.builtin.profile import Example
 from tui_console.models.builtin.reading import Reading
 from tui_console.models.builtin.sentence import REFERENCES
 from tui_console.models.builtin.verbs import SAME_VERBS, VAGUE_VERBS, is_inflected
@@ -12,6 +15,7 @@ from tui_console.ranking.words import PARTICLES, split, stem, terms
 SMALL_WORDS = word_set("a an the my our your this me to of for in on at with as from by into and called named , : =")
 IN_TEXT = DETERMINERS | PREPOSITIONS | PRONOUNS | {"and", *PARTICLES}
 """The stop words that an unquoted text may hold. With "if" or "is", it may have swallowed another clause."""
+NEVER_WORDS = ("url", "email", "phone", "color", *MOMENTS)
 DICTATING = word_set("saying says that because : =")
 
 
@@ -22,10 +26,10 @@ def is_plain_command(reading: Reading) -> bool:
         return False
     if reading.is_named_outright:
         return is_understood(reading, frozenset(sentence.words[:3]))
-    for example in reading.profile.examples:
-        has_its_words = all(reading.heard(term) for term in example.terms - {example.verb})
-        if example.words and _starts_with(reading, example.verb) and has_its_words:
-            return is_understood(reading, example.words)
+    for example in filter(partial(_follows, reading), reading.profile.examples):
+        alike = [other.words for other in reading.profile.examples if other.verb == example.verb]
+        if is_understood(reading, frozenset().union(*alike)):
+            return True
     has_its_verb = any(_starts_with(reading, verb) for verb in reading.profile.verbs)
     return has_its_verb and _says_on_what(reading) and is_understood(reading)
 
@@ -38,10 +42,13 @@ def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
     if reading.recalled:
         allowed |= REFERENCES
     own = profile.subject if fills else profile.subject | profile.summary
+    unfilled = {slot.name for slot in profile.slots if slot.type == "boolean"} - {one.slot.name for one in fills}
     nearness = 0.8 if "remove" in profile.actions or profile.tool.needs_approval else 0.5
 
     def is_accounted_for(at: int) -> bool:
         senses = sentence.senses[at]
+        if at not in values and sentence.word(at) in unfilled:
+            return False  # "append", where the flag of that name was missed
         if at in values or sentence.word(at) in allowed or sentence.ends_phrase(at):
             return True
         if at == 0 and any(_starts_with(reading, verb) for verb in (*profile.verbs, *map(stem, also))):
@@ -50,7 +57,7 @@ def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
         is_label = any(label_strength(sentence, at, one.slot) > 0.5 for one in fills)
         return is_own or is_label or profile.is_named_by(sentence.tokens[at].text)
 
-    unannounced = [one for one in fills if one.cue < 1 and (one.mention.is_free or one.slot.is_number)]
+    unannounced = [one for one in fills if not one.is_announced and (one.mention.is_free or one.slot.is_number)]
     could_swap = any(
         one.slot.is_number == other.slot.is_number and (one.mention.is_free or one.slot.kind != other.slot.kind)
         for at, one in enumerate(unannounced)
@@ -58,6 +65,29 @@ def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
     )
     are_evident = reading.is_recall_sure and not could_swap and all(_is_evident(reading, one) for one in fills)
     return are_evident and all(map(is_accounted_for, range(len(sentence.tokens))))
+
+
+def _follows(reading: Reading, example: Example) -> bool:
+    """Tells whether a sentence starts as an example does, and says as much of the tool."""
+    sentence, nouns = reading.sentence, example.terms - {example.verb}
+    if example.has_literal and not nouns and not any(token.is_literal for token in sentence.tokens):
+        return False  # "switch to gpt-4o" allows no "switch to French"
+    first = 1 if sentence.word(0) in DETERMINERS else 0
+    starts_alike = (
+        _starts_with(reading, example.verb)
+        if example.verb
+        else any(first == one.mention.start and not one.mention.is_free for one in reading.fills)
+    )
+    return (
+        starts_alike and bool(example.words) and (_nouns_said(reading) >= len(nouns) or all(map(reading.heard, nouns)))
+    )
+
+
+def _nouns_said(reading: Reading) -> int:
+    """Counts the words after the verb that say what the tool acts on."""
+    sentence = reading.sentence
+    places = [at for at in range(1, len(sentence.tokens)) if at not in reading.in_values and sentence.word(at) != "new"]
+    return sum(not reading.profile.subject.isdisjoint(sentence.senses[at]) for at in places)
 
 
 def _starts_with(reading: Reading, verb: str) -> bool:
@@ -75,11 +105,12 @@ def _says_on_what(reading: Reading) -> bool:
     if {"all", "in", *PARTICLES}.intersection(split(profile.tool.name)).difference(sentence.words):
         return False
     filled = {term for one in reading.fills for term in terms(one.slot.name)}
-    nouns = [term in filled or reading.heard(term) > 0 for term in profile.name if term not in profile.verbs]
+    named = set(profile.name) - profile.verbs or set(terms(profile.tool.name)) - profile.verbs
+    nouns = [term in filled or reading.heard(term) > 0 for term in named]
     is_surely_verb = profile.actions or profile.verb == profile.opening
     if not (is_surely_verb and (reading.fills or reading.recalled or reading.missing)):
         return all(nouns) or (len(profile.summary) > 1 and all(map(reading.heard, profile.summary)))
-    if not nouns or any(map(reading.heard, profile.subject - profile.verbs)):
+    if not nouns or _nouns_said(reading):
         return True
     leads = [sentence.word(one.mention.start - 1) for one in reading.fills if one.mention.is_free]
     return not leads or (sentence.word(0) not in VAGUE_VERBS and DETERMINERS.isdisjoint(leads))
@@ -91,11 +122,15 @@ def _is_evident(reading: Reading, one: Fill) -> bool:
     if slot.kind == "id" and not any(sentence.meanings[1:start]) and any(sentence.meanings[end : end + 1]):
         return False  # "delete 3 tasks"
     if not mention.is_free:
-        return mention.score >= 2 or slot.is_text
-    if sentence.tokens[start].kind == "quoted" or sentence.word(start - 1) == "=":
+        return mention.how != "near"
+    if sentence.word(start - 1) == "=":
         return end == start + 1
-    if mention.fit < -0.75 or (one.cue < 1 and not (slot.required or slot.is_object)):
+    if slot.kind in NEVER_WORDS or not (one.is_announced or slot.required or slot.is_object):
         return False
+    if all(word == "new" or stem(word) in reading.profile.name for word in sentence.words[start:end]):
+        return False
+    if "create" in reading.profile.actions and any(token.is_literal for token in sentence.tokens[start:end]):
+        return all(map(sentence.is_content, range(start, end)))  # a command line
     is_text = slot.kind in PROSE and (slot.kind != "title" or reading.profile.actions.isdisjoint({"change", "remove"}))
     small = IN_TEXT if is_text and not slot.is_list else word_set("of the and ,")
     if is_text and sentence.word(start - 1) in DICTATING:
@@ -103,4 +138,11 @@ def _is_evident(reading: Reading, one: Fill) -> bool:
     if not all(sentence.is_content(at) or sentence.word(at) in small for at in range(start, end)):
         return False
     is_name = sentence.is_proper(start) and sentence.is_proper(end - 1)
-    return is_text or is_name or end == start + 1 or slot.is_list or max(one.tokens) == end or one.cue >= 2
+    return (
+        is_text
+        or is_name
+        or end == start + 1
+        or slot.is_list
+        or max(one.tokens) == end
+        or sentence.word(start - 1) in OPENERS
+    )

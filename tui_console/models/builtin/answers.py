@@ -9,7 +9,7 @@ from datetime import date
 
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.protocol import Message, ToolRequest
-from tui_console.tools.tool import Tool
+from tui_console.tools.tool import Json, Tool
 
 ABOUT = (
     "I am the built-in matcher, not a language model: I turn a plain sentence into a tool call. "
@@ -74,6 +74,11 @@ def ask_value(tool: Tool, slot: Slot) -> str:
     listed = ", ".join(code(str(choice)) for choice in slot.choices[:MAX_CHOICES_SHOWN])
     options = f" It can be {listed}." if listed else " Yes or no?" if slot.type == "boolean" else ""
     return f"{code(tool.id)} needs {code(slot.name)}{about}. What should it be?{options}"
+
+
+def ask_if_right(tool: Tool, arguments: Json, slot: Slot) -> str:
+    values = escape(json.dumps(arguments, ensure_ascii=False)[:MAX_INLINE])
+    return f"I read that as {code(tool.id)} with {values}. Is it right? Say yes, or give {code(slot.name)}."
 
 
 def ask_tool(tools: Sequence[Tool]) -> str:

@@ -21,7 +21,7 @@ MONTH = (
 )
 DAY = r"\d\d?(?:st|nd|rd|th)?"
 WRITTEN_DAY = re.compile(
-    rf"\d{{4}}[-/]\d\d[-/]\d\d|(?:{MONTH}\.? (?:the )?{DAY}|{DAY} (?:of )?{MONTH})(?:,? \d{{4}})?"
+    rf"\d{{4}}[-/]\d\d[-/]\d\d|(?:{MONTH}\.? (?:the )?{DAY}|{DAY} (?:of )?{MONTH})(?:(?:, ?| )\d{{4}})?"
     r"|\d\d?[/.]\d\d?[/.]\d{4}"
 )
 CLOCK = re.compile(
@@ -81,7 +81,9 @@ def _day(text: str, today: date) -> date | None:
     if text in NEAR_DAYS:
         return today + timedelta(NEAR_DAYS[text])
     if WRITTEN_DAY.fullmatch(text):
-        written: datetime = parser.parse(text, default=datetime.combine(today, time()), dayfirst="." in text[:3])
+        written: datetime = parser.parse(
+            text.replace(",", " "), default=datetime.combine(today, time()), dayfirst="." in text[:3]
+        )
         return written.date()
     which, _, name = text.rpartition(" ")
     name = SHORT_WEEKDAYS.get(name, name) if which or name not in ("sat", "sun") else name

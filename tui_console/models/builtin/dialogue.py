@@ -9,17 +9,19 @@ from datetime import date
 
 from tui_console.models.builtin import answers
 from tui_console.models.builtin.allow_list import is_plain_command, is_understood
-from tui_console.models.builtin.filling import Fill, fill
+from tui_console.models.builtin.evidence import observe_values
+from tui_console.models.builtin.filling import Fill, Filling, fillings, sureness
 from tui_console.models.builtin.matcher import Match, Matcher
 from tui_console.models.builtin.memory import recent_calls
-from tui_console.models.builtin.mentions import CERTAIN, Mention, Mentions
+from tui_console.models.builtin.mentions import Mention, Mentions
 from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.reading import Reading, put
-from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, TooLongError
+from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, Sentence, TooLongError
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.steps import best_match, first_step
+from tui_console.models.builtin.weights import weigh
 from tui_console.models.protocol import Message, ToolRequest
-from tui_console.ranking.thesaurus import word_set
+from tui_console.ranking.thesaurus import FOREIGN_WORDS, STOP_WORDS, word_set
 from tui_console.ranking.words import terms
 from tui_console.tools.call import new_id
 from tui_console.tools.tool import Json
@@ -34,11 +36,15 @@ DOUBT = "builtin_doubt"
 
 TIE = 0.15
 """Readings whose scores are nearer than this cannot be told apart."""
+CLOSE = 0.5
+"""Where another reading is nearer than this, the best is a guess."""
 SURE = 3.0
 """From this score a sentence is a new request, also where it could be the answer to a question."""
 NEAR = -2.0
 """From this score a tool is worth naming where none fits."""
 
+
+AGREEING = re.compile(r"(?i)\W*(?:y|yes|yeah|yep|ok|okay|right|correct|sure|go ahead)(?:\W+please)?\W*")
 GIVING_UP = re.compile(r"(?i)\W*(?:no\W+)?(?:no|nope|cancel|never ?mind|nvm|forget it|stop|neither|none|no thanks)\W*")
 AGAIN = re.compile(r"(?i)\W*(?:please )?(?:(?:do|try|run) (?:it |that )?)?(?:again|once more|repeat that|retry)\W*")
 FOLLOWING_UP = re.compile(r"(?i)\W*(?:and|then|now|what about|how about|same|also|make (?:it|that))\b")
@@ -95,12 +101,15 @@ class Dialogue:
             return _say("All right, I called nothing.")
         if self._past and (answer := self._follow_up(mentions, best)):
             return answer
+        if _is_foreign(mentions.sentence) and best < SURE:
+            return _say("I read only English, so I called nothing.")
         if best <= 0:
             return _say(answers.no_match([match.tool for match in self.matches[:3] if match.score > NEAR]))
         tied = [match for match in self.matches if best - match.score < TIE][: len(ORDINALS)]
         if len(tied) > 1:
             asked = {"tools": [match.tool.id for match in tied], "sentence": self._text}
             return _say(answers.ask_tool([match.tool for match in tied]), asked)
+        self._is_doubtful |= any(best - match.score < CLOSE for match in self.matches[1:])
         return self._act_on(self.matches[0].reading)
 
     def _ask_day(self, mentions: Mentions, message: Message) -> Message | None:
@@ -139,11 +148,16 @@ class Dialogue:
         missing = [slot for slot in profile.slots if list(slot.path) in self._question["missing"]] if profile else []
         if not profile or not missing:
             return None
+        if self._question.get("is_filled") and AGREEING.fullmatch(self._text):
+            self._is_doubtful |= self._was_doubtful
+            return self._act(profile, self._question["arguments"], [])
         if missing[0].type != "boolean" and (GIVING_UP.fullmatch(self._text) or mentions.sentence.negated):
             return None
         if is_request and len(mentions.sentence.tokens) > 1 and not self._restates(profile, missing[0]):
             return None
-        reading = Reading(mentions.sentence, profile, self._answer_fills(mentions, profile, missing), {}, [])
+        reading = Reading(
+            mentions.sentence, profile, [Filling(self._answer_fills(mentions, profile, missing), 0)], {}, []
+        )
         if not reading.fills:
             return None
         self._is_doubtful |= self._was_doubtful or not (mentions.sentence.is_direct and is_understood(reading))
@@ -160,13 +174,17 @@ class Dialogue:
         sentence, asked, count = mentions.sentence, missing[0], len(mentions.sentence.tokens)
         if not count or (sentence.is_question and asked.kind not in ("text", "query")):
             return []
-        fills = fill(mentions, missing, profile.familiarity(sentence))
+        fills = fillings(mentions, missing, profile.familiarity(sentence))[0].fills
         is_prose = asked.kind in ("text", "title", "query")
         is_short = not asked.is_list and count <= 4 and all(sentence.meanings)
-        if asked.is_text and (is_prose or is_short) and all(one.mention.is_free and one.cue < 1 for one in fills):
+        if (
+            asked.is_text
+            and (is_prose or is_short)
+            and all(one.mention.is_free and not one.is_announced for one in fills)
+        ):
             text = self._text if is_prose else sentence.source(0, count)
-            whole = Mention(0, count, [text] if asked.is_list else text, CERTAIN, fit=CERTAIN if is_prose else 0)
-            return [Fill(asked, whole, CERTAIN, 0, frozenset(range(count)))]
+            whole = Mention(0, count, [text] if asked.is_list else text, "quoted" if is_prose else "phrase")
+            return [Fill(asked, whole, 0, (), False, frozenset(range(count)))]
         return fills
 
     def _chosen_tool(self, is_request: bool) -> Profile | None:
@@ -194,11 +212,13 @@ class Dialogue:
             return self._act(profile, last.arguments, [])
         if not profile or not FOLLOWING_UP.match(self._text):
             return None
-        slots = [replace(slot, required=slot.required and slot.is_object) for slot in profile.slots]
-        fills = fill(mentions, slots, [float(word in FOLLOW_UP_WORDS) for word in sentence.words])
+        given = [slot for slot in profile.slots if slot.name in last.arguments]
+        familiar = [float(word in FOLLOW_UP_WORDS) for word in sentence.words]
+        readings = (fillings(mentions, slots, familiar)[0].fills for slots in (given, profile.slots))
+        fills = max(readings, key=lambda fills: sum(len(one.tokens) for one in fills))
         used = {at for one in fills for at in one.tokens}
         rest = {word for at, word in enumerate(sentence.meanings) if word and at not in used} - FOLLOW_UP_WORDS
-        is_loose = any(one.mention.is_free and one.cue < 1 for one in fills)
+        is_loose = any(one.mention.is_free and not one.is_announced for one in fills)
         if not fills or rest or best >= (0 if is_loose else SURE):
             return None
         self._is_doubtful = True
@@ -208,6 +228,11 @@ class Dialogue:
         if reading.surplus and not reading.missing:
             return _say(answers.no_room(reading.profile.tool, reading.surplus))
         self._is_doubtful |= not (reading.profile.only_reads or is_plain_command(reading))
+        profile, found = reading.profile, reading.fillings
+        if not reading.missing and profile.slots and weigh(observe_values(reading), "asking") < 0:
+            slot = min(profile.slots, key=lambda slot: sureness(found, slot))
+            asked = {"tool": profile.tool.id, "arguments": reading.arguments, "missing": [list(slot.path)]}
+            return _say(answers.ask_if_right(profile.tool, reading.arguments, slot), asked | {"is_filled": True})
         return self._act(reading.profile, reading.arguments, reading.missing)
 
     def _act(self, profile: Profile, arguments: Json, missing: Sequence[Slot]) -> Message:
@@ -216,6 +241,13 @@ class Dialogue:
             return _say(answers.ask_value(profile.tool, missing[0]), asked)
         is_guess = self._is_doubtful and not profile.only_reads
         return Message("assistant", calls=(ToolRequest(new_id(), profile.tool.id, arguments, is_guess=is_guess),))
+
+
+def _is_foreign(sentence: Sentence) -> bool:
+    """Tells another language by its script, or by having more of its small words and accents than English ones."""
+    words = [word for at, word in enumerate(sentence.words) if word.isalpha() and not sentence.is_proper(at)]
+    foreign = sum(word in FOREIGN_WORDS or not word.isascii() for word in words)
+    return foreign > sum(word in STOP_WORDS - {"a", "me", "in", "no", "do", "so", "was"} for word in words)
 
 
 def _changed(arguments: Json, fills: Sequence[Fill]) -> Json:

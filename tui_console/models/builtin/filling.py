@@ -1,22 +1,23 @@
 """Shares out a sentence's words among a tool's parameters."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
-from tui_console.models.builtin.cues import LABEL_AFTER, Cue, cue_before, label_strength
+from tui_console.models.builtin.features import SlotFeatures, word_classes
 from tui_console.models.builtin.kinds import FORMATS, MOMENTS, PROSE
-from tui_console.models.builtin.mentions import CERTAIN, Mention, Mentions
+from tui_console.models.builtin.mentions import Mention, Mentions
 from tui_console.models.builtin.phrases import phrases
-from tui_console.models.builtin.sentence import Sentence
 from tui_console.models.builtin.slots import Slot
+from tui_console.models.builtin.weights import Features, weigh
 
-REQUIRED, OBJECT, OPTIONAL, OPTIONAL_TEXT = 1.0, -0.3, -1.3, -2.0
-"""What filling a slot is worth by itself."""
-IN_ORDER = 0.2
-BEAM, OPTIONS = 32, 24
+BEAM, OPTIONS = 32, 16
+ASSIGNED = 10.0
+"""Added to a value that stands as `name=value`, which no other reading may beat."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,9 @@ class Fill:
     slot: Slot
     mention: Mention
     score: float
-    cue: float
-    """The part of the score that the words around the value gave."""
+    features: tuple[Features, ...]
+    is_announced: bool
+    """A label or one of the slot's own prepositions stands with the value."""
     tokens: frozenset[int]
     """Those of the value and of its cues."""
 
@@ -34,97 +36,89 @@ class Fill:
         return self.mention.value
 
     def clashes(self, other: "Fill") -> bool:
-        are_halves = {self.slot.half, other.slot.half} == {0, 1} and self.mention.also and other.mention.also
-        return not are_halves and not self.tokens.isdisjoint(other.tokens)
+        return not self.tokens.isdisjoint(other.tokens) and not self.mention.how == other.mention.how == "half"
 
 
-def fill(mentions: Mentions, slots: Sequence[Slot], familiar: Sequence[float]) -> list[Fill]:
-    """The best values for the slots, no two of which use the same word. Free text takes what typed values leave."""
-    beam: list[tuple[float, list[Fill]]] = [(0.0, [])]
-    for slot in sorted(slots, key=lambda slot: (slot.is_text and slot.kind not in MOMENTS, slot.kind in PROSE)):
-        options = sorted(_options(mentions, slot, familiar), key=lambda option: -option.score)
+@dataclass(frozen=True)
+class Filling:
+    """Values for some of a tool's slots, no two of which use the same word."""
+
+    fills: list[Fill]
+    score: float
+
+
+def fillings(mentions: Mentions, slots: Sequence[Slot], familiar: Sequence[float]) -> list[Filling]:
+    """Finds the likeliest fillings, the best first. `familiar` tells how far each token is the tool's own word."""
+    classes = word_classes(mentions.sentence, familiar)
+    return search({slot: list(options(mentions, slot, classes)) for slot in slots})
+
+
+def search(by_slot: dict[Slot, list[Fill]]) -> list[Filling]:
+    """Fills one slot after another, so that free text takes what typed values leave."""
+    beam = [Filling([], 0.0)]
+    for slot in sorted(by_slot, key=lambda slot: (slot.is_text and slot.kind not in MOMENTS, slot.kind in PROSE)):
+        ranked = sorted(by_slot[slot], key=lambda option: -option.score)
         grown = list(beam)
-        for total, fills in beam:
-            for option in islice(_free(options, fills), OPTIONS):
-                order = _order(fills[-1], option, slots) if fills else 0.0
-                grown.append((total + option.score + order, [*fills, option]))
-        beam = sorted(grown, key=lambda state: -state[0])[:BEAM]
-    return beam[0][1]
+        for old in beam:
+            for option in islice(_free(ranked, old.fills), OPTIONS):
+                score = old.score + option.score + (weigh(together(old.fills[-1], option)) if old.fills else 0.0)
+                grown.append(Filling([*old.fills, option], score))
+        beam = sorted(grown, key=lambda filling: -filling.score)[:BEAM]
+    return beam
 
 
-def _free(options: list[Fill], fills: list[Fill]) -> Iterator[Fill]:
-    """The options that the fills leave room for; few that end alike, so that shorter ones get their turn."""
-    ends: Counter[int] = Counter()
-    for option in options:
-        if ends[option.mention.end] < 3 and not any(map(option.clashes, fills)):
-            ends[option.mention.end] += 1
-            yield option
+def sureness(found: Sequence[Filling], slot: Slot | None = None) -> float:
+    """Gives the chance that the best filling is right, for one slot or for all."""
+    values = [{one.slot: one.value for one in each.fills if slot in (None, one.slot)} for each in found]
+    odds = [math.exp(each.score - found[0].score) for each in found]
+    return sum(odd for odd, value in zip(odds, values, strict=True) if value == values[0]) / sum(odds)
 
 
-def _order(one: Fill, other: Fill, slots: Sequence[Slot]) -> float:
+def together(one: Fill, other: Fill) -> Features:
     """People tend to give values in the order of the parameters, most of all where these are of one kind."""
-    if (one.mention.start < other.mention.start) != (slots.index(one.slot) < slots.index(other.slot)):
-        return 0.0
-    return IN_ORDER * (3 if (one.slot.kind, one.slot.type) == (other.slot.kind, other.slot.type) else 1)
+    is_in_order = (one.mention.start < other.mention.start) == (one.slot.position < other.slot.position)
+    are_alike = (one.slot.kind, one.slot.type) == (other.slot.kind, other.slot.type)
+    touch = one.mention.end == other.mention.start or other.mention.end == one.mention.start
+    return {
+        f"in order {is_in_order} {are_alike} {other.slot.is_number}": 1.0,
+        f"touch {one.mention.is_free} {other.mention.is_free}": touch,
+    }
 
 
-def _options(mentions: Mentions, slot: Slot, familiar: Sequence[float]) -> Iterator[Fill]:
-    sentence = mentions.sentence
-    cues = [cue_before(sentence, start, slot) for start in range(len(sentence.tokens))]
+def options(mentions: Mentions, slot: Slot, classes: list[str]) -> Iterator[Fill]:
+    """Yields each value that the slot could take: alone, and with the words that may announce it."""
     found = list(mentions.of(slot))
     if slot.is_text and FORMATS.get(str(slot.schema.get("format"))) not in MOMENTS:  # or other words would be refused
-        found += [*phrases(sentence, slot, cues, familiar), *_halves(sentence, slot)]
-    elif slot.type == "boolean" and not slot.required:  # "show", said of show_tree, sets no flag that it names
-        found = [
-            replace(one, score=one.score - 2.5 * (familiar[one.start] == 1 and one.value is True)) for one in found
-        ]
-    elif slot.choices and not slot.required and familiar[:1] == [1]:  # nor is the tool's own verb a choice
-        found = [one for one in found if one.start > 0]
-    if slot.is_list:
-        found = list(_lists(sentence, found))
-    for mention in [*found, *mentions.whole(slot)]:
-        cue = cues[mention.start] if slot.type != "boolean" else Cue(0.0, mention.start)
-        worth = (
-            REQUIRED if slot.required else OBJECT if slot.is_object else OPTIONAL_TEXT if mention.is_free else OPTIONAL
-        )
-        own = frozenset((*range(mention.start, mention.end), *mention.also))
-        before = own.union(range(cue.start, mention.start))
-        variants = [(cue.score, before)] + ([(0.0, own)] if cue.score > 0 and before != own else [])
-        is_cut = mention.end < len(cues) and sentence.is_proper(mention.end - 1) and sentence.is_proper(mention.end)
-        if (
-            slot.type != "boolean"
-            and not is_cut
-            and (after := LABEL_AFTER * label_strength(sentence, mention.end, slot))
-        ):
-            variants.append((max(cue.score, after) + min(cue.score, after) / 2, before | {mention.end}))
-            if slot.kind == "place" and not slot.is_list and str(mention.value).endswith("ing"):  # "living room"
-                mention = replace(mention, value=sentence.source(mention.start, mention.end + 1))
-        for score, tokens in variants:
-            if (total := worth + mention.score + score) > 0:
-                yield Fill(slot, mention, total, score, tokens)
+        found += phrases(mentions.sentence, slot)
+    elif not slot.required:  # "show", said of show_tree, sets no flag or choice that it names
+        found = [one for one in found if classes[one.start] != "own" or one.start > 0 or one.value is False]
+    describe = SlotFeatures(mentions.sentence, slot, classes)
+    of_start, of_end = cache(lambda at: _scored(describe.of_start(at))), cache(lambda at: _scored(describe.of_end(at)))
+    for mention in found:
+        start, end, cue = mention.start, mention.end, describe.cues[mention.start]
+        scored = [of_start(start), of_end(end), _scored(describe.of_value(mention))]
+        scores, parts = [score for score, _ in scored], [part for _, part in scored]
+        variants: list[tuple[Features, range]] = [({}, range(start, end))]
+        if cue.kind not in ("", "opposed") and slot.type != "boolean":
+            variants.append((describe.of_cue(start), range(cue.start, end)))
+        if after := describe.of_label_after(end):
+            variants += [
+                (dict(Counter(cues) + Counter(after)), range(tokens.start, end + 1)) for cues, tokens in variants
+            ]
+        for cues, tokens in variants:
+            is_assigned = cues.get("cue assignment") == 1 and end == start + 1
+            score = sum(scores) + weigh(cues) + (ASSIGNED if is_assigned else 0.0)
+            yield Fill(slot, mention, score, (*parts, cues), bool(cues), frozenset((*tokens, *mention.also)))
 
 
-def _halves(sentence: Sentence, slot: Slot) -> Iterator[Mention]:
-    for at, token in enumerate(sentence.tokens):
-        parts = token.text.split("/")
-        if slot.half is not None and len(parts) == 2 and all(parts) and token.kind == "path":
-            yield Mention(at, at + 1, parts[slot.half], CERTAIN - ("." in token.text), also=(at,))
+def _scored(features: Features) -> tuple[float, Features]:
+    return weigh(features), features
 
 
-def _lists(sentence: Sentence, items: list[Mention]) -> Iterator[Mention]:
-    """Each item alone, and with those that follow it after a comma or "and"."""
-    best = {item.start: item for item in sorted(items, key=lambda item: item.score)}
-    for item in items:
-        chain = replace(item, value=[item.value])
-        while True:
-            yield chain
-            at = chain.end
-            while sentence.word(at) in (",", "and", "or", "plus") or (
-                at > chain.end and sentence.word(at) in ("a", "the")
-            ):
-                at += 1
-            if at not in best or best[at].score <= 0 or (at == chain.end and (chain.is_free or best[at].is_free)):
-                break
-            chain = replace(
-                chain, end=best[at].end, value=[*chain.value, best[at].value], score=chain.score + best[at].score
-            )
+def _free(ranked: list[Fill], fills: list[Fill]) -> Iterator[Fill]:
+    """Yields the options that the fills leave room for; few that end alike, so that shorter ones get their turn."""
+    ends: Counter[int] = Counter()
+    for option in ranked:
+        if ends[option.mention.end] < 4 and not any(map(option.clashes, fills)):
+            ends[option.mention.end] += 1
+            yield option

@@ -15,7 +15,9 @@ KINDS = {
     "id": word_set("id uuid pid sku isbn number num sha hash ref symbol ticker version zip postcode ts code digit pin"),
     "host": word_set("host hostname domain ip server"),
     "phone": word_set("phone telephone mobile"),
-    "place": word_set("city location place country address town region origin airport station venue timezone room"),
+    "place": word_set(
+        "city location place country address town region origin airport station venue timezone room county"
+    ),
     "person": word_set(
         "user username person assignee recipient author contact owner customer attendee guest member sender "
         "reviewer employee artist payee participant who student patient player client friend manager teacher"
@@ -50,6 +52,9 @@ FORMATS = {
     "color": "color",
     "uuid": "id",
 }
+SHAPES_OF_KIND = {"url": ("url", "path"), "email": ("email",), "person": ("email",), "path": ("path",)}
+SHAPES_OF_KIND |= {"id": ("code", "number"), "host": ("path", "code"), "phone": ("code", "number")}
+"""The shapes of token that can hardly be anything but a value of this kind."""
 MOMENTS = ("date", "time", "datetime")
 PROSE = ("text", "title", "query", "formula")
 
@@ -107,6 +112,7 @@ CURRENCIES = dict(
     pair.split(":")
     for pair in word_set(
         "dollar:USD buck:USD euro:EUR pound:GBP sterling:GBP yen:JPY franc:CHF yuan:CNY rupee:INR won:KRW peso:MXN "
-        "zloty:PLN usd:USD eur:EUR gbp:GBP jpy:JPY chf:CHF cny:CNY inr:INR cad:CAD aud:AUD nok:NOK sek:SEK dkk:DKK"
+        "zloty:PLN usd:USD eur:EUR gbp:GBP jpy:JPY chf:CHF cny:CNY inr:INR cad:CAD aud:AUD nok:NOK sek:SEK dkk:DKK "
+        "usdollar:USD canadiandollar:CAD australiandollar:AUD britishpound:GBP japaneseyen:JPY swissfranc:CHF"
     )
 )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tui_console.models.builtin.matcher import Matcher
 
 REMARK = "remark"
-"""The key in an answer's extras for the part of its text that does not merely repeat results."""
+"""The key in extras for what is new in its text: the screen shows results, and the note on this model, itself."""
 
 
 class BuiltinModel:
@@ -54,10 +54,12 @@ class BuiltinModel:
             last = Message("assistant", answers.left_undone(rest) if rest else "")
         calls = {call.id: call for message in turn for call in message.calls}
         ends = [message for message in reversed(turn) if message.role == "tool"]
-        results = [answers.result(message) for message in ends if message.text != HELD]
-        holds = [answers.held(calls[message.call_id]) for message in ends if message.text == HELD]
-        text = "\n\n".join(filter(None, [*results, *holds, last.text]))
-        return replace(last, text=text, extras=last.extras | {REMARK: "\n\n".join(filter(None, [*holds, last.text]))})
+        results = [
+            answers.held(calls[message.call_id]) if message.text == HELD else answers.result(message)
+            for message in ends
+        ]
+        text = "\n\n".join(filter(None, [*results, last.text]))
+        return replace(last, text=text, extras=last.extras | {REMARK: last.text})
 
     async def _respond(self, request: Request, emit: Callable[[Delta], None], is_doubtful: bool = False) -> Message:
         from tui_console.models.builtin.dialogue import Dialogue
@@ -81,4 +83,4 @@ def _with_note(message: Message, earlier: Sequence[Message]) -> Message:
 
     if message.calls or any(other.text.endswith(ABOUT) for other in earlier):
         return message
-    return replace(message, text=f"{message.text}\n\n{ABOUT}")
+    return replace(message, text=f"{message.text}\n\n{ABOUT}", extras=message.extras | {REMARK: message.text})

@@ -47,7 +47,7 @@ def find_numbers(sentence: Sentence) -> list[Number]:
     at = 0
     while at < len(sentence.tokens):
         number = _in_digits(sentence, at) or _in_words(sentence, at)
-        if number and not number.unit and sentence.word(number.end) in SECONDS:
+        if number and not number.unit and sentence.word(number.end) in (*SECONDS, "percent"):
             number = replace(number, unit=sentence.word(number.end), end=number.end + 1)
         if number and found and _continues(found[-1], number, sentence):
             before = found.pop()
@@ -65,13 +65,17 @@ def _continues(before: Number, number: Number, sentence: Sentence) -> bool:
 
 def _in_digits(sentence: Sentence, at: int) -> Number | None:
     token = sentence.tokens[at]
-    parts = re.fullmatch(r"([#$€£]?)([+-]?[\d,]{0,40}\.?\d{1,40})(?:-(?=[a-z]))?([%°]|[a-z]*)[cf]?", token.text.lower())
-    if not parts or (token.kind not in ("number", "quoted") and parts[3] not in SECONDS):
+    parts = re.fullmatch(
+        r"([#$€£]?)([+-]?[\d,]{0,40}\.?\d{1,40}(?:e-?\d\d?)?)(?:-(?=[a-z]))?([%°]|[^\W\d_]*)[cf]?", token.text.lower()
+    )
+    if not parts or (token.kind not in ("number", "quoted") and "-" not in token.text):
         return None
     sign, digits, suffix = parts[1], parts[2].replace(",", ""), parts[3]
-    value = float(digits) if "." in digits else int(digits)
-    unit = SIGNS.get(sign or suffix) or ("" if suffix in ("st", "nd", "rd", "th", "x", "k") else suffix)
-    return Number(at, at + 1, round(value * 1000) if suffix == "k" else value, unit)
+    is_thousands = token.text.endswith("k") or (suffix == "k" and sign in ("$", "€", "£"))
+    scale = 1000 if is_thousands else SCALES.get(sentence.word(at + 1), 1)
+    value = float(digits) if "." in digits or "e" in digits else int(digits)
+    unit = SIGNS.get(sign or suffix) or ("" if is_thousands or suffix in ("st", "nd", "rd", "th", "x") else suffix)
+    return Number(at, at + 1 + (scale > 1 and not is_thousands), round(value * scale) if scale > 1 else value, unit)
 
 
 def _in_words(sentence: Sentence, at: int) -> Number | None:
@@ -83,6 +87,8 @@ def _in_words(sentence: Sentence, at: int) -> Number | None:
     if sentence.word(at) in ("minus", "negative") and sentence.word(at - 1) and at + 1 < len(sentence.tokens):
         rest = _in_digits(sentence, at + 1) or _in_words(sentence, at + 1)
         return rest and replace(rest, start=at, value=-rest.value)
+    if (first := sentence.tokens[at].text.lower().partition("-"))[0] in NAMED and first[2] not in ("", *NAMED):
+        return Number(at, at + 1, NAMED[first[0]], first[2])  # "six-sided"
     found = None
     words: list[str] = []
     for end in range(at, len(sentence.tokens)):

@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tui_console.models.builtin.filling import fill
+from tui_console.models.builtin.filling import fillings
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.sentence import Sentence, TooLongError
 from tui_console.models.builtin.slots import slots_of, without_samples
 from tui_console.models.builtin.verbs import actions_of, is_changing, is_noun_too, only_reads, verb_of
 from tui_console.ranking.thesaurus import PREPOSITIONS
 from tui_console.ranking.tool_index import EXAMPLE, MAX_DESCRIPTION, MAX_EXAMPLES, NAME, PARAMETER, summary, vocabulary
-from tui_console.ranking.words import Lexicon, has_plural, squash, stem, terms
+from tui_console.ranking.words import Lexicon, squash, stem, terms
 from tui_console.tools.tool import Tool
 
 
@@ -20,10 +20,12 @@ class Example:
     """One of a tool's examples, less its values."""
 
     verb: str
-    """The stem of its first word."""
+    """The stem of its first word; empty if it starts with a value."""
     words: frozenset[str]
     terms: frozenset[str]
     """The stems that carry its meaning."""
+    has_literal: bool
+    """One of its values is more than words, as "gpt-4o" is."""
 
 
 class Profile:
@@ -49,10 +51,11 @@ class Profile:
         self.actions = (
             described if "read" in described and is_noun_too(self.verb) else actions_of(self.verb) or described
         )
+        if named == ["add"] and all(slot.is_number for slot in self.slots):
+            self.actions = frozenset()  # a sum
         self.only_reads = only_reads(tool)
-        self.changes = not self.only_reads and bool(self.actions - {"read"})
+        self.changes = tool.needs_approval or (not self.only_reads and bool(self.actions - {"read"}))
         """Its verb is known to change things. A tool that neither changes nor only reads may do either."""
-        self.is_plural = has_plural(tool.name)
         learned = (self._learn(example, lexicon) for example in tool.examples[:MAX_EXAMPLES])
         self.examples = [example for example in learned if example]
         in_examples = {term for example in self.examples for term in example.terms}
@@ -60,6 +63,7 @@ class Profile:
             self.words[term] = max(EXAMPLE, self.words.get(term, 0.0))
         self.summary = set(terms(summary(tool)))
         self.subject = {*terms(tool.id), *terms(re.split(r",| and ", summary(tool))[0]), *in_examples}
+        self.subject -= {*self.verbs, *(example.verb for example in self.examples if example.verb not in self.name)}
         """The stems that say what it acts on: no "comments" for "Delete a task and its comments"."""
 
     def strengths(self, sentence: Sentence) -> list[tuple[float, str]]:
@@ -94,14 +98,17 @@ class Profile:
         except TooLongError:
             return None
         familiar = [1.0 if at == 0 and sentence.has_verb else own for at, own in enumerate(self.familiarity(sentence))]
-        fills = fill(Mentions(sentence, datetime.now()), self.slots, familiar)
+        found = fillings(Mentions(sentence, datetime.now()), self.slots, familiar)
+        fills = max((filling.fills for filling in found[:8]), key=lambda fills: sum(one.slot.required for one in fills))
         values: set[int] = set()
         for one in fills:
             start, end = one.mention.start, one.mention.end
             if one.slot.type != "boolean":
                 values.update(range(start, end))
                 one.slot.leads |= {sentence.word(start - 1)} & PREPOSITIONS
+                one.slot.shapes.add(sentence.tokens[start].kind)
         frame = [at for at in range(len(sentence.tokens)) if at not in values]
         meant = {stem(sentence.meanings[at]) for at in frame if sentence.meanings[at] not in ("", "called", "named")}
+        has_literal = any(sentence.tokens[at].kind not in ("word", "mark", "quoted") for at in values)
         verb = stem(sentence.meanings[0] or sentence.words[0]) if 0 in frame else ""
-        return Example(verb, frozenset(sentence.words[at] for at in frame) - {""}, frozenset(meant))
+        return Example(verb, frozenset(sentence.words[at] for at in frame) - {""}, frozenset(meant), has_literal)

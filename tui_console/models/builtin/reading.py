@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tui_console.models.builtin.filling import Fill, fill
+from tui_console.models.builtin.filling import Fill, Filling, fillings
 from tui_console.models.builtin.memory import Past, recall
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.profile import Profile
@@ -22,7 +22,8 @@ CALLING = ("call", "invoke", "run", "use", "execute", "try", "test", "trigger")
 class Reading:
     sentence: Sentence
     profile: Profile
-    fills: list[Fill]
+    fillings: list[Filling]
+    """The best first."""
     recalled: dict[Slot, Any]
     """What a pronoun stands for."""
     missing: list[Slot]
@@ -32,7 +33,8 @@ class Reading:
     @classmethod
     def of(cls, mentions: Mentions, profile: Profile, past: Sequence[Past]) -> "Reading":
         sentence = mentions.sentence
-        fills = fill(mentions, profile.slots, profile.familiarity(sentence))
+        found = fillings(mentions, profile.slots, profile.familiarity(sentence))
+        fills = found[0].fills
         taken = {at for one in fills for at in range(one.mention.start, one.mention.end)}
         pronouns = [word for at, word in enumerate(sentence.words) if word in REFERENCES and at not in taken]
         points = not fills and not sentence.is_question and sentence.word(len(sentence.words) - 1) in pronouns
@@ -44,7 +46,16 @@ class Reading:
             if (value := recall(slot, profile.tool.id, past, used)) is not None:
                 recalled[slot] = value
         is_sure = all(past[0].gave(slot.name, value) for slot, value in recalled.items())
-        return cls(sentence, profile, fills, recalled, [slot for slot in wanted if slot not in recalled], is_sure)
+        return cls(sentence, profile, found, recalled, [slot for slot in wanted if slot not in recalled], is_sure)
+
+    @property
+    def fills(self) -> list[Fill]:
+        return self.fillings[0].fills
+
+    @cached_property
+    def used(self) -> set[int]:
+        """The positions of the values' tokens, and of their cues."""
+        return {at for one in self.fills for at in one.tokens}
 
     @cached_property
     def in_values(self) -> set[int]:
@@ -69,19 +80,9 @@ class Reading:
         return 1.0 if self.is_named_outright else max(said, default=0.0)
 
     @property
-    def frame(self) -> str:
-        """The sentence with each value replaced by its parameter's name, which is how descriptions speak."""
-        replaced: dict[int, str] = {}
-        for one in self.fills:
-            if one.slot.is_text and one.mention.fit >= 0:
-                replaced |= dict.fromkeys(range(one.mention.start, one.mention.end), "")
-                replaced[one.mention.start] = one.slot.noun
-        return self.sentence.gist(replaced)
-
-    @property
     def surplus(self) -> str | None:
         """A number that is listed with those that were taken, and has no parameter, as in "add 1, 2 and 3"."""
-        sentence, used = self.sentence, {at for one in self.fills for at in one.tokens}
+        sentence, used = self.sentence, self.used
         numbers = [at for at, token in enumerate(sentence.tokens) if token.kind == "number"]
         for one, other in pairwise(numbers):
             is_listed = set(sentence.words[one + 1 : other]) in ({","}, {"and"}, {",", "and"}, {"plus"})

@@ -66,7 +66,7 @@ class Sentence:
         tokens = list(islice(tokenize(text), MAX_TOKENS + 1)) if len(text) <= MAX_CHARACTERS else None
         if tokens is None or len(tokens) > MAX_TOKENS:
             raise TooLongError
-        typed, tokens = tokens, _request(tokens)
+        typed, tokens = tokens, _request(tokens) or [token for token in tokens if token.word in ("help", "me")]
         before = "".join(f"{token.word or '_'} " for token in typed if tokens and token.start < tokens[0].start)
         asks = "?" in text[tokens[-1].end :] if tokens else True
         is_direct = bool(re.fullmatch(rf"(?:(?:{COURTESY}) )*+", before)) and not (asks and " you " not in before)
@@ -123,14 +123,19 @@ class Sentence:
         sure = [term for term, sureness in self.senses[self.main].items() if sureness > 0.8] if self.tokens else []
         return {action for term in sure for action in actions_of(term)}
 
-    def gist(self, replaced: dict[int, str]) -> str:
-        """The sentence for an embedding model, with some tokens replaced, and each other literal by what it is."""
+    @property
+    def is_general(self) -> bool:
+        """Tells whether a question is about how things are, or were, as "what is a pod?" and "who built it?" are."""
+        first, second, third = map(self.word, range(self.main, self.main + 3))
+        is_past = second in ("was", "were", "did") or second.endswith("ed")
+        return first == "why" or is_past or third in ("a", "an") or (first == "how" and second in AUXILIARIES)
+
+    @property
+    def gist(self) -> str:
+        """Writes the sentence for an embedding model, with each literal replaced by what it is."""
         names = {"quoted": "text", "json": "data", "path": "file", "url": "url", "email": "email", "symbol": "text"}
-        plain = [
-            OPERATORS.get(text) or names.get(token.kind, text[:40])
-            for token, text in zip(self.tokens, self.spellings, strict=True)
-        ]
-        return " ".join(filter(None, (replaced.get(at, word) for at, word in enumerate(plain))))
+        pairs = zip(self.tokens, self.spellings, strict=True)
+        return " ".join(OPERATORS.get(text) or names.get(token.kind, text[:40]) for token, text in pairs)
 
 
 def _outline(tokens: Sequence[Token]) -> str:

@@ -17,7 +17,9 @@ from tui_console.tools.tool import Json, Tool
 MAX_SLOTS = 60
 MAX_NESTING = 2
 SAMPLES = re.compile(
-    r"(?:\be\.g\.?|\bsuch as|\bfor example|\blike|\bone of)[,:]?(.*?)(?:\.\s|[);]|\.?$)", re.DOTALL | re.I
+    r"\b(?:e\.g\.?|i\.e\.?|such as|for example|like|one of|(?:options|choices|values)(?: are| include)?|can be)"
+    r"[,:]?(.*?)(?:\.\s|[);]|\.?$)",
+    re.DOTALL | re.I,
 )
 OWNERS = word_set("owner org organization organisation")
 
@@ -43,6 +45,13 @@ class Slot:
     """A key of ROLES, if any fits."""
     labels: dict[str, float] = field(default_factory=dict)
     """The stems that name it, each with how surely."""
+    topics: dict[str, float] = field(default_factory=dict)
+    """The stems of its name and its whole description, each with its share among the tool's slots."""
+    rival_labels: set[str] = field(default_factory=set)
+    """The stems that name another slot, and not this one."""
+    position: int = 0
+    shapes: set[str] = field(default_factory=set)
+    """The kinds of token with which its values start in the tool's examples."""
     leads: set[str] = field(default_factory=set)
     """The words, mostly prepositions, that lead up to its value."""
     is_object: bool = False
@@ -53,12 +62,6 @@ class Slot:
     @property
     def name(self) -> str:
         return str(self.path[-1])
-
-    @property
-    def noun(self) -> str:
-        """What to call its value: "program" for a `name` that is "The program's name"."""
-        owner = re.search(r"(\w+)'s\b", self.description)
-        return owner[1] if owner and self.kind == "name" else " ".join(split(self.name))
 
     @property
     def is_number(self) -> bool:
@@ -73,6 +76,12 @@ class Slot:
         """The unit of time that it counts in, if it names one."""
         return next((word for word in split(f"{self.name} {self.description}") if word in SECONDS and word != "s"), "")
 
+    @property
+    def day_format(self) -> str:
+        """Gives the strftime format of a date: ISO's, unless the description shows another, such as DD/MM/YYYY."""
+        shown = re.search(r"(?:(?:dd|mm|yyyy)[-/.]){1,2}(?:dd|mm|yyyy)", self.description.lower())
+        return (shown[0] if shown else "yyyy-mm-dd").replace("dd", "%d").replace("mm", "%m").replace("yyyy", "%Y")
+
 
 def without_samples(description: str) -> str:
     return SAMPLES.sub(" ", description[:MAX_DESCRIPTION])
@@ -83,7 +92,11 @@ def slots_of(tool: Tool) -> list[Slot]:
     in_names = Counter(term for slot in slots for term in set(terms(slot.name)))
     in_descriptions = Counter(term for slot in slots for term in set(terms(without_samples(slot.description))))
     said = terms(f"{tool.name} {summary(tool)}")
-    for slot in slots:
+    topics = [set(terms(f"{slot.name} {slot.description}")) for slot in slots]
+    for position, slot in enumerate(slots):
+        slot.position = position
+        slot.rival_labels = in_names.keys() - terms(slot.name)
+        slot.topics = {term: 1 / sum(term in other for other in topics) for term in topics[position]}
         words = split(slot.name)
         slot.kind = _kind(slot)
         slot.role = next((role for word in words for role, names in ROLES.items() if word in names), "")
@@ -139,6 +152,7 @@ def _samples(node: Json, description: str) -> list[str]:
     named = [part for found in SAMPLES.findall(description) for part in re.split(r",|\bor\b|\band\b", found)]
     if listing := re.search(r"(?:^|[:(] ?)((?:['\"]?[\w-]+['\"]?(?:, |,? or | ?\| ?))+['\"]?[\w-]+)", description):
         named += re.split(r",|\||\bor\b", listing[1])
+    named += re.findall(r"(?<!\w)['\"]([^'\"]+)['\"](?!\w)", description)
     found = [*listed, *(part.strip(" '\"`") for part in named), node.get("default")]
     return [sample for sample in found if sample and isinstance(sample, str)]
 

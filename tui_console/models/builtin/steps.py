@@ -60,7 +60,7 @@ async def _first_clause(matcher: Matcher, whole: Match, past: Sequence[Past], fl
 def _first_of_several(reading: Reading) -> tuple[str, str] | None:
     """In "read a.txt and b.txt", where the tool takes one path: the sentence with the first, and with the others."""
     sentence, tokens = reading.sentence, reading.sentence.tokens
-    used = {at for one in reading.fills for at in one.tokens}
+    used = reading.used
     for one in reading.fills:
         start, end = one.mention.start, one.mention.end
         others, at = [], end
@@ -72,7 +72,8 @@ def _first_of_several(reading: Reading) -> tuple[str, str] | None:
                 break
             others.append(begin)
             at = after
-        if "and" in sentence.words[end:at]:
+        goes_on = sentence.word(at) in ("and", ",") and not used.isdisjoint((at + 1, at + 2))
+        if "and" in sentence.words[end:at] and not (goes_on and one.slot.is_number):
             text = sentence.text
             first = text[: tokens[end - 1].end] + text[tokens[at - 1].end :]
             return first, text[: tokens[start].start] + text[tokens[others[0]].start :]

@@ -8,8 +8,10 @@ PIECE = re.compile(
     r"""
     (?<!\w) (?: ```(?P<q0>.*?)``` | "(?P<q1>.*?)"(?!\w) | '(?P<q2>.*?)'(?!\w) | `(?P<q3>.*?)`
               | [“„«](?P<q4>.*?)[”“»] | ‘(?P<q5>.*?)’(?!\w) )
-    | (?P<json> \{\s*".*\} | \[[\[{"\d-].*\](?!\w) )
+    | (?P<json> \{\s*["'].*\} | \[\s*[\[{].*[\]}]\s*\] | \[\s*["'\d-][^\[\]]*\] | \(-?[\d.]+(?:,\s*-?[\d.]+)+\) )
+    | (?P<glued> [^\W\d_]+ (?=\(-?[\d.]+,) | [^\W\d_]+ (?=,\d) | -?\d+\.\d+ (?=,-?\d) )
     | (?P<key> [A-Za-z_][\w-]{0,63} ) (?: (?P<equals> = ) (?=[^\s=]) | (?P<colon> : ) (?=["']) )
+    | (?P<mark> , (?=[\d-]) | : (?=["'\[]) )
     | (?P<across> \d{1,9} ) [x×] (?=\d{1,9}\b)
     | \S+
     """,
@@ -20,9 +22,8 @@ SHAPES = {
     "url": r"(?:[a-z][a-z0-9+.-]{0,20}://|www\.)\S+",
     "email": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     "moment": r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d\d?(?::\d\d){1,2}(?:[ap]m)?|\d\d?(?:\.\d\d)?[ap]m",
-    "number": r"[#$€£]?[+-]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?"
-    r"(?:%|°[cf]?|st|nd|rd|th|x|k|ms|s|min|[hgl]|[kc]?m|mm|kg|ml|[kmg]b|px)?",
-    "word": r"[^\W\d_]+(?:['’][a-z]{1,2})?|[^\W\d_]+s['’]|[ap]\.m",
+    "number": r"[#$€£]?[+-]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e-?\d\d?)?(?:%|°[cf]?|[^\W\d_]{1,4})?",
+    "word": r"(?:re-)?[^\W\d_]+(?:['’][a-z]{1,2})?|[^\W\d_]+s['’]|[ap]\.m",
     "code": r"v?\d+(?:[./]\d+)+",
     "path": r"[\w.~*:-]*[/\\]\S*|[\w*~.-]*\.[a-z*][\w*]{0,9}|~",
     "name": r"[^\W\d_]+(?:[-_][^\W\d_]+)+",
@@ -44,7 +45,7 @@ class Token:
         """A word or a mark in lower case and without its "'s"; "not" for "don't" and its like; else nothing."""
         if self.kind not in ("word", "mark"):
             return ""
-        word = self.text.lower().replace("’", "'")
+        word = self.text.lower().replace("’", "'").removeprefix("re-")
         if word == "can't":  # a trouble, and no order to refrain
             return "cannot"
         return "not" if word.endswith("n't") or word in ("dont", "doesnt") else word.partition("'")[0]
@@ -69,8 +70,8 @@ def tokenize(text: str) -> Iterator[Token]:
         group = piece.lastgroup
         if group is None:
             yield from _without_punctuation(piece[0], piece.start())
-        elif group == "across":  # 1280x720
-            yield Token(piece[group], "number", *piece.span(group))
+        elif group in ("across", "glued", "mark"):  # 1280x720, A(3,4), May,2031
+            yield Token(piece[group], "mark" if group == "mark" else shape(piece[group]), *piece.span(group))
         elif group in ("equals", "colon"):
             yield Token(piece["key"], shape(piece["key"]), *piece.span("key"))
             yield Token(piece[group], "mark", *piece.span(group))

@@ -17,7 +17,7 @@ ACTIONS = {
     "revoke uninstall unsubscribe",
     "other": "send forward reply invite assign start stop restart launch deploy turn play pause resume skip lock "
     "unlock close enable disable install upload publish push merge commit approve reject pay refund transfer archive "
-    "restore copy undo reset reload quit",
+    "restore copy undo reset reload quit export import",
 }
 """The known verbs, by what they do to things."""
 VAGUE_VERBS = word_set("get give make put set turn switch change mark add use")

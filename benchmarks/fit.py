@@ -1,0 +1,193 @@
+"""Fits the built-in model's weights, and writes them to its weights.json: `python -m benchmarks.fit BFCL_FOLDER`.
+
+It learns from the project's tuned-on sentences and from two thirds of the public sets (see bfcl.py). Both tables are
+log-linear: first which values fill the right tool's parameters, then which tool, if any, a sentence calls.
+"""
+
+import argparse
+import asyncio
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import bfcl
+from benchmarks.builtin import Cases, open_ranker, tuned_on
+from benchmarks.harness import scratch
+from benchmarks.sentence_sets import Case
+from tui_console.models.builtin import filling, weights
+from tui_console.models.builtin.evidence import observe_values
+from tui_console.models.builtin.features import word_classes
+from tui_console.models.builtin.filling import Fill
+from tui_console.models.builtin.matcher import Matcher
+from tui_console.models.builtin.mentions import Mentions
+from tui_console.models.builtin.profile import Profile
+from tui_console.models.builtin.reading import Reading, put
+from tui_console.models.builtin.slots import Slot
+from tui_console.models.builtin.weights import Features, weigh
+from tui_console.ranking.ranker import Ranker
+from tui_console.tools.tool import Json
+
+ROUNDS = 4
+"""How often the search is run again with the weights so far, to find the mistakes that they make."""
+SHRINKAGE = {"values": 1.5, "asking": 0.3, "words": 0.3, "embeddings": 0.3}
+BOLDNESS = {"words": -0.5, "embeddings": 0.2, "asking": 0.0}
+"""Added to a table's scores. A stray call only reads, or is held, so it costs less than a miss. And the values are
+right less often than on the sentences that taught them."""
+SMALLEST = 0.03
+"""Smaller weights are dropped."""
+
+Contest = list[tuple[Features, bool]]
+"""The answers that compete for one sentence, each with whether it is right."""
+
+
+def fit(contests: list[Contest], shrinkage: float, steps: int = 150) -> Features:
+    """Finds the weights that make the right answers likeliest, by Adam on a softmax over each contest."""
+    contests = [contest for contest in contests if any(is_right for _, is_right in contest)]
+    answers = [answer for contest in contests for answer in contest]
+    names: dict[str, int] = {}
+    cells = [
+        (row, names.setdefault(name, len(names)), value)
+        for row, (features, _) in enumerate(answers)
+        for name, value in features.items()
+        if value
+    ]
+    rows, columns, values = (np.array(part) for part in zip(*cells, strict=True))
+    owners = np.repeat(np.arange(len(contests)), [len(contest) for contest in contests])
+    right = np.array([is_right for _, is_right in answers])
+    found, speed, spread = np.zeros((3, len(names)))
+    for step in range(1, steps + 1):
+        odds = np.exp(np.clip(np.bincount(rows, found[columns] * values, len(answers)), -300, 300))
+        error = odds / np.bincount(owners, odds)[owners] - odds * right / np.bincount(owners, odds * right)[owners]
+        slope = np.bincount(columns, error[rows] * values, len(names)) + shrinkage * found
+        speed, spread = 0.9 * speed + 0.1 * slope, 0.99 * spread + 0.01 * slope**2
+        found -= 0.4 * (1 - step / steps) * speed / (np.sqrt(spread / (1 - 0.99**step)) + 1e-3)
+    return {name: round(float(found[at]), 2) for name, at in sorted(names.items()) if abs(found[at]) >= SMALLEST}
+
+
+@dataclass
+class Lesson:
+    """One sentence with the right tool's options, and the fillings that the search has found for it so far."""
+
+    case: Case
+    options: dict[Slot, list[Fill]]
+    seen: dict[object, tuple[Features, Json]]
+
+    def search(self) -> None:
+        """Adds the likeliest fillings, and the likeliest of those that use only right values."""
+        scored = {
+            slot: [replace(one, score=sum(map(weigh, one.features))) for one in options]
+            for slot, options in self.options.items()
+        }
+        allowed = {
+            slot: [replace(one, score=one.score + 50) for one in options if self.case.allows(_arguments([one]))]
+            for slot, options in scored.items()
+        }
+        for found in [*filling.search(scored), *filling.search(allowed)[:8]]:
+            key = tuple((one.slot, id(one.features)) for one in found.fills)
+            if key not in self.seen:
+                total: Counter[str] = Counter()
+                pairs = [filling.together(one, other) for one, other in pairwise(found.fills)]
+                for part in [*pairs, *(part for one in found.fills for part in one.features)]:
+                    total.update(part)
+                self.seen[key] = total, _arguments(found.fills)
+
+    def contest(self) -> Contest:
+        """Marks the right fillings. Where a value is out of reach, the fullest with no wrong value is right."""
+        case, answers = self.case, list(self.seen.values())
+        marks = [
+            (case.is_met_by(case.tool, arguments), case.allows(arguments), len(arguments)) for _, arguments in answers
+        ]
+        best = max(marks)
+        return [
+            (features, mark[0] or (mark == best and mark[1]))
+            for (features, _), mark in zip(answers, marks, strict=True)
+        ]
+
+
+def _arguments(fills: list[Fill]) -> Json:
+    arguments: Json = {}
+    for one in fills:
+        put(arguments, one.slot.path, one.value)
+    return arguments
+
+
+async def _with_right_tool(ranker: Ranker, cases: Cases) -> list[tuple[Case, Profile, Mentions]]:
+    found, matcher = [], None
+    for tools, case in cases:
+        index = await ranker.index(tools)
+        matcher = matcher if matcher and matcher.index is index else Matcher(ranker, index)
+        if profile := matcher.profile(case.tool):
+            found.append((case, profile, matcher.mentions(case.sentence)))
+    return found
+
+
+async def lessons_for(ranker: Ranker, cases: Cases) -> list[Lesson]:
+    lessons = []
+    for case, profile, mentions in await _with_right_tool(ranker, cases):
+        classes = word_classes(mentions.sentence, profile.familiarity(mentions.sentence))
+        options = {slot: list(filling.options(mentions, slot, classes)) for slot in profile.slots}
+        lessons.append(Lesson(case, options, {}))
+    return lessons
+
+
+def fit_values(lessons: list[Lesson]) -> None:
+    weights.WEIGHTS["values"] = {}
+    for _ in range(ROUNDS):
+        for lesson in lessons:
+            lesson.search()
+        weights.WEIGHTS["values"] = fit([lesson.contest() for lesson in lessons], SHRINKAGE["values"])
+
+
+async def fit_asking(ranker: Ranker, cases: Cases) -> None:
+    contests = []
+    for case, profile, mentions in await _with_right_tool(ranker, cases):
+        reading = Reading.of(mentions, profile, [])
+        if profile.slots and not reading.missing:
+            is_right = case.is_met_by(case.tool, reading.arguments)
+            contests.append([({}, not is_right), (observe_values(reading), is_right)])
+    _store("asking", fit(contests, SHRINKAGE["asking"], steps=1000))
+
+
+def _store(table: str, found: Features) -> None:
+    weights.WEIGHTS[table] = found | {"base": round(found.get("base", 0) + BOLDNESS[table], 2)}
+
+
+async def tool_contests(ranker: Ranker, cases: Cases) -> list[Contest]:
+    """Lets each sentence's likeliest tools, by the weights so far, compete with doing nothing."""
+    contests, matcher = [], None
+    for tools, case in cases:
+        index = await ranker.index(tools)
+        matcher = matcher if matcher and matcher.index is index else Matcher(ranker, index)
+        mentions = matcher.mentions(case.sentence)
+        matches = [] if mentions.sentence.negated else await matcher.matches(mentions, [])
+        contests.append([({}, case.tool is None), *((one.observed, one.tool.id == case.tool) for one in matches)])
+    return contests
+
+
+async def fit_tools(ranker: Ranker, cases: Cases, table: str) -> None:
+    _store(table, fit(await tool_contests(ranker, cases), SHRINKAGE[table], steps=1000))
+
+
+async def main(folder: Path) -> None:
+    own = await tuned_on()
+    public = [case for name in bfcl.SETS for case in bfcl.load(folder, name, held_out=False)]
+    cases = own + list({case.sentence: (tools, case) for tools, case in public}.values())
+    async with open_ranker("off") as ranker:
+        fit_values(await lessons_for(ranker, cases))
+        await fit_asking(ranker, cases)
+        await fit_tools(ranker, cases, "words")
+    async with open_ranker("auto") as ranker:
+        await fit_tools(ranker, cases, "embeddings")
+    weights.FILE.write_text(json.dumps(weights.WEIGHTS, indent=0) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    data = parser.parse_args().folder.resolve()
+    with scratch():
+        asyncio.run(main(data))
