@@ -70,7 +70,7 @@ def test_a_word_is_masked_as_a_word_and_never_as_a_key():
 @pytest.mark.parametrize(
     ("value", "secret"),
     [
-        ("Server=db;User Id=ann;Password=tiger lily;", "tiger"),
+        ("Server=db;User Id=ann;Password=tiger lily;", "tiger lily"),
         ("https://api.example.com/v1?api_key=made9up8key7&x=1", "made9up8key7"),
         ("postgres://ann:p%40ss%2Fw0rd@db/shop", "p@ss/w0rd"),
         ("postgres://ann:p@ssw0rd@db/shop", "p@ssw0rd"),

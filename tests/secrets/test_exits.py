@@ -52,19 +52,23 @@ def plant(seed):
         rng.choice(["PARTITION_KEY", "LAYOUT_KEY", "AWS_SECRET_NAME"]): word,
     }
     secrets = {value: f"saw {value} there" for value in (*own[:3], own[3].replace("#", ""))}
-    for prefix in ("ghp_", "sk-", "sk-ant-api03-", "sk_live_", "xoxb-", "glpat-", "AIza", "hf_", "github_pat_"):
-        key = prefix + noise(rng.randint(24, 60))
+    for prefix in (
+        *("ghp_", "sk-", "sk-ant-api03-", "sk_live_", "xoxb-", "glpat-", "AIza", "hf_", "github_pat_"),
+        *("csk-", "1//0", "hvs.", "sntrys_"),
+    ):
+        key = prefix + noise(rng.randint(32, 60))
         secrets[key] = f"saw {key} there"
     key = f"eyJ{noise(20)}.eyJ{noise(40)}.{noise(43)}"
     secrets[key] = f"({key})"
     for frame in (
         "Bearer {}",
         "https://bo:{}@example.com/",
+        "https://{}@example.com/",
         "Uid=a;Pwd={};",
         "/x?token={}&y=1",
         '"client_secret": "{}"',
     ):
-        key = noise(rng.randint(16, 40))
+        key = noise(rng.randint(32 if "//{}" in frame else 16, 40))
         secrets[key] = frame.format(key)
     alike = [
         *(f"order 9{number} and {number}", f"sorted by {word}", f"commit {noise(40, '0123456789abcdef')}"),

@@ -23,11 +23,16 @@ VENDOR_KEYS = {
     "AIza": _BODY,  # Google
     "GOCSPX-": _BODY,
     "ya29.": r"[\w.-]{16,}[\w-]",
+    "1//0": r"[\w-]{30,}",
     "AKIA": r"[A-Z0-9]{16}\b",  # AWS
     "ASIA": r"[A-Z0-9]{16}\b",
     "hf_": r"[A-Za-z0-9]{20,}",  # Hugging Face
     "gsk_": _BODY,  # Groq
     "xai-": _BODY,
+    "csk-": _BODY,  # Cerebras
+    "r8_": _BODY,  # Replicate
+    "lsv2_": _BODY,  # LangSmith
+    "pcsk_": _BODY,  # Pinecone
     "pplx-": _BODY,  # Perplexity
     "nvapi-": _BODY,  # NVIDIA
     "tvly-": _BODY,  # Tavily
@@ -38,6 +43,15 @@ VENDOR_KEYS = {
     "shpat_": _BODY,  # Shopify
     "dop_v1_": _BODY,  # DigitalOcean
     "sbp_": _BODY,  # Supabase
+    "sb_secret_": _BODY,
+    "dapi": r"[0-9a-f]{32}\b",  # Databricks
+    "hvs.": r"[\w-]{24,}",  # Vault
+    "dckr_pat_": _BODY,  # Docker
+    "figd_": _BODY,  # Figma
+    "glsa_": _BODY,  # Grafana
+    "sntry": r"[su]_[\w=+/]{32,}",  # Sentry
+    "PMAK-": _BODY,  # Postman
+    "AGE-SECRET-KEY-": _BODY,
     "ATATT": r"[\w=-]{20,}",  # Atlassian
     "SG.": r"[\w-]{16,}\.[\w-]{16,}",  # SendGrid
     "eyJ": r"(?<![\w-]{2}eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JSON Web Token
@@ -49,6 +63,7 @@ _GAP = r"(?:\\[rn]|\s)"
 _BASE64 = r"[A-Za-z0-9+/=]"
 _PLACES = {
     "://": ("password", rf"""[^/:@\s"'\\]{{0,200}}+:({_IN_USERINFO}(?:@{_IN_USERINFO}){{0,3}})@"""),
+    "https://": ("token", r"([A-Za-z0-9]{32,200}+)@"),  # a key in place of the user's name
     "Bearer ": ("token", r"([\w.~+/-]{8,}=*)"),
     "Basic ": ("token", rf"({_BASE64}{{12,}}+)(?![\w-])"),
     "assword>": ("password", r"([^<>\s]{1,200}+)</"),
@@ -72,6 +87,8 @@ _LABEL_PARTS = (
 _NAME_SO_FAR = re.compile(r"[\w-]*$")
 _ASSIGNMENT = r"""[\w-]{0,40}+(\\*["']?(?: ?[=:] ?| (?!-)))(\\*["'])?(?i:(?:bearer|basic|token) )?+"""
 _BARE_VALUE = re.compile(r"""(?:[^\s"'`;,&\\<>]|&(?![\w-]+=|&|\s))+""")
+_BETWEEN_SEMICOLONS = re.compile(r"""[^;"'\\\n]{1,200}+(?=;)""")
+"""In a connection string, a value may have spaces."""
 _QUOTED_VALUE = {quote: re.compile(rf"(?:[^{quote}\\\n]|\\[^\n])*+") for quote in "\"'"}
 _NOT_A_VALUE = re.compile(r"[$%`{<\[(*]|.*(?:\$\{|\[secret\])|[\w.]+[(\[]|[*x.…•]+$|(?:true|false|null|None)\W*$")
 """A variable, a placeholder, or code."""
@@ -161,8 +178,10 @@ def _labelled(text: str, is_setting: bool) -> Iterator[Found]:
                 separator.endswith(" ") and separator.strip("\\\"' ") == "" and name[0] != "-"
             ):
                 continue
-            value = _value_at(text, match.end(), match[2])
-            before, after = text[name_start - 1 : name_start], text[match.end() + len(value) :][:1]
+            before = text[name_start - 1 : name_start]
+            whole = _BETWEEN_SEMICOLONS.match(text, match.end()) if (before, separator) == (";", "=") else None
+            value = whole[0] if whole and not match[2] else _value_at(text, match.end(), match[2])
+            after = text[match.end() + len(value) : match.end() + len(value) + 1]
             is_field = separator == "=" and not match[2] and (before in ("?", "&", ";") or after == ";")
             is_field |= separator == "=" and name.isupper() and value.isalnum()  # a line of a .env file
             done = max(done, match.end() + len(value) if len(value) > 200 else 0)
