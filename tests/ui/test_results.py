@@ -62,7 +62,7 @@ KeyError: 'pear'"""
 async def test_the_built_in_model_shows_a_table_and_an_error_once(sit):
     async with sit(code=READING_SHOP) as seat:
         await seat.say("tell the price of a pear")
-        await seat.sees("✗ shop.price")
+        await seat.sees("✗ shop.price", "KeyError", within=seat.bench.chat)
         await seat.idle()
         assert seat.text(seat.bench.chat).count("KeyError") == 1
         seat.console.toolbox._canned = lambda call: Result(json.dumps(ORDERS), flaws=("It has no content.",))

@@ -20,6 +20,10 @@ class Action(NamedTuple):
     hint: str = ""
     """The word beside its key, in the pane's border or the status line, while the action applies."""
 
+    @property
+    def title_with_place(self) -> str:
+        return self.title if self.scope == "anywhere" else f"{self.title} (in {self.scope.replace(' ', ', ')})"
+
 
 class Handler(NamedTuple):
     """What carries out an action."""

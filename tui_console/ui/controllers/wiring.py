@@ -56,7 +56,8 @@ async def open_console(options: Options, yes: bool, keymap: Keymap, process: "Mo
     """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
     def keys() -> list[Key]:
-        return [Key(each.name, keymap.label(each.name), each.title) for each in ACTIONS if keymap.label(each.name)]
+        shown = [each for each in ACTIONS if keymap.label(each.name) and each.scope not in ("input", "dialog")]
+        return [Key(each.name, keymap.label(each.name), each.title_with_place) for each in shown]
 
     def make() -> Console:
         made = Console(options, user, interactive=True, process=process, functions=all_functions, keys=keys)

@@ -72,9 +72,7 @@ class ChatLog(Controller):
             case PinsChanged():
                 self._show_pins()
             case Notice(text, level):
-                marker, style = NOTICES[level]
-                follows_answer = self._view.blocks and isinstance(self._view.blocks[-1], ChatCall | MarkdownBlock)
-                self._view.add(*([Block()] if follows_answer else []), *paragraphs(text, style, marker))
+                self._add_notice(text, *NOTICES[level])
             case TurnEnded(turn) if turn.error and not turn.out_of_rounds:
                 self._console.events.emit(Notice(f"{turn.error}\n{self._ways_on()}", "error"))
             case Rewound() if self._turn_starts:
@@ -88,6 +86,14 @@ class ChatLog(Controller):
                 self._tasks.soon(self._renew_welcome)
             case Chosen(self._view, block):
                 self._choose(block)
+
+    def _add_notice(self, text: str, marker: str, style: str) -> None:
+        """One that is taller than the view, such as the help, is shown from its start."""
+        view, blocks = self._view, paragraphs(text, style, marker)
+        follows_answer = view.blocks and isinstance(view.blocks[-1], ChatCall | MarkdownBlock)
+        view.add(*([Block()] if follows_answer else []), *blocks)
+        if view.following and 0 < view.size.height <= text.count("\n"):
+            view.reveal(len(view.blocks) - len(blocks))
 
     def _show_pins(self) -> None:
         """Of a pin's rerun, the chat shows only what has changed."""
