@@ -10,7 +10,7 @@ from benchmarks.plugins import megabytes, since
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
-from tui_console.plugin_host.loader import SETTLING
+from tui_console.plugin_host.worker_service import SETTLING
 
 ENVIRONMENTS = Path(__file__).parents[1] / ".venv" / "frameworks"
 TOOL = '''

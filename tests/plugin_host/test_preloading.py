@@ -6,7 +6,7 @@ import pytest
 
 from tests.plugin_host.support import becomes, constant, result
 from tests.support import until, write
-from tui_console.plugin_host import loader
+from tui_console.plugin_host import worker_service
 
 LIBRARY = """
     import importlib, os
@@ -18,7 +18,7 @@ LIBRARY = """
 
 @pytest.fixture
 async def console(open_console, monkeypatch, tmp_path):
-    monkeypatch.setattr(loader, "SETTLING", 0)
+    monkeypatch.setattr(worker_service, "SETTLING", 0)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     write(tmp_path / "site-packages/biglib/__init__.py", LIBRARY)
     for number in range(150):

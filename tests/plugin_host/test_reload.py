@@ -6,12 +6,12 @@ import pytest
 
 from tests.plugin_host.support import becomes, constant, error, is_gone, own, plugin, reaches, result
 from tests.support import until, write
-from tui_console.plugin_host import launcher
+from tui_console.plugin_host import worker_pool
 
 
-@pytest.mark.parametrize("can_fork", {launcher.CAN_FORK, False})
+@pytest.mark.parametrize("can_fork", {worker_pool.CAN_FORK, False})
 async def test_every_kind_of_save_runs_the_new_code(open_console, monkeypatch, can_fork):
-    monkeypatch.setattr(launcher, "CAN_FORK", can_fork)
+    monkeypatch.setattr(worker_pool, "CAN_FORK", can_fork)
     helper = write("plugins/common.py", "VALUE = 1")
     main = write("plugins/shop.py", constant("Shop", "common.VALUE", "import common"))
     console = await open_console(watch=True, only=["shop"])

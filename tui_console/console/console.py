@@ -20,7 +20,7 @@ from tui_console.console.events import SettingsChanged
 from tui_console.console.host import ConsoleHost
 from tui_console.console.reruns import Reruns
 from tui_console.models.protocol import Model, ModelError
-from tui_console.plugin_host.host import PluginHost
+from tui_console.plugin_host.plugins import PluginHost
 from tui_console.servers.servers import Servers
 from tui_console.sources.declaration import Declaration
 from tui_console.sources.registry import Registry

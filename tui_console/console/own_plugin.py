@@ -10,8 +10,8 @@ from tui_console.api.requests import Confirm, ContextRequest
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
+from tui_console.plugin_host.context_requests import Requests
 from tui_console.plugin_host.protected_files import console_files
-from tui_console.plugin_host.requests import Requests
 from tui_console.plugin_host.worker.functions import Invocation, by_name, methods_of
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.host import Host, HostError

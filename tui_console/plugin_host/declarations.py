@@ -8,9 +8,9 @@ from typing import Any
 from tui_console.plugin_host.discovery.origins import Origin
 from tui_console.plugin_host.discovery.planning import Launch, Member, Plan, Planner
 from tui_console.plugin_host.discovery.targets import Target, read_source
+from tui_console.plugin_host.plugin_service import WorkerService
 from tui_console.plugin_host.plugin_source import PluginSource
-from tui_console.plugin_host.server import ServerObject, ServerObjectService
-from tui_console.plugin_host.service import WorkerService
+from tui_console.plugin_host.server_object import ServerObject, ServerObjectService
 from tui_console.plugin_host.worker.protocol import SERVER
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.declaration import Declaration, SourceService

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, get_args
 
 from tui_console.api.requests import ContextRequest
 from tui_console.base.authors import is_authors
+from tui_console.plugin_host.context_requests import Requests
 from tui_console.plugin_host.environments.dependencies import StartError
-from tui_console.plugin_host.requests import Requests
 from tui_console.plugin_host.worker import output, protocol
 from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
 from tui_console.process.child import Process, describe_exit

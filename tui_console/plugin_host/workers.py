@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from tui_console.config.config import Config
+from tui_console.plugin_host.context_requests import Requests
 from tui_console.plugin_host.discovery.planning import Launch
 from tui_console.plugin_host.environments.interpreters import Environments, Interpreter
-from tui_console.plugin_host.launcher import Launcher, Recipe
-from tui_console.plugin_host.requests import Requests
 from tui_console.plugin_host.worker.imports import OnRead
 from tui_console.plugin_host.worker_client import WorkerClient
+from tui_console.plugin_host.worker_pool import Launcher, Recipe
 
 
 class Workers:

@@ -17,8 +17,8 @@ from pydantic_core import to_jsonable_python
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import suggestion
 from tui_console.plugin_host.worker.failures import list_faults
-from tui_console.plugin_host.worker.members import by_factory
 from tui_console.plugin_host.worker.protocol import Settings
+from tui_console.plugin_host.worker.references import by_factory
 from tui_console.plugin_host.worker.signatures import Signature, hint_of, parameters_of
 from tui_console.tools.tool import Json
 

@@ -29,15 +29,15 @@ from tui_console.plugin_host.worker.failures import LoadError, explain, left_deb
 from tui_console.plugin_host.worker.functions import Invocation
 from tui_console.plugin_host.worker.imports import Importer
 from tui_console.plugin_host.worker.main_thread import Job, MainThread
-from tui_console.plugin_host.worker.members import evaluate
+from tui_console.plugin_host.worker.module_contents import find_plugins
 from tui_console.plugin_host.worker.output import Output, show_logging
-from tui_console.plugin_host.worker.plugins import Plugin
+from tui_console.plugin_host.worker.plugin_tools import Plugin
 from tui_console.plugin_host.worker.preloading import Preloader
 from tui_console.plugin_host.worker.protocol import PIECE
+from tui_console.plugin_host.worker.references import evaluate
 from tui_console.plugin_host.worker.scripts import import_plugin
-from tui_console.plugin_host.worker.serving import ServerPipes
+from tui_console.plugin_host.worker.server_object import ServerPipes
 from tui_console.plugin_host.worker.signatures import Signature
-from tui_console.plugin_host.worker.survey import find_plugins
 from tui_console.process.attached import claim_pipes
 from tui_console.process.channel import MAX_MESSAGE, Channel, ChannelClosedError, Emit, RemoteError, claim_stdio
 from tui_console.process.child import kill_group

@@ -12,7 +12,7 @@ from typing import Any
 
 from tui_console.api.tools import ToolError
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder
-from tui_console.plugin_host.worker.members import label
+from tui_console.plugin_host.worker.references import label
 
 ADAPTERS = {
     "langchain_core.tools.base": "langchain",

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar, get_args
 from tui_console.api.tools import ToolError
 from tui_console.base.authors import is_authors
 from tui_console.plugin_host.worker.functions import Invocation
-from tui_console.plugin_host.worker.members import home_of
+from tui_console.plugin_host.worker.references import home_of
 from tui_console.plugin_host.worker.signatures import hint_of, parameters_of, parts_of
 from tui_console.tools.tool import Json
 

@@ -8,7 +8,7 @@ from tui_console.plugin_host.worker import frameworks
 from tui_console.plugin_host.worker.failures import locate
 from tui_console.plugin_host.worker.frameworks.adapter import Holder, Offer, Skip
 from tui_console.plugin_host.worker.functions import Function, marked
-from tui_console.plugin_host.worker.members import Wait, by_factory
+from tui_console.plugin_host.worker.references import Wait, by_factory
 from tui_console.tools.tool import Tool
 
 

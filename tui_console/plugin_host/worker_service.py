@@ -13,9 +13,9 @@ from tui_console.plugin_host.discovery.planning import Launch
 from tui_console.plugin_host.discovery.targets import Target
 from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.environments.interpreters import Interpreter
-from tui_console.plugin_host.launcher import Recipe
 from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
+from tui_console.plugin_host.worker_pool import Recipe
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.declaration import S, SourceService
 from tui_console.sources.registry import Registry

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from tui_console.plugin_host import loading
 from tui_console.plugin_host.discovery.targets import Target
 from tui_console.plugin_host.environments.dependencies import StartError
-from tui_console.plugin_host.loader import Loaded, Loader, LoadingService, OnFound
 from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.plugin_host.worker.protocol import Renew
 from tui_console.plugin_host.worker_client import WorkerGoneError
+from tui_console.plugin_host.worker_service import Loaded, Loader, LoadingService, OnFound
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Ending, Run, State

@@ -9,9 +9,9 @@ from tui_console.api.tools import ToolError
 from tui_console.plugin_host.worker import frameworks
 from tui_console.plugin_host.worker.frameworks import mcp_server
 from tui_console.plugin_host.worker.functions import mark_of, marked_methods
-from tui_console.plugin_host.worker.members import Wait, evaluate, label
-from tui_console.plugin_host.worker.plugins import ClassPlugin, ModulePlugin, Plugin
+from tui_console.plugin_host.worker.plugin_tools import ClassPlugin, ModulePlugin, Plugin
 from tui_console.plugin_host.worker.protocol import FUNCTIONS, SERVER
+from tui_console.plugin_host.worker.references import Wait, evaluate, label
 
 
 def find_plugins(modules: Sequence[ModuleType], members: Sequence[str], wait: Wait) -> dict[str, Plugin]:

@@ -11,15 +11,15 @@ from typing import Any
 from tui_console.base.files import Memory
 from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config
+from tui_console.plugin_host.context_requests import Requests
 from tui_console.plugin_host.declarations import PluginDeclarer
 from tui_console.plugin_host.discovery.origins import BUNDLED, Discovery, Fetch, entry_points
 from tui_console.plugin_host.discovery.targets import Target, scan
 from tui_console.plugin_host.environments.interpreters import own_interpreter
-from tui_console.plugin_host.loader import LoadingService
+from tui_console.plugin_host.plugin_service import WorkerService
 from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.plugin_host.protected_files import console_files
-from tui_console.plugin_host.requests import Requests
-from tui_console.plugin_host.service import WorkerService
+from tui_console.plugin_host.worker_service import LoadingService
 from tui_console.plugin_host.workers import Workers
 from tui_console.sources.declaration import Declaration, SourceService
 from tui_console.sources.registry import Registry

@@ -11,9 +11,9 @@ from tui_console.config.tables.server import ServerSettings
 from tui_console.plugin_host.discovery.planning import Launch
 from tui_console.plugin_host.discovery.targets import Target
 from tui_console.plugin_host.environments.dependencies import StartError
-from tui_console.plugin_host.loader import Loader, LoadingService, OnFound
 from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
+from tui_console.plugin_host.worker_service import Loader, LoadingService, OnFound
 from tui_console.plugin_host.workers import Workers
 from tui_console.process.child import Process
 from tui_console.process.pipes import Writer, read_lines

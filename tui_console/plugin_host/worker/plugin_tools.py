@@ -21,8 +21,8 @@ from tui_console.plugin_host.worker.functions import (
     marked_methods,
     plain_function,
 )
-from tui_console.plugin_host.worker.members import Wait, evaluate
 from tui_console.plugin_host.worker.protocol import Settings, Started
+from tui_console.plugin_host.worker.references import Wait, evaluate
 from tui_console.tools.tool import Json
 
 UNMARKED = Mark(destructive=True)
