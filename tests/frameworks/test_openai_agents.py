@@ -2,7 +2,7 @@ import asyncio
 
 from tests.frameworks.support import by_model, failure, line_at, our_view, skipped
 from tests.plugin_host.support import is_gone, result
-from tests.support import until, write
+from tests.support import tuiconsole, until, write
 
 VIEW = """
     import json, pathlib
@@ -53,3 +53,8 @@ async def test_a_cancelled_function_does_not_run_on(project):
 async def test_one_tool_by_name_needs_its_context(project):
     _, source = await project.open("with_openai_agents.py:lend")
     assert not source.tools and 'context = "library:Member()"' in skipped(source)["borrow"]
+
+
+def test_debug_stops_where_an_error_was_raised_although_the_sdk_handles_it(project):
+    words = ["call", "find_book", "number=9", "--plugin", "with_openai_agents.py", "--trust", "--debug"]
+    assert "(Pdb) 18" in tuiconsole(*words, stdin="p number * 2\nq\n").stderr

@@ -109,9 +109,9 @@ async def test_a_call_that_will_not_stop_loses_its_process(console, monkeypatch)
     pid = int(await result(console, "pid"))
     _, running = await begin(console, "run", HOLDS_THE_INTERPRETER)
     wild = console.toolbox.sources["wild"]
-    stuck = wild.link
+    stuck = wild.worker
     running.cancel()
-    await until(lambda: is_gone(pid) and wild.link is not stuck)
+    await until(lambda: is_gone(pid) and wild.worker is not stuck)
     assert int(await result(console, "wild.pid")) != pid
 
 

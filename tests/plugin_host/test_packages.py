@@ -262,3 +262,11 @@ def test_a_packed_folder_takes_along_the_requirements_beside_it():
     assert tuiconsole("plugin", "pack", "plugins/kit").returncode == 0
     [target] = archives.unpack_cached(Path("kit.zip")).targets
     assert target.find("requirements.txt").read_text() == "tinylib"
+
+
+async def test_a_package_with_a_server_object_is_tried_like_any_other(open_console):
+    console = await open_console(only=["none"])
+    server = "from mcp.server import MCPServer\nmcp = MCPServer('crm')\n"
+    with pytest.raises(UserError, match=r"crm\.py:3: ZeroDivisionError"):
+        await console.plugins.install(make_zip("crm.zip", {"crm.py": f"{server}1 / 0"}))
+    assert await console.plugins.install(make_zip("crm.zip", {"crm.py": server})) == ["crm"]

@@ -28,7 +28,7 @@ async def console(open_console, monkeypatch, tmp_path):
     console = await open_console(watch=True, only=["shop"])
     assert await result(console, "get") == '["first", true]'
     [service] = [service for service in console.sources.services.values() if service.sources[0].name == "shop"]
-    await until(lambda: "biglib" in str(service.loader.recipe.env))
+    await until(lambda: "biglib" in str(service.recipe.env))
     return console
 
 

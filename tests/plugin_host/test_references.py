@@ -65,7 +65,7 @@ async def test_a_plugin_that_lacks_a_setting_gives_the_schema_for_a_form(open_co
     console = await open_console(only=["shop"])
     shop = own(console)["shop"]
     assert (shop.lacks_settings, shop.config_schema["required"]) == (True, ["currency"])
-    console.save({("plugins", shop.member.table, "config"): {"currency": "EUR"}})
+    console.save({("plugins", shop.planned.table, "config"): {"currency": "EUR"}})
     await console.toolbox.settle()
     assert (shop.state, shop.lacks_settings) == ("ready", False)
 
@@ -106,3 +106,13 @@ async def test_an_mcp_server_object_is_a_server_with_a_plugins_table(open_consol
     console = await open_console(only=["shop"])
     assert (own(console)["shop"].kind, [tool.id for tool in console.toolbox.tools]) == ("server", ["shop.get"])
     assert await result(console, "shop.get") == "got"
+
+
+async def test_a_file_deep_in_a_project_imports_from_its_top_but_no_library_is_hidden(open_console):
+    write("app/db.py", "ORDERS = 2")
+    write("src/settings.py", "SHOP = 'Acme'")
+    write("pytest.py", "raise SystemExit")
+    imports = "import pytest, settings\nfrom app.db import ORDERS"
+    write("app/agents/shop.py", constant("Shop", "[settings.SHOP, ORDERS]", imports))
+    console = await open_console(plugins=["app/agents/shop.py"], only=["shop"])
+    assert await result(console, "get") == '["Acme", 2]'

@@ -2,6 +2,7 @@ import asyncio
 import os
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.plugin_host.support import becomes, constant, error, is_gone, own, plugin, reaches, result
@@ -114,3 +115,19 @@ async def test_saving_the_config_reloads_switches_off_and_reports_mistakes(open_
     await reaches(console, "notes", "off")
     console.toggle(notes)
     assert await result(console, "notes.greet", name="Ada") == "Hello, Ada!"
+
+
+async def test_on_screen_the_bundled_plugins_hold_no_process_until_one_is_called(open_console):
+    console = await open_console(watch=True, only=["system"])
+    system = await reaches(console, "system", "ready")
+    await system.worker.ended
+    await until(lambda: not any("boot.py" in " ".join(child.cmdline()) for child in living_children()))
+    assert system.state == "ready"
+    assert await result(console, "get_time")
+    worker = system.worker
+    assert await result(console, "get_time")
+    assert (system.worker, worker.is_open, system.change) == (worker, True, "")
+
+
+def living_children():
+    return [child for child in psutil.Process().children() if not is_gone(child.pid)]

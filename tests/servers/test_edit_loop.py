@@ -234,3 +234,27 @@ def test_a_traceback_in_richs_box_shows_the_authors_line_first():
     assert failure.location == Location(file, 3)
     assert failure.detail.startswith(f"KeyError: 1 ({file}:3)")
     assert "return table[n]" in failure.detail and "│" not in failure.detail
+
+
+async def test_a_local_http_server_that_dies_in_a_call_is_reported_with_its_exit(connect):
+    code = """
+        import asyncio, os, sys
+        from mcp.server.mcpserver import Context, MCPServer
+
+        server = MCPServer("s")
+
+        @server.tool()
+        async def die(ctx: Context) -> str:
+            await ctx.report_progress(1)
+            await asyncio.sleep(0.1)
+            os._exit(3)
+
+        server.run("streamable-http", port=int(sys.argv[1]))
+    """
+    write("server.py", code)
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        port = holder.getsockname()[1]
+    entry = {"command": sys.executable, "args": ["server.py", str(port)], "url": f"http://127.0.0.1:{port}/mcp"}
+    console, _ = await connect(entry)
+    failure = (await console.toolbox.call("die", {})).result.failure
+    assert "exited with status 3" in failure.message, failure

@@ -231,6 +231,11 @@ def test_a_node_module_is_located_by_its_path():
     assert failure.location == Location("/home/my project/a.mjs", 3)
 
 
+def test_a_syntax_error_in_node_is_located_at_its_own_line_and_not_at_the_import():
+    log = "/app/books.js:3\nconst = 3\n\nSyntaxError: Unexpected token\n    at Object.<anonymous> (/app/main.js:1:1)"
+    assert locate(Failure("broke", log)).location == Location("/app/books.js", 3)
+
+
 @posix_only
 @pytest.mark.parametrize("words", [["-e", "FORGE_TOKEN"], ["--env=FORGE_TOKEN"], ["-ie", "FORGE_TOKEN", "-e", "A=1"]])
 async def test_naming_a_variable_to_docker_passes_it(connect, monkeypatch, words):

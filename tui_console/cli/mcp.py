@@ -21,7 +21,7 @@ async def serve_command(args: argparse.Namespace, options: Options) -> int:
 
     user = ClientUser()
     async with headless_console(args, options, user=None if args.yes else user, watch=True) as console:
-        await console.servers.close()  # before any has started; one of them may be this very command
+        console.servers.switch_off()  # before any has started; one of them may be this very command
         from tui_console.servers.proxy.capture import Capture
         from tui_console.servers.serve.stdio_server import serve
         from tui_console.servers.serve.tool_list import served

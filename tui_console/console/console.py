@@ -20,7 +20,7 @@ from tui_console.console.events import SettingsChanged
 from tui_console.console.host import ConsoleHost
 from tui_console.console.reruns import Reruns
 from tui_console.models.protocol import Model, ModelError
-from tui_console.plugin_host.plugins import PluginHost
+from tui_console.plugin_host.plugins import Plugins
 from tui_console.servers.servers import Servers
 from tui_console.sources.declaration import Declaration
 from tui_console.sources.registry import Registry
@@ -105,7 +105,7 @@ class Console:
         self.reruns = Reruns(self.toolbox)
         self.host = ConsoleHost(self.toolbox, self.asker, lambda texts: self.models.embedder.embed(texts))
         self.sources = Registry(self.toolbox, self.watcher, interactive, options.only)
-        self.plugins = PluginHost(self.config, self.sources, self.host)
+        self.plugins = Plugins(self.config, self.sources, self.host)
         self.servers = Servers(self.config, self.sources, self.host)
         self.role_name = roles.DEFAULT_ROLE
         self.model_name = ""

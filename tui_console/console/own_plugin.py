@@ -10,8 +10,7 @@ from tui_console.api.requests import Confirm, ContextRequest
 from tui_console.api.tools import ToolError
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_toml
-from tui_console.plugin_host.context_requests import Requests
-from tui_console.plugin_host.protected_files import console_files
+from tui_console.plugin_host.context_requests import ContextRequests
 from tui_console.plugin_host.worker.functions import Invocation, by_name, methods_of
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.host import Host, HostError
@@ -37,7 +36,7 @@ class OwnPlugin(ToolSource):
         self.title = "Console"
         self.description = "Controls this console: its look, chat, model, plugins and tests."
         self.bundled = True
-        self._requests = Requests(host, lambda: console_files(toolbox.config, ()))
+        self._requests = ContextRequests(host, toolbox.config)
         self._functions = by_name(function for each in objects for function in methods_of(self.name, each, {}))
         choices = {name: values for each in objects for name, values in getattr(each, "choices", dict)().items()}
         examples = read_toml(EXAMPLES)

@@ -1,19 +1,24 @@
 """Answers what a running tool asks through its Context."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from tui_console.api import requests
 from tui_console.api.context import ConsoleFiles
+from tui_console.base import paths
+from tui_console.config.config import Config
+from tui_console.config.variables import env_files
 from tui_console.tools.call import Call
 from tui_console.tools.host import Host, Prompt
 
 
-class Requests:
-    def __init__(self, host: Host, console_files: Callable[[], ConsoleFiles]) -> None:
+class ContextRequests:
+    def __init__(self, host: Host, config: Config, plugin_code: Callable[[], Iterable[Path]] = tuple) -> None:
         self.host = host
-        self._console_files = console_files
+        self._config = config
+        self._plugin_code = plugin_code
 
     async def answer(self, request: requests.ContextRequest, call: Call) -> Any:
         """Do what a tool asks. Raises HostError."""
@@ -30,3 +35,13 @@ class Requests:
                 return os.getpid()
             case requests.GetConsoleFiles():
                 return self._console_files()
+
+    def _console_files(self) -> ConsoleFiles:
+        """List the files that steer the console, with those that would at its next start if they were written now."""
+        options = self._config.options
+        folder, named = options.folder, options.config
+        settings = [self._config.path, folder / "config.toml", folder / ".env", *env_files(options)]
+        settings += [paths.user_config(), paths.user_data(), *([folder / named] if named else [])]
+        code = [folder / "plugins", folder / ".venv", paths.bundled("plugins"), Path(__file__).parents[1]]
+        code += [paths.user_cache(), *self._plugin_code()]
+        return ConsoleFiles(*(sorted({str(path.resolve()) for path in group}) for group in (settings, code)))

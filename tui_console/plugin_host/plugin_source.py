@@ -9,15 +9,15 @@ from dataclasses import replace
 from typing import Any
 
 from tui_console.base.text import parse_large
-from tui_console.plugin_host.discovery.planning import Launch, Member
-from tui_console.plugin_host.environments.dependencies import StartError
+from tui_console.plugin_host.discovery.planning import PlannedPlugin
 from tui_console.plugin_host.worker import protocol
-from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
+from tui_console.plugin_host.worker_client import WorkerClient
 from tui_console.secrets.masking import MASK
 from tui_console.secrets.names import is_secret_name
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Run
 from tui_console.tools.call import Call, Progress
+from tui_console.tools.events import SourceChanged
 from tui_console.tools.source import SourceState, ToolSource
 from tui_console.tools.tool import Failure, Image, Json, Result, Tool
 
@@ -27,11 +27,11 @@ MAX_ICON = 1024 * 1024
 class PluginSource(ToolSource):
     kind = "plugin"
 
-    def __init__(self, member: Member, registry: Registry) -> None:
-        super().__init__(member.name, registry.toolbox.events, registry.toolbox.config.secrets)
-        self.member = member
-        self.launch = Launch()
-        self.link: WorkerClient | None = None
+    def __init__(self, planned: PlannedPlugin, registry: Registry) -> None:
+        super().__init__(planned.name, registry.toolbox.events, registry.toolbox.config.secrets)
+        self.planned = planned
+        self.was_called = False
+        self.worker: WorkerClient | None = None
         """Its worker, while it is ready."""
         self.config_schema: Json | None = None
         """The JSON Schema of its settings, for a form."""
@@ -42,24 +42,25 @@ class PluginSource(ToolSource):
 
     @property
     def handle(self) -> str:
-        return protocol.handle(self.member.target and self.member.target.code, self.member.class_name)
+        return protocol.handle(self.planned.target and self.planned.target.code, self.planned.class_name)
 
     async def call(self, tool: Tool, arguments: Json, call: Call) -> Result:
-        gone = self.link
-        if gone and not gone.is_open:  # it died a moment ago, and nothing of this call has run
-            await self._registry.toolbox.until(lambda: self.link is not gone and self.state != "starting", timeout=60)
-        if not self.link or self.state != "ready" or not any(known.name == tool.name for known in self.tools):
+        self.was_called = True
+        if (old := self.worker) and not old.is_open:  # it rests, or died a moment ago; nothing of this call has run
+            self._events.emit(SourceChanged(self.name))
+            await self._registry.toolbox.until(lambda: self.worker is not old and self.state != "starting", timeout=60)
+        if not self.worker or self.state != "ready" or not any(known.name == tool.name for known in self.tools):
             return Result.failed(f"{self.name} is not available: {self.failure or self.state}", kind="unavailable")
         rest: list[str] = []
         try:
             with self._run.serving():
-                returned = await self.link.ask(
+                returned = await self.worker.ask(
                     protocol.CallTool(self.handle, tool.name, arguments, call.by_model),
                     log=lambda line: self.log(line, [call]),
                     call=call,
                     on_event=lambda e: rest.append(e) if isinstance(e, str) else self.report(call, Progress(*e)),
                 )
-        except (WorkerGoneError, StartError) as error:
+        except protocol.PluginError as error:
             return Result(failure=error.failure)
         text, data = "".join([returned.start, *rest]), None
         if returned.is_json:
@@ -70,15 +71,15 @@ class PluginSource(ToolSource):
         await self._registry.restart(self)
 
     def set_state(self, state: SourceState, failure: Failure | None = None, status: str = "") -> None:
-        self.link = None
+        self.worker = None
         self.lacks_settings &= state == "failed"
         super().set_state(state, failure and replace(failure, location=failure.location or self.location), status)
         if self.failure:
             logging.getLogger("tui_console").error("plugin %s: %s\n%s", self.name, self.failure, self.failure.detail)
 
-    def take_on(self, link: WorkerClient, run: Run, started: protocol.Started, python: str | None) -> None:
+    def take_on(self, worker: WorkerClient, run: Run, started: protocol.Started, python: str | None) -> None:
         """Become ready, as the worker has described it. `python` is its interpreter, unless that is the console's."""
-        self.link = link
+        self.worker = worker
         self._run = run
         self.title = started.title or self.name
         self.description = started.description
@@ -88,16 +89,17 @@ class PluginSource(ToolSource):
             "python": python,
             "config": _hidden(started.config),
             "skipped": started.skipped,
-            "note": self.member.note,
+            "note": self.planned.note,
         }
         self.facts = {name: fact for name, fact in facts.items() if fact}
         for reason in started.skipped:
             self.log(f"Skipped {reason}")
-        other = self.member.other_table
+        self._was_ready &= self.is_renewing or not self.bundled  # waking from a rest is no reload
+        other = self.planned.other_table
         self.set_ready(tool for tool in started.tools if not other or other.is_on(tool.name))
 
     def _read_icon(self) -> Image | None:
-        path = self.member.target and self.member.target.find("favicon.png")
+        path = self.planned.target and self.planned.target.find("favicon.png")
         with suppress(OSError):
             if path and path.stat().st_size <= MAX_ICON:
                 return Image("image/png", base64.b64encode(path.read_bytes()).decode())

@@ -11,16 +11,15 @@ from typing import Any
 from tui_console.base.files import Memory
 from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config
-from tui_console.plugin_host.context_requests import Requests
+from tui_console.plugin_host.context_requests import ContextRequests
 from tui_console.plugin_host.declarations import PluginDeclarer
 from tui_console.plugin_host.discovery.origins import BUNDLED, Discovery, Fetch, entry_points
+from tui_console.plugin_host.discovery.planning import ALL_BUNDLED
 from tui_console.plugin_host.discovery.targets import Target, scan
 from tui_console.plugin_host.environments.interpreters import own_interpreter
-from tui_console.plugin_host.plugin_service import WorkerService
-from tui_console.plugin_host.plugin_source import PluginSource
-from tui_console.plugin_host.protected_files import console_files
-from tui_console.plugin_host.worker_service import LoadingService
-from tui_console.plugin_host.workers import Workers
+from tui_console.plugin_host.plugin_service import PluginService
+from tui_console.plugin_host.worker_pool import WorkerPool
+from tui_console.plugin_host.worker_service import WorkerService
 from tui_console.sources.declaration import Declaration, SourceService
 from tui_console.sources.registry import Registry
 from tui_console.tools.events import Notice
@@ -28,16 +27,15 @@ from tui_console.tools.host import Host
 from tui_console.tools.tool import Failure
 
 
-class PluginHost:
+class Plugins:
     """`new`, `pack`, `install` and `remove` raise UserError, and work whether or not the registry has been started."""
 
     def __init__(self, config: Config, registry: Registry, host: Host) -> None:
         self._config = config
         self._registry = registry
         self._toolbox = registry.toolbox
-        requests = Requests(host, lambda: console_files(config, self._code))
-        self._workers = Workers(config, requests, keep_spare=registry.watcher.enabled)
-        self._declarer = PluginDeclarer(registry, self._workers)
+        self._pool = WorkerPool(config, ContextRequests(host, config, self._code))
+        self._declarer = PluginDeclarer(registry, self._pool)
         self._entry_points: list[Target] | None = None
         self._discovery: Discovery | None = None
         self._fetched: dict[Fetch, list[Target] | Failure] = {}
@@ -51,37 +49,36 @@ class PluginHost:
         if not before or before.watched != found.watched:
             self._registry.watcher.watch(self, [*found.watched, Memory("trusted").path], self._on_change)
         self._fetched = {fetch: outcome for fetch, outcome in self._fetched.items() if fetch in found.fetches}
-        fetches: dict[object, Fetch] = {origin: fetch for fetch, origin in found.fetches.items()}
         declared: list[Declaration] = []
         for one in self._declarer.declare(found.origins, taken):
-            if not one.is_placeholder:
-                declared.append(replace(one, forget_failure=self._forget_failed_fetches))
-            elif fetch := fetches.get(one.group):
-                declared.append(replace(one, group=fetch, make_service=partial(self._fetch_service, fetch)))
+            if one.is_placeholder and (fetch := one.planned.origin and one.planned.origin.fetch):
+                one = replace(one, group=fetch, make_service=partial(self._fetch_service, fetch))
+            declared.append(replace(one, forget_failure=self._forget_failed_fetches))
         return declared
 
     def after_start(self) -> None:
         """Get the bundled plugins' process under way, and name a plugins/ folder that is not trusted."""
-        if bundled := self._registry.services.get("bundled"):
+        if bundled := self._registry.services.get(ALL_BUNDLED):
             with suppress(OSError):  # the load will report it
-                self._workers.launcher.prepare(self._workers.recipe(own_interpreter(), bundled.sources[0].launch))
+                self._pool.prepare(self._pool.recipe(own_interpreter(), bundled.sources[0].planned.launch))
         folder = self._config.options.folder / "plugins"
         if not self._config.trusted and any(target.stem not in BUNDLED and target.classes() for target in scan(folder)):
             self._toolbox.events.emit(Notice(f"{folder} was not loaded. To trust this folder, start with --trust."))
 
     def debug(self) -> None:
         """Give the plugins the terminal. Call it straight after the start, before they have begun to load."""
-        self._workers.launcher.debugging = True
+        self._pool.is_debugging = True
 
     async def reset(self) -> None:
         """Make new instances of all plugins, in the same processes."""
         await self._settle()
-        await asyncio.gather(*(service.renew() for service in self._services))
+        services = self._registry.services.values()
+        await asyncio.gather(*(service.renew() for service in services if isinstance(service, PluginService)))
         await self._settle()
 
     def close(self) -> None:
         """End the processes that were kept warm."""
-        self._workers.launcher.close()
+        self._pool.close()
 
     async def new(self, name: str) -> Path:
         """Write a working plugin into the folder's plugins/."""
@@ -97,16 +94,15 @@ class PluginHost:
         """Make NAME.zip in the working folder."""
         from tui_console.plugin_host.packages.packing import pack
 
-        return await pack(
-            resolve_path(str(path), self._config.options.folder), vendor, self._workers, self._toolbox.events
-        )
+        place = resolve_path(str(path), self._config.options.folder)
+        return await pack(place, vendor, self._pool, self._toolbox.events)
 
     async def install(self, archive: str | Path) -> list[str]:
         """Install a ZIP, and return the names of its plugins."""
         from tui_console.plugin_host.packages.installing import install
 
         path = resolve_path(str(archive), self._config.options.folder)
-        names = await install(path, self._workers, self._toolbox)
+        names = await install(path, self._pool, self._toolbox)
         await self._catch_up()
         return names
 
@@ -117,19 +113,14 @@ class PluginHost:
         await asyncio.to_thread(remove, name)
         await self._catch_up()
 
-    @property
-    def _services(self) -> list[WorkerService]:
-        return [service for service in self._registry.services.values() if isinstance(service, WorkerService)]
-
-    @property
     def _code(self) -> list[Path]:
         """List the plugins' files and folders, and the author's modules that they import."""
         if not (found := self._discovery):
             return []
         targets = [origin.target for origin in found.origins if origin.target]
         places = [place for target in targets for place in (target.code, *target.homes) if isinstance(place, Path)]
-        loaders = [each.loader for each in self._registry.services.values() if isinstance(each, LoadingService)]
-        return [*found.watched, *places, *(file for loader in loaders for file in loader.files)]
+        services = [each for each in self._registry.services.values() if isinstance(each, WorkerService)]
+        return [*found.watched, *places, *(file for service in services for file in service.watched())]
 
     def _fetch_service(self, fetch: Fetch) -> SourceService[Any]:
         from tui_console.plugin_host.packages.fetching import FetchService
@@ -138,7 +129,7 @@ class PluginHost:
             self._fetched[fetch] = outcome
             self._registry.sync()
 
-        return FetchService(fetch, self._registry, self._workers, on_fetched)
+        return FetchService(fetch, self._registry, self._pool, on_fetched)
 
     def _forget_failed_fetches(self) -> None:
         self._fetched = {fetch: outcome for fetch, outcome in self._fetched.items() if isinstance(outcome, list)}
@@ -154,6 +145,4 @@ class PluginHost:
 
     async def _settle(self) -> None:
         sources = self._toolbox.sources
-        await self._toolbox.until(
-            lambda: not any(isinstance(sources[name], PluginSource) for name in self._toolbox.starting)
-        )
+        await self._toolbox.until(lambda: all(sources[name].section != "plugins" for name in self._toolbox.starting))

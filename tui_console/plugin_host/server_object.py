@@ -4,26 +4,21 @@ import asyncio
 import io
 import os
 from dataclasses import replace
-from typing import cast
 
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
 from tui_console.plugin_host.discovery.planning import Launch
 from tui_console.plugin_host.discovery.targets import Target
-from tui_console.plugin_host.environments.dependencies import StartError
 from tui_console.plugin_host.worker import protocol
-from tui_console.plugin_host.worker_client import WorkerClient, WorkerGoneError
-from tui_console.plugin_host.worker_service import Loader, LoadingService, OnFound
-from tui_console.plugin_host.workers import Workers
+from tui_console.plugin_host.worker_client import WorkerClient
+from tui_console.plugin_host.worker_service import WorkerService
 from tui_console.process.child import Process
 from tui_console.process.pipes import Writer, read_lines
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.command import Command
 from tui_console.servers.connector import Connector
 from tui_console.servers.environment import USUAL
 from tui_console.servers.server import Server
-from tui_console.servers.service import ServerService
 from tui_console.servers.transports.process import LocalProcess
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Ending, Run
@@ -36,7 +31,7 @@ class ServerObject(Server):
     launch: Launch
 
     def __init__(self, name: str, registry: Registry, host: Host) -> None:
-        super().__init__(name, registry, Connector(registry.toolbox.config, host, registry))
+        super().__init__(name, registry, Connector(registry, host))
 
     @property
     def section(self) -> str:
@@ -51,46 +46,31 @@ class ServerObject(Server):
         self.location = target.location
 
 
-class ServerObjectService(LoadingService[Server], ServerService):
-    _server: ServerObject
-    _connector: "_WorkerConnector"
-
-    def __init__(self, registry: Registry, workers: Workers, on_found: OnFound) -> None:
-        super().__init__(registry, _WorkerConnector(workers.config, workers.requests.host, registry))
-        self.loader = Loader(self, registry, workers, on_found)
-
+class ServerObjectService(WorkerService[ServerObject]):
     async def connect(self, run: Run) -> Ending:
-        target = self._server.target
-        self.loader.launch = self._server.launch
-        run.cleanup.callback(self._connector.load_library().cancel)
+        def start(context: ConnectionContext) -> LocalProcess:
+            tunnel = _Tunnel(loaded.worker, protocol.handle(server.target.code, protocol.SERVER), context)
+            return LocalProcess(tunnel, tunnel.stop, context)
+
+        [server] = self.sources
+        self._launch = server.launch
+        library = asyncio.create_task(server.connector.library.load(remote=False))  # while the worker loads it too
+        run.cleanup.callback(library.cancel)
         try:
-            loaded = await self.loader.load(run, [target])
-        except Exception as error:  # or the server would stay "starting" for good
-            return Ending(self.loader.explain(error), is_final=True)
-        found = loaded.plugins[target]
+            loaded = await self._load(run, [server.target])
+        except Exception as error:
+            return Ending(self._explain(error), is_final=True)
+        found = loaded.plugins[server.target]
         if isinstance(found, Failure):
             return Ending(found, is_final=True)
         if protocol.SERVER not in found:  # its plugins have been declared in this one's place
             return Ending(Failure("It holds no server any more."), is_final=True)
-        self._server.facts["skipped"] = found[protocol.SERVER].skipped
-        self._connector.worker = loaded.link, protocol.handle(target.code, protocol.SERVER)
-        return await super().connect(run)
-
-
-class _WorkerConnector(Connector):
-    worker: tuple[WorkerClient, str]
-    """The worker for the next connection, and its key for the server."""
-
-    def load_library(self) -> asyncio.Task[None]:
-        """Load the mcp library here while the worker loads it too."""
-        return asyncio.create_task(self._library.load(remote=False))
-
-    def start_process(self, context: ConnectionContext) -> LocalProcess:
-        return LocalProcess(cast(Command, _Tunnel(*self.worker, context)), context)
+        server.facts["skipped"] = found[protocol.SERVER].skipped
+        return await server.connect(run, start)
 
 
 class _Tunnel(Process):
-    """Stands in for a server's command and process. What passes through its pipes goes to and from the worker."""
+    """Stands in for a server's process. What passes through its pipes goes to and from the worker."""
 
     def __init__(self, worker: WorkerClient, plugin: str, context: ConnectionContext) -> None:
         (its_input, stdin), (stdout, its_output) = os.pipe(), os.pipe()
@@ -102,9 +82,6 @@ class _Tunnel(Process):
             os.fdopen(its_input, "rb"), lambda data: self._send(data.decode("latin-1")), protocol.PIECE
         )
         reading.add_done_callback(lambda _: self._send(None))
-
-    def start(self) -> "_Tunnel":
-        return self
 
     async def stop(self, grace: float) -> None:
         await asyncio.wait([self._serving], timeout=grace)
@@ -121,7 +98,7 @@ class _Tunnel(Process):
         try:
             request = protocol.Serve(plugin)
             await self._worker.ask(request, log=context.log, on_event=lambda text: output.write(text.encode("latin-1")))
-        except (StartError, WorkerGoneError) as error:
+        except protocol.PluginError as error:
             context.end(ServerError(error.failure.message, error.failure.detail, error.failure.kind))
         finally:
             output.close()

@@ -11,9 +11,10 @@ from typing import Any, TypeVar, get_args
 
 from tui_console.api.requests import ContextRequest
 from tui_console.base.authors import is_authors
-from tui_console.plugin_host.context_requests import Requests
-from tui_console.plugin_host.environments.dependencies import StartError
+from tui_console.plugin_host.context_requests import ContextRequests
 from tui_console.plugin_host.worker import output, protocol
+from tui_console.plugin_host.worker.imports import OnRead
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.process.channel import Channel, ChannelClosedError, Emit, RemoteError
 from tui_console.process.child import Process, describe_exit
 from tui_console.tools.call import Call
@@ -28,10 +29,8 @@ FAREWELL = 0.3
 """Seconds that a worker gets for its exit handlers."""
 
 
-class WorkerGoneError(Exception):
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(str(failure))
-        self.failure = failure
+class WorkerGoneError(PluginError):
+    """The worker ended before it had answered."""
 
 
 @dataclass
@@ -43,11 +42,7 @@ class _Pending:
 
 class WorkerClient:
     def __init__(
-        self,
-        process: Process,
-        requests: Requests,
-        log: Callable[[str], object],
-        on_read: Callable[[str, int | None], object],
+        self, process: Process, requests: ContextRequests, log: Callable[[str], object], on_read: OnRead
     ) -> None:
         """`log` takes the output that belongs to no request; `on_read` is told of each file of the author's."""
         self._process = process
@@ -67,7 +62,7 @@ class WorkerClient:
 
     @property
     def is_open(self) -> bool:
-        return not self._channel.closed.done()
+        return not (self._reason or self._channel.closed.done())
 
     async def ask(
         self,
@@ -77,7 +72,7 @@ class WorkerClient:
         call: Call | None = None,
         on_event: Emit | None = None,
     ) -> T:
-        """Send a request, and return after the last line that it printed. Raises StartError and WorkerGoneError.
+        """Send a request, and return after the last line that it printed. Raises PluginError.
 
         `near` is the location of a failure in which no line of the author's takes part.
         """
@@ -88,7 +83,7 @@ class WorkerClient:
             if not self._printing.done() and not isinstance(request, protocol.GetImports):
                 await pending.printed_all.wait()
         except (RemoteError, TypeError, ValueError) as error:  # too large to send, or not JSON
-            raise StartError(str(error), location=near) from error
+            raise PluginError(Failure(str(error), location=near, kind="unavailable")) from error
         except ChannelClosedError:
             raise WorkerGoneError(await asyncio.shield(self.ended)) from None
         except asyncio.CancelledError:
@@ -99,7 +94,7 @@ class WorkerClient:
         finally:
             del self._pending[ticket]
         if "failure" in answer:
-            raise StartError.of(protocol.decode(Failure, answer["failure"]))
+            raise PluginError(protocol.decode(Failure, answer["failure"]))
         value: T = protocol.decode(protocol.answer_type(request), answer["value"])
         return value
 

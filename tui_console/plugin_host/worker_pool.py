@@ -4,12 +4,17 @@ import json
 import socket
 import sys
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tui_console.plugin_host.environments.interpreters import Interpreter
+from tui_console.config.config import Config
+from tui_console.plugin_host.context_requests import ContextRequests
+from tui_console.plugin_host.discovery.planning import Launch
+from tui_console.plugin_host.environments.interpreters import Environments, Interpreter
+from tui_console.plugin_host.worker.imports import OnRead
 from tui_console.plugin_host.worker.protocol import PRELOAD_VARIABLE
+from tui_console.plugin_host.worker_client import WorkerClient
 from tui_console.process.attached import Attached
 from tui_console.process.child import Child, Process
 from tui_console.process.forking import Fork
@@ -60,39 +65,35 @@ class _Parent:
         self._socket.close()
 
 
-class Launcher:
-    def __init__(self, keep_spare: bool) -> None:
-        self._keep_spare = keep_spare
-        self.debugging = False
+class WorkerPool:
+    def __init__(self, config: Config, requests: ContextRequests) -> None:
+        self.config = config
+        self.requests = requests
+        self.environments = Environments(config)
+        self.is_debugging = False
         """Whether workers get the terminal."""
         self._parents: dict[Recipe, _Parent] = {}
         self._retired: list[_Parent] = []
         self._spares: dict[Recipe, Child] = {}
 
-    def launch(self, recipe: Recipe) -> Process:
-        """Give a process for a worker. Raises OSError."""
-        if self.debugging:
-            return Attached(recipe.command("debug"), dict(recipe.env), recipe.cwd)
-        self.prepare(recipe)
-        if not CAN_FORK:
-            return self._spares.pop(recipe)
-        try:
-            return self._parents[recipe].fork()
-        except ConnectionError:  # it was killed a moment ago
-            self.retire(recipe)
-            self.prepare(recipe)
-            return self._parents[recipe].fork()
+    def recipe(self, interpreter: Interpreter, launch: Launch) -> Recipe:
+        env = self.config.child_env(dict(launch.env))
+        return Recipe(interpreter, tuple(sorted(env.items())), self.config.options.folder)
+
+    def start(self, recipe: Recipe, log: Callable[[str], object], on_read: OnRead = lambda *_: None) -> WorkerClient:
+        """Start a worker, and connect to it. Raises OSError."""
+        return WorkerClient(self._process(recipe), self.requests, log, on_read)
 
     def prepare(self, recipe: Recipe) -> None:
-        """Get the slow part of the next launch under way."""
+        """Get the slow part of the next start under way."""
         if CAN_FORK and recipe not in self._parents:
             self._parents[recipe] = _Parent(recipe)
         elif not CAN_FORK and (recipe not in self._spares or self._spares[recipe].has_ended):
             self._spares[recipe] = Child(recipe.command("spawn"), dict(recipe.env), recipe.cwd)
 
-    def complaints(self, recipe: Recipe) -> list[str]:
+    def complaints(self, recipe: Recipe | None) -> str:
         """Give what the interpreter said, if it failed before it could fork."""
-        return list(self._parents[recipe].complaints) if recipe in self._parents else []
+        return "\n".join(self._parents[recipe].complaints) if recipe in self._parents else ""
 
     def retire(self, recipe: Recipe) -> None:
         """Make the next worker start cold, so that it sees what has been installed meanwhile."""
@@ -110,10 +111,23 @@ class Launcher:
         for parent in [parent for parent in self._retired if parent.is_idle]:
             self._retired.remove(parent)
             parent.close()
-        for recipe in edited if self._keep_spare else ():
+        for recipe in edited:
             self.prepare(recipe)
 
     def close(self) -> None:
         self.tidy((), ())
         while self._retired:
             self._retired.pop().close()
+
+    def _process(self, recipe: Recipe) -> Process:
+        if self.is_debugging:
+            return Attached(recipe.command("debug"), dict(recipe.env), recipe.cwd)
+        self.prepare(recipe)
+        if not CAN_FORK:
+            return self._spares.pop(recipe)
+        try:
+            return self._parents[recipe].fork()
+        except ConnectionError:  # it was killed a moment ago
+            self.retire(recipe)
+            self.prepare(recipe)
+            return self._parents[recipe].fork()

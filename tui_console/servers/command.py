@@ -15,9 +15,7 @@ from tui_console.process.pipes import read_lines
 from tui_console.process.program import Program
 from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
 from tui_console.servers.client.clock import Clock
-
-LAST_LINES = 60
-"""How much of a log goes into a failure."""
+from tui_console.servers.tracebacks import FAILURE_LINES
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Command:
 
     async def build(self, line: str, log: Callable[[str], object], silence: float) -> None:
         """Run a shell command in the same folder and environment. Raises ServerError with its last lines."""
-        lines: deque[str] = deque(maxlen=LAST_LINES)
+        lines: deque[str] = deque(maxlen=FAILURE_LINES)
 
         def on_line(text: str) -> None:
             put_off_timeout()

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from tui_console.config.config import Config, Entry
+from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
 from tui_console.servers.client.catalog import ServerError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
@@ -24,23 +24,25 @@ if TYPE_CHECKING:
 GOODBYE = 1.0
 """How long a remote server may take to end its session."""
 
+Start = Callable[[ConnectionContext], LocalProcess]
+
 
 class Connector:
-    def __init__(self, config: Config, host: Host, registry: Registry) -> None:
-        self._config = config
+    def __init__(self, registry: Registry, host: Host) -> None:
         self._host = host
         self._registry = registry
-        self._library = Library()
+        self.library = Library()
         self._turns = asyncio.Lock()
         """Servers start one by one, so that the screen gets its turns in between."""
 
     def context(self, source: ToolSource, entry: Entry[ServerSettings]) -> ConnectionContext:
-        return ConnectionContext(source, entry, self._config, self._host, self._registry.is_attended)
+        return ConnectionContext(source, entry, self._registry.toolbox.config, self._host, self._registry.is_attended)
 
     async def open(
         self,
         context: ConnectionContext,
         cleanup: AsyncExitStack,
+        start: Start,
         on_listed: Callable[["Connection"], None],
         on_updated: Callable[[str], None],
     ) -> None:
@@ -50,11 +52,11 @@ class Connector:
             raise ServerError(f"Another program listens at {context.settings.url} already. End it, or change the port.")
         async with self._turns:
             if context.settings.command:
-                process = self.start_process(context)
+                process = start(context)
                 cleanup.push_async_callback(process.stop)
             await asyncio.sleep(0)
         async with self._turns:  # now behind all the others, whose processes start while the library loads
-            await self._library.load(remote=bool(context.settings.url))
+            await self.library.load(remote=bool(context.settings.url))
         from tui_console.servers.client.connection import Connection
 
         if process and context.settings.url:
@@ -63,16 +65,19 @@ class Connector:
         connection = Connection(context, peer, self._registry.wanted is not None, on_listed, on_updated)
         cleanup.push_async_callback(_hang_up, asyncio.create_task(connection.run()))
 
-    def start_process(self, context: ConnectionContext) -> LocalProcess:
-        command = command_of(context.settings, context.base, self._config, context.log)
-        context.source.passed = set(command.env)
-        return LocalProcess(command, context)
-
     async def reach(self, context: ConnectionContext) -> "Remote":
-        await self._library.load(remote=True)
+        await self.library.load(remote=True)
         from tui_console.servers.transports.http import Remote
 
         return await asyncio.to_thread(Remote, context)  # the first one reads the system's certificates
+
+
+def start_command(context: ConnectionContext) -> LocalProcess:
+    """Start the command of a server's entry. Raises SetupError."""
+    command = command_of(context.settings, context.base, context.config, context.log)
+    context.source.passed = set(command.env)
+    program = command.start()
+    return LocalProcess(program, program.stop, context)
 
 
 async def _hang_up(running: asyncio.Task[None]) -> None:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
@@ -16,15 +16,16 @@ from tui_console.servers.client.catalog import (
     ServerError,
     ServerPrompt,
     SessionExpiredError,
+    SetupError,
     Template,
     UnansweredError,
 )
-from tui_console.servers.client.context import FAILURE_LINES
-from tui_console.servers.connector import Connector
+from tui_console.servers.client.messages import INTERNAL_ERROR
+from tui_console.servers.connector import Connector, Start, start_command
 from tui_console.servers.environment import files_of
-from tui_console.servers.tracebacks import from_log, locate, with_cause
+from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, from_log, locate, with_cause
 from tui_console.sources.registry import Registry
-from tui_console.sources.supervisor import Run, Supervisor
+from tui_console.sources.supervisor import Ending, Run
 from tui_console.tools.call import Call
 from tui_console.tools.events import Notice, SourceChanged
 from tui_console.tools.schema import problems
@@ -35,8 +36,6 @@ if TYPE_CHECKING:
     from tui_console.servers.client.connection import Connection
 
 T = TypeVar("T")
-
-INTERNAL_ERROR = -32603
 
 
 class Server(ToolSource):
@@ -55,13 +54,13 @@ class Server(ToolSource):
         self.entry: Entry[ServerSettings] = Entry(None, None, Path())
         self.connection: Connection | None = None
         """The latest connection, which is in use while the state is "ready"."""
-        self.run: Run | None = None
-        """The supervisor's run that this connection belongs to."""
-        self.supervisor: Supervisor | None = None
+        self.connector = connector
+        self.build_failure: Failure | None = None
         self.traceback_wait = 0.05
         """The seconds that a failure waits for its traceback, which comes by another pipe."""
         self._registry = registry
-        self._connector = connector
+        self._run: Run
+        """The supervisor's run that the connection belongs to."""
         self._better_revision: str | None = None
         self._shown: Connection | None = None
         """The connection whose catalog this is."""
@@ -77,14 +76,6 @@ class Server(ToolSource):
         )
 
     @property
-    def entry_to_connect(self) -> Entry[ServerSettings]:
-        """Its entry, where "auto" is replaced by the revision that one of its tools has turned out to need."""
-        settings = self.entry.settings
-        if not (settings and settings.protocol == "auto" and self._better_revision):
-            return self.entry
-        return replace(self.entry, settings=settings.model_copy(update={"protocol": self._better_revision}))
-
-    @property
     def stray_output(self) -> list[str]:
         """The first lines on its standard output that were no part of the protocol."""
         return self._secrets.mask(self.connection.context.stray_output) if self.connection else []
@@ -97,6 +88,40 @@ class Server(ToolSource):
             self.facts = {"transport": transport, "revision": "", "target": self.origin}
             files = reversed(files_of(settings, entry.base).paths)
             self.location = next((Location(str(path)) for path in files if path.is_file()), None)
+
+    async def connect(self, run: Run, start: Start = start_command) -> Ending:
+        """Connect, and return when that has failed or the connection has ended."""
+        entry = self.entry
+        if entry.settings and self._better_revision:
+            entry = replace(entry, settings=entry.settings.model_copy(update={"protocol": self._better_revision}))
+        context = self.connector.context(self, entry)
+        listed: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+
+        def on_listed(connection: "Connection") -> None:
+            if not context.ended.done() and not listed.done():
+                self.connection = connection
+                self._run = run
+                run.is_up = True
+                listed.set_result(None)
+            if not context.ended.done() and run.is_current:
+                self.show_catalog()
+
+        try:
+            await self.connector.open(context, run.cleanup, start, on_listed, self._show_update)
+            async with context.clock.limit(context.start_timeout):
+                await asyncio.wait([listed, context.ended], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([context.ended])
+        except ServerError as error:
+            context.end(error)
+        finally:
+            context.end(ServerError("The server was stopped."))
+        reason = context.ended.result()
+        self.log(str(reason))
+        if run.is_up and not (context.settings.command or context.is_in_use):  # a remote server's author may restart it
+            self.is_renewing = True
+        said = "\n".join(context.last_lines) if context.settings.command else ""
+        failure = with_cause(replace(reason.failure, detail=reason.failure.detail or said))
+        return Ending(failure, is_final=isinstance(reason, SetupError))
 
     async def restart(self) -> None:
         await self._registry.restart(self)
@@ -156,22 +181,24 @@ class Server(ToolSource):
             raise ServerError(f"{self.name} has no URL, and so no sign-in.")
         if self.state != "off":
             self.set_state("failed", Failure("Signed out. Restart the server to sign in."))
-        if self.supervisor:
-            await self.supervisor.close()
-        await (await self._connector.reach(self._connector.context(self, self.entry))).sign_out()
+        if service := self._registry.service_of(self):
+            await service.supervisor.close()
+        await (await self.connector.reach(self.connector.context(self, self.entry))).sign_out()
 
     async def _ask(
         self, request: Callable[["Connection"], Awaitable[T]], call: Call | None = None, again: bool = True
     ) -> T:
         """A request is repeated only where the connection was lost and it provably did nothing."""
-        connection, run = await self._connected()
+        connection = await self._connected()
         logged = connection.context.lines_logged
         try:
-            with run.serving():
+            with self._run.serving():
                 return await request(connection)
         except ServerError as error:
             failure, context, unanswered = error.failure, connection.context, isinstance(error, UnansweredError)
             code = error.code
+        if unanswered and failure.kind != "timeout" and context.settings.command:  # its exit says more than its socket
+            await asyncio.wait([context.ended], timeout=LATE_LINES)
         if context.ended.done():
             harmless = call in context.undelivered if call else isinstance(context.ended.result(), SessionExpiredError)
             if harmless and again:
@@ -187,25 +214,25 @@ class Server(ToolSource):
         message = f"{failure.message.rstrip('.')}. The call may have run." if call and unanswered else failure.message
         raise ServerError(self._secrets.mask(message), self._secrets.mask(failure.detail), failure.kind, code)
 
-    async def _connected(self) -> tuple["Connection", Run]:
+    async def _connected(self) -> "Connection":
         def is_settled() -> bool:
             has_just_ended = self.state == "ready" and self.connection and self.connection.context.ended.done()
             return not (self.state == "starting" or has_just_ended)
 
         await self._registry.toolbox.until(is_settled)
-        if not (self.state == "ready" and self.connection and self.run):
+        if not (self.state == "ready" and self.connection):
             raise ServerError(f"{self.name} is not available: {self.failure or self.state}")
-        return self.connection, self.run
+        return self.connection
 
-    def show_catalog(self, build_failure: Failure | None) -> None:
+    def show_catalog(self) -> None:
         """Be ready, with what the connection has listed."""
         connection = self.connection
         assert connection
         settings, revision = connection.context.settings, connection.catalog.better_revision
-        if revision and settings.protocol == "auto" and self.supervisor:
+        if revision and settings.protocol == "auto" and (service := self._registry.service_of(self)):
             self.log(f"A tool runs only as a task, which this server has only in {revision}. Connecting again.")
             self._better_revision = revision
-            self.supervisor.start()
+            service.supervisor.start()
             return
         before, catalog, is_new = self.catalog, connection.catalog, connection is not self._shown
         self.catalog = catalog
@@ -222,9 +249,9 @@ class Server(ToolSource):
         self.facts |= catalog.facts
         self.description = catalog.description
         self.instructions = "\n\n".join(filter(None, (settings.system_message, catalog.instructions)))
-        self.set_ready(catalog.tools, build_failure or catalog.failure)
+        self.set_ready(catalog.tools, self.build_failure or catalog.failure)
 
-    def show_update(self, uri: str) -> None:
+    def _show_update(self, uri: str) -> None:
         self._events.emit(Notice(f"{self.name}: {uri} was updated."))
 
     async def _resubscribe(self) -> None:

@@ -1,4 +1,4 @@
-"""All the MCP servers of a console: declaring, saving and finding them."""
+"""Declares, saves and finds the MCP servers of a console."""
 
 import shlex
 from collections.abc import Collection
@@ -22,6 +22,8 @@ from tui_console.tools.host import Host
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Failure
 
+_BLANK: tuple[object, ...] = (None, "", [], {})
+
 
 @dataclass(frozen=True, kw_only=True)
 class ServerDeclaration(Declaration):
@@ -33,20 +35,20 @@ class ServerDeclaration(Declaration):
     connector: Connector
 
     def source(self, existing: ToolSource | None) -> Server:
-        return existing if isinstance(existing, Server) else Server(self.name, self.registry, self.connector)
+        return existing if type(existing) is Server else Server(self.name, self.registry, self.connector)
 
     def apply(self, source: Server) -> None:
         source.configure(self.entry)
 
     def service(self) -> ServerService:
-        return ServerService(self.registry, self.connector)
+        return ServerService(self.registry.watcher, self.registry.is_attended)
 
 
 class Servers:
     def __init__(self, config: Config, registry: Registry, host: Host) -> None:
         self._config = config
         self._registry = registry
-        self._connector = Connector(config, host, registry)
+        self._connector = Connector(registry, host)
         self._are_off = False
 
     @property
@@ -63,9 +65,9 @@ class Servers:
         return {f"{server.name}.{prompt.name}": (server, prompt) for server in self.ready for prompt in server.prompts}
 
     def declare(self, taken: Collection[str]) -> list[Declaration]:
-        return [self.declaration(name, entry) for name, entry in self._config.servers.items()]
+        return [self._declaration(name, entry) for name, entry in self._config.servers.items()]
 
-    def declaration(self, name: str, entry: Entry[ServerSettings]) -> Declaration:
+    def _declaration(self, name: str, entry: Entry[ServerSettings]) -> Declaration:
         settings = entry.settings
         return ServerDeclaration(
             name=name,
@@ -78,7 +80,7 @@ class Servers:
             connector=self._connector,
         )
 
-    async def close(self) -> None:
+    def switch_off(self) -> None:
         """Switch every server off for the rest of this run."""
         self._are_off = True
         self._registry.sync()
@@ -86,11 +88,8 @@ class Servers:
     def target_of(self, name: str) -> str:
         """The command line or URL as config.toml has it, with no variable expanded, for editing."""
         table = self._config.written("servers", name)
-        return (
-            shlex.join(map(str, [table["command"], *table.get("args", ())]))
-            if "command" in table
-            else str(table.get("url", ""))
-        )
+        words = [table["command"], *table.get("args", ())] if "command" in table else []
+        return shlex.join(map(str, words)) or str(table.get("url", ""))
 
     def save(self, name: str, target: str, **settings: Any) -> None:
         """Add or edit an entry in config.toml. An empty setting is removed, and the others stay. Raises UserError."""
@@ -105,17 +104,9 @@ class Servers:
         if ("url" in given and "command" in old) or ("command" in given and "url" in old and not has_both):
             new |= dict.fromkeys(old.keys() & (FOR_A_COMMAND if "url" in given else FOR_A_URL))
         untouched = old.keys() - given.keys() - settings.keys()  # there, an empty list means "none"
-        new = {
-            key: value
-            for key, value in new.items()
-            if value not in (None, "", [], {}) or (key in untouched and value == [])
-        }
-        if (
-            "command" in new
-            and "cwd" not in new
-            and not old
-            and self._config.path.parent != self._config.options.folder
-        ):
+        new = {key: value for key, value in new.items() if value not in _BLANK or (key in untouched and value == [])}
+        is_elsewhere = self._config.path.parent != self._config.options.folder
+        if is_elsewhere and not old and "command" in new and "cwd" not in new:
             new["cwd"] = str(self._config.options.folder)  # where the user meant its relative paths to start
         self._config.secrets.learn(new)
         new, variables = extract_secrets(new, f"mcp_{name}", self._config.env)
@@ -124,9 +115,6 @@ class Servers:
             self._config.save_secret(variable, secret)
         self._config.save({("servers", name, key): new.get(key) for key in new | old if new.get(key) != old.get(key)})
         self._registry.sync()
-
-    async def sign_out(self, name: str) -> None:
-        await self._servers[name].sign_out()
 
     def owner_of(self, uri: str) -> Server:
         """The server that lists a resource, else the one with a template for it, else the only one there is."""

@@ -7,8 +7,15 @@ from urllib.parse import unquote
 from tui_console.base.authors import is_authors
 from tui_console.tools.tool import Failure, Location
 
+FAILURE_LINES = 60
+"""How much of a log goes into a failure."""
+LATE_LINES = 0.25
+"""Stderr and stdout are separate pipes, so a call's last lines may arrive this many seconds after its result."""
+
 _PYTHON = re.compile(r'^[ |]*File "([^"<]+)", line (\d+)', re.MULTILINE)
 _NODE = re.compile(r"^\s+at (?:.*\()?((?:/|file:///|[A-Za-z]:\\)[^()\n]+?):(\d+):\d+\)?$", re.MULTILINE)
+_NODE_SOURCE = re.compile(r"^((?:/|file:///|[A-Za-z]:\\).+\.[cm]?[jt]sx?):(\d+)$", re.MULTILINE)
+"""Node starts its report with the line at fault. For a syntax error, no frame has that line."""
 _ERROR = re.compile(r"^[ |]*([\w.]*(?:Error|Exception)\b(?: \[\w+])?: .*)$", re.MULTILINE)
 _BOX = re.compile(r"(?m)^.*╭─.*\n((?: *│.*\n)+) *╰─.*$")
 _BOXED_PLACE = re.compile(r"(.+):(\d+) ?in ?(\S+)")
@@ -56,6 +63,7 @@ def _as_path(place: str) -> str:
 
 def locate(failure: Failure) -> Failure:
     """The failure with the innermost place in its traceback that is in no library."""
-    places = [*reversed(_PYTHON.findall(failure.detail)), *_NODE.findall(failure.detail)]
+    log = failure.detail
+    places = [*reversed(_PYTHON.findall(log)), *_NODE_SOURCE.findall(log), *_NODE.findall(log)]
     own = (Location(_as_path(path), int(line)) for path, line in places if is_authors(path))
     return replace(failure, location=next(own, None))

@@ -55,9 +55,12 @@ class Registry:
             sources = [self.toolbox.sources[member.name] for member in members]
             self.services[group].update(sources, any(member != before.get(member.name) for member in members))
 
+    def service_of(self, source: ToolSource) -> SourceService[Any] | None:
+        return next((service for service in self.services.values() if source in service.sources), None)
+
     async def restart(self, source: ToolSource) -> None:
         """Start a source afresh, and wait until it is ready or has failed."""
-        if service := next((service for service in self.services.values() if source in service.sources), None):
+        if service := self.service_of(source):
             service.restart()
         elif declared := self._declared.get(source.name):
             declared.forget_failure()

@@ -16,8 +16,8 @@ from pydantic import BaseModel, Field
 
 from tui_console import Context, Image, tool
 from tui_console.plugin_host.discovery.targets import source_name
-from tui_console.plugin_host.worker.failures import LoadError
 from tui_console.plugin_host.worker.functions import Invocation, mark_of, plain_function
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.plugin_host.worker.results import to_result
 from tui_console.tools.schema import problems
 
@@ -134,9 +134,9 @@ def test_a_parameter_that_json_cannot_fill_is_named_with_its_line():
     def query(text: str, picture: Pillow.Image): ...
     def unknown(value: Iterator): ...
 
-    with pytest.raises(LoadError, match=r"test_signatures.py:\d+: query: parameter 'picture' cannot be filled"):
+    with pytest.raises(PluginError, match=r"test_signatures.py:\d+: query: parameter 'picture' cannot be filled"):
         offer(query)
-    with pytest.raises(LoadError, match="parameter 'value' cannot be evaluated: name 'Iterator' is not defined"):
+    with pytest.raises(PluginError, match="parameter 'value' cannot be evaluated: name 'Iterator' is not defined"):
         offer(unknown)
 
 

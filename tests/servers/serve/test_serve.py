@@ -150,3 +150,11 @@ def test_it_says_when_there_is_nothing_to_serve_and_ends_on_a_signal():
         assert "No plugins to serve" in server.stderr.readline()
         server.terminate()
         assert (server.wait(60), server.stdout.read()) == (130, "")
+
+
+async def test_a_server_object_among_the_plugins_is_served_too():
+    write(
+        "plugins/crm.py", "from mcp.server import MCPServer\nmcp = MCPServer('crm')\nmcp.tool('ping')(lambda: 'pong')"
+    )
+    async with served("--trust", "--only", "crm") as client:
+        assert (await client.call_tool("ping", {})).content[0].text == "pong"

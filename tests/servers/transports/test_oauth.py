@@ -38,7 +38,7 @@ async def test_one_sign_in_lasts_until_signing_out(site, entry, connect):
     console, server = await connect(entry, user=user)
     assert (await add(console), len(user.urls)) == ("3", 1)
 
-    await console.servers.sign_out("s")
+    await console.toolbox.sources["s"].sign_out()
     assert (server.state, "made-up-refresh" in site.gate.revoked) == ("failed", True)
     await server.restart()
     assert (await add(console), len(user.urls)) == ("3", 2)

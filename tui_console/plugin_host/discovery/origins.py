@@ -24,6 +24,16 @@ Kind = Literal["named", "folder", "installed", "bundled"]
 
 
 @dataclass(frozen=True)
+class Fetch:
+    """Work that yields targets and must not hold up the start: unpacking a ZIP, or asking a table's provider."""
+
+    identity: str
+    """Changes whenever the outcome may."""
+    archive: Path | None = None
+    table: str | None = None
+
+
+@dataclass(frozen=True)
 class Origin:
     """Code to load; or, with no target, a name under which to show that something is coming or has gone wrong."""
 
@@ -32,17 +42,9 @@ class Origin:
     table: str | None = None
     """The `[plugins.NAME]` that named it."""
     name: str = ""
+    fetch: Fetch | None = None
+    """The work that it waits for, or that has failed."""
     failure: Failure | None = None
-
-
-@dataclass(frozen=True)
-class Fetch:
-    """Work that yields targets and must not hold up the start: unpacking a ZIP, or asking a table's provider."""
-
-    identity: str
-    """Changes whenever the outcome may."""
-    archive: Path | None = None
-    table: str | None = None
 
 
 Fetched = Mapping[Fetch, list[Target] | Failure]
@@ -64,8 +66,8 @@ class Discovery:
     def __init__(self, config: Config, fetched: Fetched, entry_points: list[Target]) -> None:
         self._config = config
         self._fetched = fetched
-        self.fetches: dict[Fetch, Origin] = {}
-        """All that are in use, each with what stands in its place until it is done."""
+        self.fetches: set[Fetch] = set()
+        """All that are in use, done or not."""
         local = [config.options.folder / "plugins"] if config.trusted else []
         self.watched = [*local, installed_folder()]
         """The files and folders in which a change may add or remove a plugin."""
@@ -73,7 +75,9 @@ class Discovery:
         found = [
             *(origin for name, entry in config.plugins.items() for origin in self._table(name, entry)),
             *(origin for text in config.options.plugins for origin in self._option(text)),
-            *self._unpacked([target for folder in local for target in scan(folder)], Origin("folder")),
+            *self._unpacked(
+                [target.within(folder.parent) for folder in local for target in scan(folder)], Origin("folder")
+            ),
             *self._unpacked(scan(installed_folder()), Origin("installed")),
             *(Origin("installed", target) for target in entry_points),
         ]
@@ -99,11 +103,8 @@ class Discovery:
             member = f":{settings.class_name.rpartition(':')[2]}" if settings.class_name else ""
             return self._named(f"{path}{member}", entry.base, origin)
         except UserError as error:
-            return [
-                replace(
-                    origin, failure=Failure(f"plugins.{name}: {error}", location=table_location(self._config, name))
-                )
-            ]
+            location = table_location(self._config, name)
+            return [replace(origin, failure=Failure(f"plugins.{name}: {error}", location=location))]
 
     def _named(self, text: str, base: Path, origin: Origin) -> list[Origin]:
         self.watched.append(base / re.sub(r"(?<=\.py):[\w.()]+$", "", text))
@@ -113,7 +114,7 @@ class Discovery:
         targets = targets_in(target.code)
         if not targets:
             raise UserError(f"{target.code} holds no file with a class named *Plugin or a marked tool")
-        return self._unpacked([replace(inner, members=target.members) for inner in targets], origin)
+        return self._unpacked([replace(inner.within(base), members=target.members) for inner in targets], origin)
 
     def _unpacked(self, targets: list[Target], origin: Origin) -> list[Origin]:
         origins = []
@@ -128,9 +129,11 @@ class Discovery:
         return origins
 
     def _await(self, fetch: Fetch, origin: Origin) -> list[Origin]:
-        self.fetches[fetch] = origin
+        self.fetches.add(fetch)
         outcome = self._fetched.get(fetch)
-        return self._unpacked(outcome, origin) if isinstance(outcome, list) else [replace(origin, failure=outcome)]
+        if isinstance(outcome, list):
+            return self._unpacked(outcome, origin)
+        return [replace(origin, fetch=fetch, failure=outcome)]
 
 
 def _distinct(found: list[Origin], bundled: list[Origin]) -> list[Origin]:

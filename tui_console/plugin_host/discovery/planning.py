@@ -3,8 +3,8 @@
 import difflib
 import itertools
 import sys
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,31 +16,6 @@ from tui_console.config.tables.plugin import PluginSettings
 from tui_console.plugin_host.discovery.origins import Origin, table_location
 from tui_console.plugin_host.discovery.targets import Target
 from tui_console.tools.tool import Failure, Json
-
-
-@dataclass(frozen=True)
-class Member:
-    """One source. With no target it only shows a name: off, failed, or still being fetched."""
-
-    name: str
-    target: Target | None = None
-    class_name: str = ""
-    config: Json = field(default_factory=dict)
-    table: str = ""
-    """Where its config is, or would be."""
-    base: Path = Path()
-    context: tuple[str, Path] | None = None
-    """The reference to what a framework passes to its tools, and the folder at which that starts."""
-    other_table: PluginSettings | None = None
-    """The table that named its code under another name. Tools that it switches off are not offered."""
-    enabled: bool = True
-    failure: Failure | None = None
-    note: str = field(default="", compare=False)
-    """How a clash of names was settled."""
-
-    @property
-    def runs(self) -> bool:
-        return bool(self.target and self.enabled and not self.failure)
 
 
 @dataclass(frozen=True)
@@ -57,16 +32,31 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The plugins that share one worker."""
+class PlannedPlugin:
+    """One source. With no target it only shows a name: off, failed, or still being fetched."""
 
-    members: tuple[Member, ...]
+    name: str
+    target: Target | None = None
+    class_name: str = ""
+    origin: Origin | None = None
+    """The plugins of one origin share a worker."""
     launch: Launch = Launch()
-    bundled: bool = False
+    config: Json = field(default_factory=dict)
+    table: str = ""
+    """Where its config is, or would be."""
+    base: Path = Path()
+    context: tuple[str, Path] | None = None
+    """The reference to what a framework passes to its tools, and the folder at which that starts."""
+    other_table: PluginSettings | None = None
+    """The table that named its code under another name. Tools that it switches off are not offered."""
+    enabled: bool = True
+    failure: Failure | None = None
+    note: str = field(default="", compare=False)
+    """How a clash of names was settled."""
 
-    @property
-    def running(self) -> list[Member]:
-        return [member for member in self.members if member.runs]
+
+ALL_BUNDLED = Origin("bundled")
+"""The one origin that the bundled plugins are given, so that they share a worker."""
 
 
 class Planner:
@@ -77,34 +67,32 @@ class Planner:
         self._owners: dict[str, Origin | None] = dict.fromkeys(taken)
         self._notes: dict[str, str] = {}
 
-    def plan(self, origins: Sequence[Origin]) -> dict[object, Plan]:
-        """Make each worker's plan, under a key that stays the same for as long as its origin does."""
-        plans: dict[object, Plan] = {}
+    def plan(self, origins: Sequence[Origin]) -> list[PlannedPlugin]:
         tables = Counter(origin.target for origin in origins if origin.table)
+        groups: defaultdict[Origin, list[PlannedPlugin]] = defaultdict(list)
         for origin in origins:
-            key = "bundled" if origin.kind == "bundled" else origin
-            members = self._members(origin, is_repeated=tables[origin.target] > 1)
-            members = (plans[key].members if key in plans else ()) + members
-            plans[key] = Plan(members, self._launch(origin, members), origin.kind == "bundled")
-        return {
-            key: replace(plan, members=tuple(replace(m, note=self._notes.get(m.name, "")) for m in plan.members))
-            for key, plan in plans.items()
-        }
+            key = ALL_BUNDLED if origin.kind == "bundled" else origin
+            groups[key] += self._plugins(origin, is_repeated=tables[origin.target] > 1)
+        planned = []
+        for origin, plugins in groups.items():
+            launch = self._launch(origin, plugins)
+            planned += [
+                replace(one, origin=origin, launch=launch, note=self._notes.get(one.name, "")) for one in plugins
+            ]
+        return [*planned, *self._strays(all(origin.failure or origin.target in self._classes for origin in origins))]
 
-    def strays(self, is_settled: bool) -> dict[object, Plan]:
-        """Plan a failure for each table that is bad, or whose plugin does not exist. Call it after `plan`."""
+    def _strays(self, is_settled: bool) -> Iterator[PlannedPlugin]:
+        """Plan a failure for each table that is bad, or whose plugin does not exist."""
         is_shared = self._config.path.parent == paths.user_config()  # it serves other folders, with other plugins
-        plans: dict[object, Plan] = {}
         for name, entry in self._config.plugins.items():
             problem, hint = entry.problem, suggestion(name, difflib.get_close_matches(name, self._owners, cutoff=0.8))
             settings = entry.settings
             if settings and is_settled and settings.config and not settings.names_code and (hint or not is_shared):
                 problem = f"plugins.{name}: no plugin has this name, and the table has no path or class.{hint}"
             if problem and name not in self._owners:
-                plans[name] = Plan((Member(name, enabled=entry.enabled, failure=self._problem(name, problem)),))
-        return plans
+                yield PlannedPlugin(name, enabled=entry.enabled, failure=self._problem(name, problem))
 
-    def _members(self, origin: Origin, is_repeated: bool) -> tuple[Member, ...]:
+    def _plugins(self, origin: Origin, is_repeated: bool) -> Iterator[PlannedPlugin]:
         """Name an origin's plugins. Where several tables name the same one, each goes by its table's name."""
         target, table = origin.target, self._settings(origin.table)
         classes = self._classes.get(target, [""]) if target else []
@@ -114,30 +102,29 @@ class Planner:
         if is_repeated and origin.table and len(classes) == 1:
             names = {origin.table: classes[0]}
         if not target or (origin.table not in names and not table.enabled):
-            name = self._claim(origin.table or origin.name, origin)
-            return (Member(name, enabled=table.enabled, failure=origin.failure),) if name else ()
-        members = []
+            if name := self._claim(origin.table or origin.name, origin):
+                yield PlannedPlugin(name, enabled=table.enabled, failure=origin.failure)
+            return
         for wanted, kind in names.items():
             if name := self._claim(wanted, origin):
                 shares_table = origin.table and (origin.table not in names or origin.table == wanted)
-                members.append(self._member(Member(name, target, kind), origin.table if shares_table else None))
-        return tuple(members)
+                yield self._with_settings(PlannedPlugin(name, target, kind), origin.table if shares_table else None)
 
-    def _member(self, member: Member, named_by: str | None) -> Member:
-        own = self._settings(member.name)
-        if own.names_code and member.name != named_by:  # that table is about other code
+    def _with_settings(self, plugin: PlannedPlugin, named_by: str | None) -> PlannedPlugin:
+        own = self._settings(plugin.name)
+        if own.names_code and plugin.name != named_by:  # that table is about other code
             own = self._settings(None)
-        table = named_by if named_by and not own.config else member.name
-        entry, own_entry = self._config.plugins.get(table), self._config.plugins.get(member.name)
+        table = named_by if named_by and not own.config else plugin.name
+        entry, own_entry = self._config.plugins.get(table), self._config.plugins.get(plugin.name)
         return replace(
-            member,
+            plugin,
             config=own.config or self._settings(named_by).config,
             table=table,
             base=entry.base if entry and entry.settings and entry.settings.config else Path(),
-            context=self._context(member.name if own.context else named_by),
-            other_table=None if named_by in (None, member.name) else self._settings(named_by),
+            context=self._context(plugin.name if own.context else named_by),
+            other_table=None if named_by in (None, plugin.name) else self._settings(named_by),
             enabled=own_entry.enabled if own_entry and own_entry.problem else own.enabled,
-            failure=self._problem(member.name, own_entry.problem) if own_entry and own_entry.problem else None,
+            failure=self._problem(plugin.name, own_entry.problem) if own_entry and own_entry.problem else None,
         )
 
     def _context(self, table: str | None) -> tuple[str, Path] | None:
@@ -159,8 +146,8 @@ class Planner:
         self._owners[name] = origin
         return name
 
-    def _launch(self, origin: Origin, members: Sequence[Member]) -> Launch:
-        names = [name for name in (origin.table, *(member.name for member in members)) if name]
+    def _launch(self, origin: Origin, plugins: Sequence[PlannedPlugin]) -> Launch:
+        names = [name for name in (origin.table, *(plugin.name for plugin in plugins)) if name]
         python, env, timeouts = None, dict[str, str](), []
         for name in names:
             settings = self._settings(name)
@@ -170,7 +157,7 @@ class Planner:
                     timeouts.append(settings.timeout)
                 python = interpreter_path(self._config, name) or python
         launch = Launch(env=tuple(sorted(env.items())), timeout=max(timeouts, default=Launch.timeout))
-        if not origin.target or origin.kind == "bundled":
+        if not origin.target:
             return launch
         venv = folder_venv(self._config, origin.target) if origin.kind != "installed" else None
         return replace(launch, python=python, venv=venv, files=tuple(origin.target.files))

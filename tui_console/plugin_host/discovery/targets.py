@@ -1,4 +1,4 @@
-"""Finding plugins in files and folders, and telling their names without running them."""
+"""Finds plugins in files and folders, and tells their names without running them."""
 
 import ast
 import inspect
@@ -57,6 +57,11 @@ class Target:
     @property
     def location(self) -> Location | None:
         return next((Location(str(file)) for file in self.files if file.is_file()), None)
+
+    def within(self, project: Path) -> "Target":
+        """Let a file that lies in a project import from the project's top, as `python -m` would."""
+        is_inside = Path(self.code).is_relative_to(project.resolve())
+        return replace(self, search=(project, project / "src")) if is_inside else self
 
     def find(self, name: str) -> Path | None:
         return next((home / name for home in self.homes if (home / name).exists()), None)

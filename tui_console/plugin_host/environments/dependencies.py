@@ -8,23 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tui_console.plugin_host.discovery.targets import Target, read_source
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.tools.tool import Failure, Location
 
 _INCLUDED = re.compile(r"""(?m)^\s*(?:-[rc]|--requirement|--constraint)[= ]*["']?([^#"'\n\0]*[^#"'\s\0])""")
 
 
-class StartError(Exception):
-    """A plugin cannot be brought as far as its import."""
+class DependencyError(PluginError):
+    """A plugin's interpreter or libraries cannot be had."""
 
     def __init__(self, message: str, detail: str = "", location: Location | None = None) -> None:
-        self.failure = Failure(message, detail, location, "unavailable")
-        super().__init__(str(self.failure))
-
-    @classmethod
-    def of(cls, failure: Failure) -> "StartError":
-        error = cls(failure.message, failure.detail, failure.location)
-        error.failure = failure
-        return error
+        super().__init__(Failure(message, detail, location, "unavailable"))
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Dependencies:
 
 
 def declared(targets: Sequence[Target]) -> Dependencies:
-    """Read the dependencies that the targets declare. Raises StartError."""
+    """Read the dependencies that the targets declare. Raises DependencyError."""
     listed, python, location = list[str](), "", None
     for file in (file for target in targets for file in target.files):
         if block := _script_block(file):
@@ -80,14 +74,14 @@ def _script_block(file: Path) -> tuple[Location, list[str], str] | None:
     while last < len(lines) and lines[last].startswith("#") and lines[last] != "# ///":
         last += 1
     if lines[last : last + 1] != ["# ///"]:
-        raise StartError("the `# /// script` block needs a last line `# ///`, and a # on each line", "", location)
+        raise DependencyError("the `# /// script` block needs a last line `# ///`, and a # on each line", "", location)
     try:
         table = tomllib.loads("\n" * first + "\n".join(line[1:] for line in lines[first:last]))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise StartError(f"the `# /// script` block is not TOML: {error}", "", location) from error
+        raise DependencyError(f"the `# /// script` block is not TOML: {error}", "", location) from error
     needs, python = table.get("dependencies", []), table.get("requires-python", "")
     if not isinstance(needs, list) or not all(isinstance(item, str) for item in (*needs, python)):
-        raise StartError("dependencies should be a list of strings, and requires-python a string", "", location)
+        raise DependencyError("dependencies should be a list of strings, and requires-python a string", "", location)
     return location, needs, python
 
 
@@ -101,4 +95,4 @@ def _unmet(wanted: str, location: Location) -> str:
     try:
         return "" if SpecifierSet(wanted).contains(platform.python_version(), prereleases=True) else wanted
     except InvalidSpecifier as error:
-        raise StartError(f'requires-python should read like ">=3.11", not {wanted!r}', "", location) from error
+        raise DependencyError(f'requires-python should read like ">=3.11", not {wanted!r}', "", location) from error

@@ -17,7 +17,8 @@ from tui_console.base import paths
 from tui_console.config.config import Config
 from tui_console.plugin_host.discovery.planning import Launch
 from tui_console.plugin_host.discovery.targets import Target
-from tui_console.plugin_host.environments.dependencies import Dependencies, StartError, declared
+from tui_console.plugin_host.drafts import drafting
+from tui_console.plugin_host.environments.dependencies import Dependencies, DependencyError, declared
 from tui_console.process.child import Child, describe_exit
 from tui_console.process.pipes import read_lines
 
@@ -50,7 +51,7 @@ def own_interpreter() -> Interpreter:
 
 
 class Environments:
-    """Its methods raise StartError."""
+    """Its methods raise DependencyError."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -89,7 +90,7 @@ class Environments:
         if needs.wheels:
             try:
                 return await self._uv([*install, "--no-index", "--offline", "--no-cache"], cwd, report, needs)
-            except StartError:
+            except DependencyError:
                 report("the package's wheels do not suffice here; asking the index")
         return await self._uv(install, cwd, report, needs)
 
@@ -108,10 +109,10 @@ class Environments:
         try:
             await self._run([python, "-I", "-c", _PROBE], Path(__file__).parent, lines.append, timeout=60)
             version, binary, pydantic = json.loads(lines[-1])
-        except (StartError, ValueError, IndexError) as error:
-            raise StartError(f"{python} does not run as a Python interpreter", "\n".join(lines)) from error
+        except (DependencyError, ValueError, IndexError) as error:
+            raise DependencyError(f"{python} does not run as a Python interpreter", "\n".join(lines)) from error
         if version < [3, 11]:
-            raise StartError(f"{python} is Python {version[0]}.{version[1]}, and plugins need 3.11 or newer")
+            raise DependencyError(f"{python} is Python {version[0]}.{version[1]}, and plugins need 3.11 or newer")
         if tuple(pydantic) >= OLDEST_PYDANTIC:
             return ()
         if binary == EXTENSION_SUFFIXES[0]:
@@ -130,14 +131,8 @@ class Environments:
         folder = paths.user_cache() / "environments" / name
         async with self._locks[folder]:
             if not folder.exists():
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".", ignore_cleanup_errors=True) as scratch:
-                    await build(Path(scratch, name))
-                    try:
-                        Path(scratch, name).rename(folder)
-                    except OSError:
-                        if not folder.exists():  # else another console was quicker
-                            raise
+                with drafting(folder) as draft:
+                    await build(draft)
         return folder
 
     async def _uv(self, arguments: list[str], cwd: Path, report: Report, needs: Dependencies) -> None:
@@ -145,11 +140,11 @@ class Environments:
 
         try:
             await self._run([find_uv_bin(), "--color", "never", *arguments], cwd, report, INSTALL_TIMEOUT)
-        except StartError as error:
+        except DependencyError as error:
             said = error.failure.detail.split("\n")
             first = next((n for n, line in enumerate(said) if line.lower().startswith(("error", "×"))), 0)
             cause = " ".join(" ".join(said[first:]).split())[:400] or error.failure.message
-            raise StartError(
+            raise DependencyError(
                 f"its dependencies could not be installed: {cause}", "\n".join(said), needs.location
             ) from error
 
@@ -165,35 +160,29 @@ class Environments:
         try:
             child = Child(command, self._config.child_env(indexes), cwd)
         except OSError as error:
-            raise StartError(f"{command[0]}: {error.strerror}") from error
+            raise DependencyError(f"{command[0]}: {error.strerror}") from error
         child.stdin.close()
         try:
             async with asyncio.timeout(timeout):
                 output = read_lines(child.stdout, lambda line: on_line(line.decode(errors="replace")), 4096)
                 status, *_ = await asyncio.gather(child.wait(), output, child.follow_stderr(on_line))
         except TimeoutError:
-            raise StartError(f"it took more than {timeout:g} s") from None
+            raise DependencyError(f"it took more than {timeout:g} s") from None
         finally:
             child.kill()
         if status:
-            raise StartError(f"{Path(command[0]).name} {describe_exit(status)}", "\n".join(lines[-40:]))
+            raise DependencyError(f"{Path(command[0]).name} {describe_exit(status)}", "\n".join(lines[-40:]))
 
 
 def _requirement_arguments(needs: Dependencies, scratch: Path) -> tuple[list[str], Path]:
     """Give uv's arguments, which begin with a requirements file, and a folder whose uv.toml it may obey."""
     listed, excluded = scratch / "listed.txt", scratch / "excluded.txt"
-    listed.write_text("\n".join(needs.listed), encoding="utf-8")
+    included = [f"-r {needs.requirements.as_uri()}"] if needs.requirements else []
+    listed.write_text("\n".join([*needs.listed, *included]), encoding="utf-8")
     excluded.write_text("tuiconsole", encoding="utf-8")  # a worker borrows the console's own
-    if needs.requirements:
-        with listed.open("a", encoding="utf-8") as file:
-            file.write(f"\n-r {needs.requirements.as_uri()}")
     links = ["--find-links", str(needs.wheels)] if needs.wheels else []
-    return [
-        str(listed),
-        "--excludes",
-        str(excluded),
-        *links,
-    ], needs.requirements.parent if needs.requirements else scratch
+    home = needs.requirements.parent if needs.requirements else scratch
+    return [str(listed), "--excludes", str(excluded), *links], home
 
 
 def _executable(place: Path) -> str:
@@ -201,7 +190,7 @@ def _executable(place: Path) -> str:
     is_folder = place.is_absolute() and place.is_dir()
     found = next(filter(Path.is_file, inside), None) if is_folder else shutil.which(str(place))
     if not found:
-        raise StartError(f"there is no Python interpreter at {place}")
+        raise DependencyError(f"there is no Python interpreter at {place}")
     return str(found)
 
 

@@ -1,4 +1,4 @@
-"""Reading a plugin's ZIP, which may come from anywhere."""
+"""Reads a plugin's ZIP, which may come from anywhere."""
 
 import hashlib
 import io
@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from tui_console.base import paths
 from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import Target, identifier, scan
+from tui_console.plugin_host.drafts import drafting
 
 FORMAT = 1
 """Kept in the ZIP's comment. A ZIP with none, as made by hand, is of format 1."""
@@ -50,16 +50,10 @@ def unpack_cached(archive: Path) -> Package:
         with archive.open("rb") as file:
             folder = home / hashlib.file_digest(file, "sha256").hexdigest()[:24]
         if not folder.exists():
-            home.mkdir(parents=True, exist_ok=True)
             for old in sorted(home.glob("[!.]*"), key=os.path.getmtime)[:-1]:
                 shutil.rmtree(old, ignore_errors=True)
-            with tempfile.TemporaryDirectory(dir=home, prefix=".") as scratch:
-                extract(archive, Path(scratch, "draft"))
-                try:
-                    Path(scratch, "draft").rename(folder)
-                except OSError:
-                    if not folder.exists():  # else another console was quicker
-                        raise
+            with drafting(folder) as draft:
+                extract(archive, draft)
     return identify(folder.resolve(), archive)
 
 

@@ -1,4 +1,4 @@
-"""`plugin install` and `remove`. An installed package is its ZIP, so one rename replaces it whole."""
+"""Installs and removes packages. An installed package is its ZIP, so one rename replaces it whole."""
 
 import asyncio
 import os
@@ -16,9 +16,10 @@ from tui_console.plugin_host.declarations import PluginDeclaration, PluginDeclar
 from tui_console.plugin_host.discovery.origins import Origin, installed_folder
 from tui_console.plugin_host.packages import archives
 from tui_console.plugin_host.plugin_source import PluginSource
-from tui_console.plugin_host.workers import Workers
+from tui_console.plugin_host.worker_pool import WorkerPool
 from tui_console.sources.registry import Registry
 from tui_console.tools.events import Activity, Events, Notice
+from tui_console.tools.source import ToolSource
 from tui_console.tools.toolbox import Toolbox
 
 _DRAFT = ".installing-"
@@ -26,7 +27,7 @@ _ABANDONED = 60 * 60
 """Seconds after which a draft is taken to be that of an install that was killed."""
 
 
-async def install(archive: Path, workers: Workers, toolbox: Toolbox) -> list[str]:
+async def install(archive: Path, pool: WorkerPool, toolbox: Toolbox) -> list[str]:
     try:
         installed_folder().mkdir(parents=True, exist_ok=True)
         await asyncio.to_thread(_sweep)
@@ -36,14 +37,14 @@ async def install(archive: Path, workers: Workers, toolbox: Toolbox) -> list[str
             scratch = Path(place).resolve()
             package = await asyncio.to_thread(_stage, archive, scratch)
             destination = installed_folder() / f"{package.name}.zip"
-            sources = await _try_out(package, workers, toolbox)
+            sources = await _try_out(package, pool, toolbox)
             for source in sources:
-                lacks_config = source.failure and source.failure.message.startswith(f"plugins.{source.name}.config")
-                if lacks_config and not source.member.config and not destination.exists():
-                    toolbox.events.emit(
-                        Notice(f"{source.name} needs settings: {source.failure and source.failure.message}")
-                    )
-                elif source.failure:
+                if not source.failure:
+                    continue
+                is_unset = isinstance(source, PluginSource) and source.lacks_settings and not source.planned.config
+                if is_unset and not destination.exists():
+                    toolbox.events.emit(Notice(f"{source.name} needs settings: {source.failure.message}"))
+                else:
                     cause = str(source.failure).replace(f"{scratch / 'unpacked'}{os.sep}", "")
                     kept = " The installed version stays." if destination.exists() else ""
                     raise UserError(f"{archive.name} was not installed.{kept} {source.name}: {cause}")
@@ -87,23 +88,23 @@ def _stage(archive: Path, scratch: Path) -> archives.Package:
     return package
 
 
-async def _try_out(package: archives.Package, workers: Workers, toolbox: Toolbox) -> list[PluginSource]:
+async def _try_out(package: archives.Package, pool: WorkerPool, toolbox: Toolbox) -> list[ToolSource]:
     """Load it as a console would, dependencies and config included, beside whatever runs now."""
 
     def declare(_: Collection[str]) -> list[PluginDeclaration]:
         origins = [Origin("installed", target) for target in package.targets]
-        declared = declarer.declare(origins, {"console", *workers.config.servers})
-        return [replace(one, is_enabled=True) for one in declared if one.group in origins]
+        declared = declarer.declare(origins, {"console", *pool.config.servers})
+        return [replace(one, is_enabled=True) for one in declared if one.planned.origin in origins]
 
     events = Events()
     events.subscribe(lambda event: toolbox.events.emit(event) if isinstance(event, Activity) else None)
-    registry = Registry(Toolbox(workers.config, events, toolbox.consent), Watcher(enabled=False), is_attended=False)
-    apart = Workers(workers.config, workers.requests, keep_spare=False)
+    registry = Registry(Toolbox(pool.config, events, toolbox.consent), Watcher(enabled=False), is_attended=False)
+    apart = WorkerPool(pool.config, pool.requests)
     declarer = PluginDeclarer(registry, apart)
     try:
         registry.start([declare])
         await registry.toolbox.settle()
     finally:
         await registry.close()
-        apart.launcher.close()
-    return [source for source in registry.toolbox.sources.values() if isinstance(source, PluginSource)]
+        apart.close()
+    return list(registry.toolbox.sources.values())

@@ -1,4 +1,4 @@
-"""`plugin pack`: from a file or a folder to NAME.zip."""
+"""Makes NAME.zip of a file or a folder, for `plugin pack`."""
 
 import ast
 import asyncio
@@ -6,16 +6,16 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from tui_console.base.errors import UserError
 from tui_console.plugin_host.discovery.targets import read_source, targets_in
-from tui_console.plugin_host.environments.dependencies import StartError, declared
+from tui_console.plugin_host.drafts import drafting
+from tui_console.plugin_host.environments.dependencies import DependencyError, declared
 from tui_console.plugin_host.packages import archives
-from tui_console.plugin_host.workers import Workers
+from tui_console.plugin_host.worker_pool import WorkerPool
 from tui_console.sources.imports import python_imports
 from tui_console.tools.events import Activity, Events, Notice
 
@@ -23,8 +23,8 @@ _LEFT_OUT = re.compile(r"\..*|__pycache__|node_modules|venv|config\.toml|.*\.(py
 """What is private to the author, or made by their tools."""
 
 
-async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Path:
-    folder = workers.config.options.folder
+async def pack(path: Path, vendor: bool, pool: WorkerPool, events: Events) -> Path:
+    folder = pool.config.options.folder
     if not path.exists() and (local := folder / "plugins" / path.name).with_suffix(".py").exists():
         path = local.with_suffix(".py")
     elif not path.exists() and (folder / "plugins" / path.name).exists():
@@ -39,17 +39,16 @@ async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Pa
             advice = "To include data, put the plugin in a folder of its own, and pack that."
             events.emit(Notice(f"Left out, though the code names it: {', '.join(missed)}. {advice}", "warning"))
         needs = declared(targets_in(path))
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        with drafting(archive) as draft:
             if vendor and needs:
-                wheels = Path(scratch, "wheels")
-                await workers.environments.download(
-                    needs, wheels, lambda line: events.emit(Activity("pack", workers.config.secrets.mask(line)[:70]))
+                wheels = draft.with_name("wheels")
+                await pool.environments.download(
+                    needs, wheels, lambda line: events.emit(Activity("pack", pool.config.secrets.mask(line)[:70]))
                 )
                 prefix = f"{path.name}/wheels" if path.is_dir() else "wheels"
                 files |= {f"{prefix}/{wheel.name}": wheel for wheel in sorted(wheels.glob("*.whl"))}
-            await asyncio.to_thread(_write, files, Path(scratch, archive.name))
-            Path(scratch, archive.name).replace(archive)
-    except StartError as error:
+            await asyncio.to_thread(_write, files, draft)
+    except DependencyError as error:
         raise UserError(str(error)) from error
     except OSError as error:
         raise UserError(f"{error.filename or archive}: {error.strerror}") from error
@@ -59,7 +58,7 @@ async def pack(path: Path, vendor: bool, workers: Workers, events: Events) -> Pa
 
 
 def _contents(path: Path, archive: Path) -> dict[str, Path]:
-    """Each file by its name in the ZIP."""
+    """List the files to pack, each under its name in the ZIP."""
     if not (targets := targets_in(path)):
         raise UserError(f"{path} holds no file with a class named *Plugin.")
     extras = [targets[0].find("requirements.txt")]
@@ -88,7 +87,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _with_imports(main: Path) -> list[Path]:
-    """A file, and the modules and packages beside it that it imports, directly or not.
+    """List a file, and the modules and packages beside it that it imports, directly or not.
 
     `import secrets` and `import redis` do not mean a secrets.py or a folder of data that happens to lie there.
     """
@@ -108,7 +107,7 @@ def _with_imports(main: Path) -> list[Path]:
 
 
 def _named_but_left_out(main: Path, files: dict[str, Path]) -> list[str]:
-    """They are not packed on a guess, since such a file may as well hold a token."""
+    """List the neighbours that the code names. They are not packed on a guess, since one may hold a token."""
     nodes = (node for file in files.values() if file.suffix == ".py" for node in ast.walk(_parse(file)))
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     beside = {entry.name for entry in main.parent.iterdir() if not _LEFT_OUT.fullmatch(entry.name)}
@@ -123,7 +122,7 @@ def _parse(file: Path) -> ast.AST:
 
 
 def _write(files: dict[str, Path], archive: Path) -> None:
-    """The same files make the same bytes, and so the same checksum."""
+    """Write the ZIP so that the same files make the same bytes, and so the same checksum."""
     size = sum(file.stat().st_size for file in files.values())
     if len(files) > archives.MAX_ENTRIES or size > archives.MAX_BYTES:
         limits = f"{archives.MAX_ENTRIES:,} files and {archives.MAX_BYTES >> 20} MB"

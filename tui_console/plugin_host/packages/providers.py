@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from tui_console.api.tools import ToolError
+from tui_console.plugin_host.drafts import drafting
 from tui_console.plugin_host.packages.archives import MAX_BYTES
 
 
@@ -20,12 +21,8 @@ class UrlProvider:
         stem = PurePosixPath(unquote(urlsplit(self._url).path).replace("\\", "/")).stem or "plugin"
         path = cache / self._sha256 / f"{stem}.zip"
         if not path.exists():
-            import tempfile
-
-            with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                self._download(Path(scratch, "draft"))
-                path.parent.mkdir(exist_ok=True)
-                Path(scratch, "draft").replace(path)
+            with drafting(path) as draft:
+                self._download(draft)
         return [path]
 
     def _download(self, path: Path) -> None:

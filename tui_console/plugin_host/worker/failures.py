@@ -10,17 +10,10 @@ from pydantic import ValidationError
 
 from tui_console.api.tools import ToolError
 from tui_console.base.authors import is_authors
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.tools.tool import Failure, Location
 
 _OURS = (str(Path(__file__).parent), "<frozen importlib", importlib.__file__)
-
-
-class LoadError(Exception):
-    """A plugin cannot be brought up."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(str(failure))
-        self.failure = failure
 
 
 def locate(code: Any) -> Location | None:
@@ -39,7 +32,7 @@ def locate(code: Any) -> Location | None:
 
 def explain(error: BaseException, near: Location | None = None) -> Failure:
     """Describe an exception. `near` is its location if no line of the author's is in the traceback."""
-    if isinstance(error, LoadError):
+    if isinstance(error, PluginError):
         return error.failure
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]

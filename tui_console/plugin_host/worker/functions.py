@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from tui_console.api.context import Context
 from tui_console.api.tools import MARK, Mark, ToolError
-from tui_console.plugin_host.worker.failures import LoadError, explain, list_faults, locate
+from tui_console.plugin_host.worker.failures import explain, list_faults, locate
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.plugin_host.worker.results import to_result
 from tui_console.plugin_host.worker.signatures import Signature
 from tui_console.tools.tool import Failure, Json, Result, Tool
@@ -95,7 +96,7 @@ def marked_methods(kind: type) -> dict[str, Mark]:
 
 
 def plain_function(source: str, name: str, target: Callable[..., Any], mark: Mark, known: Signatures) -> Function:
-    """Make a tool of a function or a bound method. Raises LoadError if it cannot be one."""
+    """Make a tool of a function or a bound method. Raises PluginError if it cannot be one."""
     name, location = mark.name or name, locate(target)
     try:
         if not re.fullmatch(r"[\w-]+", name):
@@ -103,7 +104,7 @@ def plain_function(source: str, name: str, target: Callable[..., Any], mark: Mar
         code = getattr(target, "__func__", target)
         signature = known[code] = known.get(code) or Signature(target)
     except ToolError as error:
-        raise LoadError(Failure(f"{name}: {error}", location=location)) from error
+        raise PluginError(Failure(f"{name}: {error}", location=location)) from error
     tool = Tool(source, name, mark.description or signature.description, signature.schema, location=location)
     return Function(marked(tool, mark), lambda call: _call(target, signature, call), bool(signature.contexts))
 
@@ -135,9 +136,9 @@ def methods_of(source: str, instance: object, known: Signatures) -> list[Functio
 
 
 def by_name(functions: Iterable[Function]) -> dict[str, Function]:
-    """Index tools by their names. Raises LoadError if two share one."""
+    """Index tools by their names. Raises PluginError if two share one."""
     index: dict[str, Function] = {}
     for function in functions:
         if index.setdefault(function.tool.name, function) is not function:
-            raise LoadError(Failure(f"two tools are named {function.tool.name!r}", location=function.tool.location))
+            raise PluginError(Failure(f"two tools are named {function.tool.name!r}", location=function.tool.location))
     return index

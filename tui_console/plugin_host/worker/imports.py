@@ -72,13 +72,12 @@ class Importer:
     def load(self, module: Module) -> ModuleType:
         """Import a file, a package's folder, or a module by its name."""
         code, is_path = module.code, module.is_path
-        folders, inherited = list(module.search), module.inherited
+        folders, inherited = module.search, module.inherited
         if is_path:
             top, inner = Path(code), list[str]()
             while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
                 top, inner = top.parent, [top.stem, *inner]
-            folders.insert(0, str(top.parent))
-            inherited = [*inherited, str(Path(code).parent)]
+            folders, inherited = [str(top.parent)], [*inherited, str(Path(code).parent), *module.search]
             library = self.find_spec(top.stem) if top.is_file() and top.stem.isidentifier() else None
             if library and library.origin not in (None, code) and not is_authors(library.origin or ""):
                 self._libraries[top.stem] = library  # so that wikipedia.py can import wikipedia
@@ -88,7 +87,7 @@ class Importer:
             return importlib.import_module(".".join([self._load_top(top), *inner]) if is_path else code)
         except ImportError as error:
             missing = (error.name or "").split(".")
-            for folder in folders:  # writing the missing module should bring the plugin back
+            for folder in {*folders, *module.search}:  # writing the missing module should bring the plugin back
                 for file in (Path(folder, *missing, "__init__.py"), Path(folder, *missing[:-1], f"{missing[-1]}.py")):
                     if not file.exists():
                         self.on_read(str(file), None)

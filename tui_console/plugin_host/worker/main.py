@@ -25,7 +25,7 @@ from tui_console.api.tools import ToolError
 from tui_console.base import collector
 from tui_console.plugin_host.worker import protocol
 from tui_console.plugin_host.worker.construction import Constructor
-from tui_console.plugin_host.worker.failures import LoadError, explain, left_debugger
+from tui_console.plugin_host.worker.failures import explain, left_debugger
 from tui_console.plugin_host.worker.functions import Invocation
 from tui_console.plugin_host.worker.imports import Importer
 from tui_console.plugin_host.worker.main_thread import Job, MainThread
@@ -33,7 +33,7 @@ from tui_console.plugin_host.worker.module_contents import find_plugins
 from tui_console.plugin_host.worker.output import Output, show_logging
 from tui_console.plugin_host.worker.plugin_tools import Plugin
 from tui_console.plugin_host.worker.preloading import Preloader
-from tui_console.plugin_host.worker.protocol import PIECE
+from tui_console.plugin_host.worker.protocol import PIECE, PluginError
 from tui_console.plugin_host.worker.references import evaluate
 from tui_console.plugin_host.worker.scripts import import_plugin
 from tui_console.plugin_host.worker.server_object import ServerPipes
@@ -113,8 +113,6 @@ class Worker:
                 return self._plugins[plugin].configure(settings)
             case protocol.Start(plugin, name, context):
                 return self._plugins[plugin].start(name, lambda: self._make_context(context))
-            case protocol.GetConfigSchema(plugin):
-                return self._plugins[plugin].config_schema()
             case protocol.Renew(plugin):
                 return self._plugins[plugin].renew()
             case protocol.Provide():
@@ -129,7 +127,7 @@ class Worker:
         for name, plugin in find_plugins(modules, request.members, self._main.wait).items():
             plugin.notes += notes
             self._plugins[protocol.handle(request.module.code, name)] = plugin
-            found.append(protocol.Found(name, plugin.location, plugin.notes))
+            found.append(protocol.Found(name, plugin.location, plugin.config_schema(), plugin.notes))
         return found
 
     def _evaluate(self, reference: protocol.Reference) -> Any:
@@ -188,8 +186,9 @@ class Worker:
             self._main.cancel(job)
             self._loop.call_later(grace, self._main.interrupt, job)
             raise
-        if error and not self._output and not isinstance(error, ToolError | LoadError):
-            self._main.submit(debugger := Job(lambda: _post_mortem(error)))
+        cause = error.__cause__ if isinstance(error, PluginError) else error
+        if cause and not self._output and not isinstance(cause, ToolError):
+            self._main.submit(debugger := Job(lambda: _post_mortem(cause)))
             await asyncio.wrap_future(debugger.outcome)
         return value, error
 

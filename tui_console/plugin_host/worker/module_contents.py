@@ -7,11 +7,11 @@ from typing import Any
 
 from tui_console.api.tools import ToolError
 from tui_console.plugin_host.worker import frameworks
-from tui_console.plugin_host.worker.frameworks import mcp_server
 from tui_console.plugin_host.worker.functions import mark_of, marked_methods
 from tui_console.plugin_host.worker.plugin_tools import ClassPlugin, ModulePlugin, Plugin
 from tui_console.plugin_host.worker.protocol import FUNCTIONS, SERVER
 from tui_console.plugin_host.worker.references import Wait, evaluate, label
+from tui_console.plugin_host.worker.server_object import is_server
 
 
 def find_plugins(modules: Sequence[ModuleType], members: Sequence[str], wait: Wait) -> dict[str, Plugin]:
@@ -28,7 +28,7 @@ def _named(module: ModuleType, members: Sequence[str], wait: Wait) -> dict[str, 
     for member, value in list(values.items()):
         if isinstance(value, type):
             found[value.__name__] = ClassPlugin(values.pop(member), wait)
-        elif mcp_server.is_server(value):
+        elif is_server(value):
             found[SERVER] = ModulePlugin(module, {member: values.pop(member)}, wait)
     if values:
         found[FUNCTIONS] = ModulePlugin(module, values, wait)
@@ -47,9 +47,9 @@ def _unnamed(modules: Sequence[ModuleType], wait: Wait) -> dict[str, Plugin]:
     objects = {name: value for name, value in public.items() if frameworks.holds_tools(value)}
     objects = {name: value for name, value in objects.items() if not isinstance(value, tuple(classes))}
     objects |= {kind.__name__: kind for kind in _leaves(kinds) if frameworks.is_tool_class(kind)}
-    servers = {name: value for name, value in public.items() if mcp_server.is_server(value)}
+    servers = {name: value for name, value in public.items() if is_server(value)}
     if servers and not (classes or offered or any(map(frameworks.is_agent, objects.values()))):
-        name = mcp_server.choose(servers)
+        name = next((name for name in ("mcp", "server", "app") if name in servers), list(servers)[-1])
         server = ModulePlugin(main, {name: servers[name]}, wait)
         server.notes += _beside("the server", objects, main)
         return {SERVER: server}

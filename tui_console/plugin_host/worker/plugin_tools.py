@@ -10,7 +10,7 @@ from typing import Any
 from tui_console.api.tools import Mark, ToolError
 from tui_console.plugin_host.worker import frameworks
 from tui_console.plugin_host.worker.construction import Constructor, secrets_in
-from tui_console.plugin_host.worker.failures import LoadError, locate
+from tui_console.plugin_host.worker.failures import locate
 from tui_console.plugin_host.worker.frameworks.collecting import Collection
 from tui_console.plugin_host.worker.functions import (
     Function,
@@ -21,7 +21,7 @@ from tui_console.plugin_host.worker.functions import (
     marked_methods,
     plain_function,
 )
-from tui_console.plugin_host.worker.protocol import Settings, Started
+from tui_console.plugin_host.worker.protocol import PluginError, Settings, Started
 from tui_console.plugin_host.worker.references import Wait, evaluate
 from tui_console.tools.tool import Json
 
@@ -78,12 +78,12 @@ class Plugin(ABC):
         leaves = frameworks.flatten(values)
         collection = Collection(self._name, leaves, self._make_context(), self._wait)
         functions, skipped = collection.functions, collection.skipped
-        errors: list[LoadError] = []
+        errors: list[PluginError] = []
         for name, value in leaves.items():
             for attribute, target, mark in _plain_functions(name, value, skipped):
                 try:
                     functions.append(plain_function(self._name, attribute, target, mark, self._signatures))
-                except LoadError as error:
+                except PluginError as error:
                     if mark is not UNMARKED:
                         raise
                     errors.append(error)

@@ -20,6 +20,14 @@ PRELOAD_VARIABLE = "TUICONSOLE_PRELOAD"
 """Names the modules that a worker imports while it waits for its first message."""
 
 
+class PluginError(Exception):
+    """A plugin cannot be brought up, or cannot answer. The failure is ready to be shown."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(str(failure))
+        self.failure = failure
+
+
 @dataclass(frozen=True)
 class Module:
     """Says what to import, and where to look."""
@@ -27,6 +35,7 @@ class Module:
     code: str
     is_path: bool
     search: list[str]
+    """The folders of its project. For a path, they come after all installed libraries."""
     inherited: list[str]
     """Entries of the console's own `sys.path`, which come last."""
 
@@ -55,6 +64,7 @@ class Found:
     name: str
     """Its class's name, `FUNCTIONS` or `SERVER`."""
     location: Location | None
+    config_schema: Json | None
     skipped: list[str]
     """What was passed over in finding it, as in `Started`."""
 
@@ -117,11 +127,6 @@ class Configure(Request[list[str]]):
 
     plugin: str
     settings: Settings
-
-
-@dataclass(frozen=True)
-class GetConfigSchema(Request[Json | None]):
-    plugin: str
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,15 @@ from types import ModuleType
 from typing import Any
 
 from tui_console.plugin_host.worker import frameworks
-from tui_console.plugin_host.worker.frameworks import mcp_server
 from tui_console.plugin_host.worker.imports import Importer
 from tui_console.plugin_host.worker.protocol import Module
+from tui_console.plugin_host.worker.server_object import is_server
 
 PLACEHOLDER = "no-key-was-passed-to-this-plugin"
 
 _RUNS = {"run", "run_sync", "run_async", "run_stream", "run_stream_sync", "run_streamed", "run_stream_events"}
 _RUNS |= {"invoke", "ainvoke", "stream", "astream", "astream_events", "iter", "to_cli_sync", "run_demo_loop"}
-_USES_A_FRAMEWORK = re.compile(
-    rb"(?m)^(?:from|import) (?:langchain|langgraph|pydantic_ai|agents|smolagents|(?:fast)?mcp)"
-)
+_USES_A_FRAMEWORK = re.compile(rf"(?m)^(?:from|import) (?:{'|'.join(frameworks.PACKAGES)})".encode())
 _MODEL_KEY = re.compile(
     r"\b(?:OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|GROQ|MISTRAL|CO|COHERE|CEREBRAS|DEEPSEEK|OPENROUTER|XAI"
     r"|TOGETHER|FIREWORKS|PYDANTIC_AI_GATEWAY)_API_KEY\b"
@@ -104,4 +102,4 @@ def _runs_an_agent(statement: ast.stmt, names: dict[str, Any]) -> bool:
 
 def _is_run(name: str, value: Any) -> bool:
     makes_an_agent = callable(value) and re.fullmatch(r"\w*Agent|create_\w*agent", name) is not None
-    return makes_an_agent or frameworks.asks_a_model(value) or mcp_server.is_server(value)
+    return makes_an_agent or frameworks.asks_a_model(value) or is_server(value)

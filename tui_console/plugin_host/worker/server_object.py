@@ -1,20 +1,24 @@
-"""Runs an MCP server object in a worker, with the lines of its stdio transport passing through the channel.
-
-The bytes travel as Latin-1 text, so a piece may end anywhere.
-"""
+"""Recognizes a server object of FastMCP or of the MCP SDK, and runs it with its stdio passing through the channel."""
 
 import os
 import sys
 import threading
 from typing import Any
 
-from tui_console.plugin_host.worker.frameworks import mcp_server
 from tui_console.plugin_host.worker.protocol import PIECE
 from tui_console.process.channel import Emit
 from tui_console.process.pipes import Writer
 
+_CLASSES = {("fastmcp", "FastMCP"), ("mcp", "FastMCP"), ("mcp", "MCPServer")}
+
+
+def is_server(value: Any) -> bool:
+    return any((str(base.__module__).partition(".")[0], base.__name__) in _CLASSES for base in type(value).__mro__)
+
 
 class ServerPipes:
+    """The bytes travel as Latin-1 text, so a piece may end anywhere."""
+
     def __init__(self, emit: Emit) -> None:
         """`emit` takes what the server writes."""
         self._emit = emit
@@ -35,7 +39,8 @@ class ServerPipes:
         sys.stdin = os.fdopen(self._its_input, encoding="utf-8")
         sys.stdout = os.fdopen(its_output, "w", encoding="utf-8", buffering=1)
         self._lent = (sys.stdin, sys.stdout)  # they would be closed with their last reference
-        mcp_server.serve(server)
+        is_fastmcp = any(base.__module__.startswith("fastmcp.") for base in type(server).__mro__)
+        server.run(transport="stdio", **({"show_banner": False} if is_fastmcp else {}))
 
     def _pass_on(self, descriptor: int) -> None:
         with os.fdopen(descriptor, encoding="latin-1", newline="\n") as lines:

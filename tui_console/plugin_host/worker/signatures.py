@@ -13,11 +13,13 @@ import docstring_parser
 from pydantic import ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
+from typing_extensions import TypedDict
 
 from tui_console.api.context import Context
 from tui_console.api.tools import ToolError
-from tui_console.plugin_host.worker.typed_dicts import teach
 from tui_console.tools.tool import Json
+
+_HOOK = "__get_pydantic_core_schema__"
 
 
 class _Schema(GenerateJsonSchema):
@@ -46,7 +48,7 @@ class Signature:
             if Context in parts_of(hint) or (parameter.name == "ctx" and hint is Any):
                 self.contexts.append(parameter.name)
             else:
-                teach(hint)
+                _teach_typed_dicts(hint)
                 fields[_field_name(parameter)] = _field(parameter, hint, notes.get(parameter.name))
         config = ConfigDict(extra="allow" if any(p.kind is p.VAR_KEYWORD for p in every) else "forbid")
         try:
@@ -117,6 +119,28 @@ def parts_of(hint: Any) -> list[Any]:
     if typing.get_origin(hint) in (Annotated, typing.Union, UnionType):
         return [part for member in typing.get_args(hint) for part in parts_of(member)]
     return [hint]
+
+
+def _teach_typed_dicts(hint: Any) -> None:
+    """Give each `typing.TypedDict` within a type a twin, since pydantic refuses them before Python 3.12."""
+    waiting, seen = [hint], set()
+    while waiting and sys.version_info < (3, 12):
+        kind = waiting.pop()
+        waiting += typing.get_args(kind)
+        if not isinstance(kind, type) or kind in seen or not getattr(kind, "__annotations__", None):
+            continue
+        seen.add(kind)
+        if hasattr(kind, "model_fields") or hasattr(kind, _HOOK):
+            continue
+        try:
+            fields = typing.get_type_hints(kind, include_extras=True)
+        except Exception:
+            continue  # pydantic will name it
+        waiting += fields.values()
+        if typing.is_typeddict(kind):
+            optional = {name: typing.NotRequired[fields[name]] for name in vars(kind)["__optional_keys__"]}
+            twin = TypedDict(kind.__name__, fields | optional)  # type: ignore[misc]
+            setattr(kind, _HOOK, staticmethod(lambda _, handler, twin=twin: handler.generate_schema(twin)))
 
 
 def _build(fields: dict[str, Any], config: ConfigDict) -> tuple[Any, Json]:

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Protocol
+from typing import Protocol
 
 from mcp import InvalidUriTemplate, UriTemplate, types
 from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
@@ -133,9 +133,8 @@ class Connection:
         async with self._requesting():
             result = (await self._session.request(method, params)).result
         if not isinstance(result, dict):
-            raise ServerError(
-                f"The result of {method} should be an object, but is {type_name(result)}.", kind="protocol"
-            )
+            message = f"The result of {method} should be an object, but is {type_name(result)}."
+            raise ServerError(message, kind="protocol")
         return result
 
     async def refresh(self) -> None:
@@ -233,8 +232,7 @@ class Connection:
             self.context.log(": ".join(filter(None, parts)))
         elif method == "notifications/progress" and call in self._timeouts:
             self._timeouts[call]()
-            done, total = (_number(params.get(key)) for key in ("progress", "total"))
-            self.context.source.report(call, Progress(done or 0, total, fields.get("message", str)))
+            self.context.source.report(call, content.progress(fields))
         elif not self._is_connected:
             return
         elif method == "notifications/resources/updated":
@@ -250,12 +248,6 @@ def _explain(error: BaseException) -> ServerError:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error if isinstance(error, ServerError) else ServerError(str(error) or type(error).__name__)
-
-
-def _number(value: Any) -> float | None:
-    with suppress(TypeError, ValueError, OverflowError):
-        return float(value)
-    return None
 
 
 def _as_text(arguments: Json) -> dict[str, str]:

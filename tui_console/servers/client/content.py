@@ -4,11 +4,13 @@ import base64
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from tui_console.servers.client.fields import Fields, type_name
 from tui_console.tools import schema
+from tui_console.tools.call import Progress
 from tui_console.tools.tool import Failure, Image, Json, Result
 
 MAX_FLAWS = 10
@@ -49,6 +51,11 @@ def prompt_messages(sent: Any) -> list[tuple[str, str]]:
         marks = [_mark(image.mime, image.data) for image in result.images]
         messages.append((message.get("role", str) or "user", "\n".join(filter(None, [result.text, *marks]))))
     return messages
+
+
+def progress(params: Fields) -> Progress:
+    """Read the params of a `notifications/progress`."""
+    return Progress(_number(params.value("progress")) or 0, _number(params.value("total")), params.get("message", str))
 
 
 def combine(blocks: Sequence[Fields]) -> Result:
@@ -141,6 +148,12 @@ def _image(mime: str, block: Fields, key: str) -> str | Image:
 
 def _mark(kind: str, data: str) -> str:
     return f"[{kind}, {len(data.rstrip('=')) * 3 // 4} bytes]"
+
+
+def _number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(value)
+    return None
 
 
 def _is_base64(text: str) -> bool:

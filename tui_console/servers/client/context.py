@@ -12,18 +12,14 @@ from tui_console.config.tables.server import ServerSettings
 from tui_console.process.child import MAX_LOG_LINE
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.clock import Clock
-from tui_console.servers.tracebacks import unpadded
+from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, unpadded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.host import Host
 from tui_console.tools.source import ToolSource
 
 MAX_FRAME = 64 * 1024 * 1024
-FAILURE_LINES = 60
-"""How much of the log goes into a failure."""
 STRAY_LINES = 5
 LONGEST_SECRET = 16_384
-LATE_LINES = 0.25
-"""Stderr and stdout are separate pipes, so a call's last lines may arrive this many seconds after its result."""
 
 _CALL: ContextVar[Call | None] = ContextVar("call", default=None)
 

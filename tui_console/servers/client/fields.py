@@ -61,6 +61,13 @@ class Fields:
         self.flaws.append(f"{self._path}{key} {flaw}")
 
 
+def member(data: Any, *path: str) -> Any:
+    """Return what lies at this path, or None where the data has another shape."""
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data
+
+
 def type_name(value: Any) -> str:
     return _TYPE_NAMES.get(type(value), "a number")
 

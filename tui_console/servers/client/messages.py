@@ -1,15 +1,16 @@
-"""Finds the JSON-RPC messages in what a server wrote, mending what can be mended and naming each flaw."""
+"""Reads JSON-RPC messages, mending what can be mended and naming each flaw, and describes them for the wire log."""
 
 import json
 import re
 from typing import Any, NamedTuple
 
+from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.client.fields import member
 from tui_console.tools.tool import Json
 
 LARGE = 500_000
 """A longer text takes the event loop too long to decode."""
-UNREADABLE = -32700
-"""JSON-RPC's code for a parse error."""
+UNREADABLE, INTERNAL_ERROR = -32700, -32603
 
 _HIGH = r"\\u[dD][89abAB]\w\w"
 _LOW = r"\\u[dD][c-fC-F]\w\w"
@@ -42,6 +43,26 @@ def decode(data: bytes | bytearray | str) -> Decoded:
         error = {"code": UNREADABLE, "message": "The server's answer is not valid JSON-RPC"}
         return Decoded([{"jsonrpc": "2.0", "id": int(response[1]), "error": error}], stray=text)
     return Decoded([], stray=text)
+
+
+def rpc_error(sent: Any) -> ServerError:
+    """Read the `error` of a response."""
+    error = sent if isinstance(sent, dict) else {"message": sent}
+    code, data = error.get("code"), error.get("data")
+    code = code if isinstance(code, int) else INTERNAL_ERROR
+    detail = "" if data in (None, "") else json.dumps(data, indent=2, ensure_ascii=False)
+    message = f"{error.get('message') or 'The server gave no reason'} (error {code})"
+    return ServerError(message, detail, "protocol", code, data)
+
+
+def summary(message: Json, request: str | None = None) -> str:
+    """Describe a message in a few words. `request` is the summary of the one that a response answers."""
+    method, number, params = message.get("method"), message.get("id"), message.get("params")
+    if not isinstance(method, str):
+        outcome = "result" if message.get("error") is None else f"error {rpc_error(message['error']).code}"
+        return f"{outcome} for {request or f'an unknown request #{number}'}"
+    subject = member(params, "name") or member(params, "uri")
+    return method if number is None else f"{method} {subject} #{number}" if subject else f"{method} #{number}"
 
 
 def _to_text(data: bytes | bytearray, flaws: list[str]) -> str:

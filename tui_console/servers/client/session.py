@@ -18,7 +18,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 from tui_console.base import paths
 from tui_console.servers.client.catalog import BusyError, ServerError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.fields import Fields, member
 from tui_console.servers.client.handshake import declared, supported_revisions
 from tui_console.servers.client.wire import Answer, Transport, Wire
 from tui_console.tools.call import Call
@@ -64,11 +64,9 @@ class Session:
             yield
             group.cancel_scope.cancel()
 
-    def offers(self, capability: str, *path: str) -> bool:
-        """Whether the server declares a capability, or with `path`, a part of it."""
-        value: Any = self.capabilities
-        for key in (capability, *path):
-            value = value.get(key) if isinstance(value, dict) else None
+    def offers(self, *path: str) -> bool:
+        """Tell whether the server declares a capability, or a part of one."""
+        value = member(self.capabilities, *path)
         return value is not None and value is not False
 
     async def request(

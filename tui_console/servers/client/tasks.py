@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.client.messages import rpc_error
 from tui_console.servers.client.questions.rounds import Rounds, pauses
 from tui_console.servers.client.session import Session
-from tui_console.servers.client.wire import Answer, rpc_error
+from tui_console.servers.client.wire import Answer
 
 USUAL_INTERVAL = 1.0
 """The seconds between polls, where the server suggests none."""

@@ -1,6 +1,5 @@
 """Stands between a transport and the library's dispatcher, and records each JSON-RPC message on its way."""
 
-import json
 import math
 import time
 from collections.abc import Awaitable, Callable
@@ -16,8 +15,8 @@ from mcp.shared.message import SessionMessage
 from tui_console.base.nesting import MAX_DEPTH
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
-from tui_console.servers.client.fields import Fields
-from tui_console.servers.client.messages import Decoded
+from tui_console.servers.client.fields import Fields, member
+from tui_console.servers.client.messages import Decoded, rpc_error, summary
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Json
 
@@ -41,7 +40,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class _Request:
-    label: str
+    summary: str
     call: Call | None
     time: float
 
@@ -64,8 +63,8 @@ class Wire:
     async def send(self, item: SessionMessage) -> None:
         body = item.message.model_dump(by_alias=True, exclude_unset=True)
         call = self._record("sent", body)
-        if call and "progressToken" in (meta := Fields(body).within("params").get("_meta", dict)):
-            self._by_progress_token[str(meta["progressToken"])] = call
+        if call and (token := member(body, "params", "_meta", "progressToken")):
+            self._by_progress_token[str(token)] = call
         await self.transmit(item)
 
     def receive(self, decoded: Decoded) -> None:
@@ -117,22 +116,18 @@ class Wire:
 
     def _record(self, direction: Direction, body: Json) -> Call | None:
         """Keep a frame, and return the call that it belongs to."""
-        method, params, number, ms = body.get("method"), Fields(body).get("params", dict), body.get("id"), None
+        method, number, request = body.get("method"), body.get("id"), None
         if not isinstance(method, str):
             request = self._open.pop(("sent" if direction == "received" else "received", str(number)), None)
-            outcome = "result" if body.get("error") is None else f"error {rpc_error(body['error']).code}"
-            summary = f"{outcome} for {request.label if request else 'an unknown request'} #{number}"
-            call, ms = (request.call, _ms_since(request)) if request else (None, None)
+            call = request.call if request else None
         elif number is not None:
-            label = f"{method} {params.get('name') or params.get('uri') or ''}".strip()
-            call = (
-                self._context.call if direction == "received" or method.startswith(("tools/call", "tasks/")) else None
-            )
-            self._open[direction, str(number)] = _Request(label, call, time.perf_counter())
-            summary = f"{label} #{number}"
+            is_for_a_call = direction == "received" or method.startswith(("tools/call", "tasks/"))
+            call = self._context.call if is_for_a_call else None
+            self._open[direction, str(number)] = _Request(summary(body), call, time.perf_counter())
         else:
-            summary, call = method, self._notified(direction, method, params)
-        self._context.source.record(Frame(direction, summary, self._clipped(body, MAX_DEPTH), ms=ms), call)
+            call = self._notified(direction, method, Fields(body).get("params", dict))
+        words, ms = (summary(body, request.summary), _ms_since(request)) if request else (summary(body), None)
+        self._context.source.record(Frame(direction, words, self._clipped(body, MAX_DEPTH), ms=ms), call)
         return call
 
     def _notified(self, direction: Direction, method: str, params: Json) -> Call | None:
@@ -152,15 +147,6 @@ class Wire:
             rest = [f"… ({len(value) - MAX_ITEMS:,} more items)"] if len(value) > MAX_ITEMS else []
             return [self._clipped(item, levels - 1) for item in value[:MAX_ITEMS]] + rest
         return self._context.excerpt(value, MAX_TEXT) if isinstance(value, str) and len(value) > MAX_TEXT else value
-
-
-def rpc_error(sent: Any) -> ServerError:
-    error = sent if isinstance(sent, dict) else {"message": sent}
-    code, data = error.get("code"), error.get("data")
-    code = code if isinstance(code, int) else types.INTERNAL_ERROR
-    detail = "" if data in (None, "") else json.dumps(data, indent=2, ensure_ascii=False)
-    message = f"{error.get('message') or 'The server gave no reason'} (error {code})"
-    return ServerError(message, detail, "protocol", code, data)
 
 
 def _ms_since(request: _Request) -> float:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from tui_console.servers.proxy.frames import key, member
+from tui_console.servers.client.fields import member
+from tui_console.servers.client.messages import INTERNAL_ERROR
+from tui_console.servers.proxy.frames import key
 from tui_console.tools.tool import Json
 
 LISTS = ("tools", "prompts", "resources")
@@ -135,7 +137,7 @@ class ClientState:
                 "id": request["id"],
                 "result": {"content": [{"type": "text", "text": cause}], "isError": True} | kind,
             }
-        return {"id": request["id"], "error": {"code": -32603, "message": cause}}
+        return {"id": request["id"], "error": {"code": INTERNAL_ERROR, "message": cause}}
 
     def _changes(self, stream: ListenStream, lists: list[str]) -> Json:
         return {f"{name}ListChanged": True for name in stream.lists if name in lists}

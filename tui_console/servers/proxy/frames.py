@@ -30,13 +30,6 @@ def encode(message: Json) -> bytes:
     return json.dumps({"jsonrpc": "2.0"} | message, separators=(",", ":")).encode() + b"\n"
 
 
-def member(data: Any, *path: str) -> Any:
-    """Return what lies at this path, or None where the data has another shape."""
-    for name in path:
-        data = data.get(name) if isinstance(data, dict) else None
-    return data
-
-
 def key(identifier: Any) -> str:
     """Return an id in a form that can be hashed, whatever was sent as one. It tells 1 from "1"."""
     return repr(identifier)

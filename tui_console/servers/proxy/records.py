@@ -7,8 +7,9 @@ from typing import Literal
 
 from tui_console.secrets.arguments import learn_and_mask
 from tui_console.secrets.masking import Secrets
+from tui_console.servers.client.fields import member
 from tui_console.servers.client.messages import decode
-from tui_console.servers.proxy.frames import ENDS, member, outline
+from tui_console.servers.proxy.frames import ENDS, outline
 from tui_console.tools.tool import Json
 
 VERSION = 1

@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from tui_console.servers.client.fields import member
 from tui_console.servers.client.messages import decode
 from tui_console.servers.proxy.client_state import ACKNOWLEDGED, LISTEN, ClientState
-from tui_console.servers.proxy.frames import encode, key, member
+from tui_console.servers.proxy.frames import encode, key
 from tui_console.tools.tool import Json
 
 CANCELLED = "notifications/cancelled"

@@ -17,13 +17,14 @@ from tui_console.process.child import describe_exit
 from tui_console.process.pipes import Writer
 from tui_console.process.program import Program
 from tui_console.servers.client.catalog import ServerError
-from tui_console.servers.command import LAST_LINES, Command
+from tui_console.servers.client.fields import member
+from tui_console.servers.command import Command
 from tui_console.servers.proxy.capture import Capture
-from tui_console.servers.proxy.frames import encode, member
+from tui_console.servers.proxy.frames import encode
 from tui_console.servers.proxy.pumps import ClientOutput, in_thread, pump_client, pump_stderr
 from tui_console.servers.proxy.relay import Backend, Relay
 from tui_console.servers.proxy.upstream import Upstream
-from tui_console.servers.tracebacks import with_cause
+from tui_console.servers.tracebacks import FAILURE_LINES, with_cause
 from tui_console.sources.supervisor import Ending, Run, Service, State, Supervisor
 from tui_console.tools.tool import Failure, Json
 
@@ -56,7 +57,7 @@ class _Process:
         self.program: Program = command.start()
         self.input = Writer(self.program.stdin)
         self.backend = Backend(self.input.write)
-        self.last_lines: deque[bytes] = deque(maxlen=LAST_LINES)
+        self.last_lines: deque[bytes] = deque(maxlen=FAILURE_LINES)
 
     def failure(self, message: str) -> Failure:
         return with_cause(Failure(message, b"".join(self.last_lines).decode(errors="replace").rstrip()))

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tui_console.servers.client.content import tool_result
-from tui_console.servers.proxy.frames import key, member
+from tui_console.servers.client.content import progress, tool_result
+from tui_console.servers.client.fields import Fields, member
+from tui_console.servers.client.messages import rpc_error, summary
+from tui_console.servers.proxy.frames import key
 from tui_console.servers.proxy.records import client_of
-from tui_console.servers.tracebacks import from_log, locate
+from tui_console.servers.tracebacks import LATE_LINES, from_log, locate
 from tui_console.tools import schema
-from tui_console.tools.call import Call, CallState, Frame, Log, Progress
+from tui_console.tools.call import Call, CallState, Frame, Log
 from tui_console.tools.tool import Json, Result
 
 MAX_OPEN, MAX_FLAWS = 1000, 50
@@ -17,7 +19,6 @@ MAX_OPEN, MAX_FLAWS = 1000, 50
 
 class _OpenRequest(NamedTuple):
     message: Json
-    label: str
     time: float
     call: Call | None
 
@@ -61,26 +62,24 @@ class Traffic:
         return [self._end(call, "cancelled", result, self.last_active) for call in list(self.running)]
 
     def _add_frame(self, record: Json, message: Json) -> Call | None:
-        is_sent, when, ms = record.get("from") == "client", record["time"], None
-        method, number, params = message.get("method"), message.get("id"), message.get("params")
+        is_sent, when, request = record.get("from") == "client", record["time"], None
+        method, number = message.get("method"), key(message.get("id"))
         if not isinstance(method, str):
-            request = self._requests.pop((not is_sent, key(number)), None)
-            outcome = f"error {member(message, 'error', 'code')}" if message.get("error") else "result"
-            summary = f"{outcome} for {request.label if request else 'an unknown request'} #{number}"
-            call, ms = (request.call, (when - request.time) * 1000) if request else (None, None)
+            request = self._requests.pop((not is_sent, number), None)
+            call = request.call if request else None
             if not is_sent:
                 self._hear_answer(request, record, message)
         elif "id" in message:
-            label = f"{method} {member(params, 'name') or member(params, 'uri') or ''}".strip()
-            summary = f"{label} #{number}"
             call = self._hear_request(method, message, record) if is_sent else self._only_running()
-            self._requests[is_sent, key(number)] = _OpenRequest(message, label, when, call)
+            self._requests[is_sent, number] = _OpenRequest(message, when, call)
             if len(self._requests) > MAX_OPEN:
                 del self._requests[next(iter(self._requests))]
         else:
-            summary, call = method, self._hear_notification(is_sent, method, params, when)
-        summary += ", from the proxy" if record.get("from") == "proxy" else ""
-        frame = Frame("sent" if is_sent else "received", summary, message, when, ms)
+            call = self._hear_notification(is_sent, method, message.get("params"), when)
+        words = summary(message, summary(request.message) if request else None)
+        words += ", from the proxy" if record.get("from") == "proxy" else ""
+        ms = (when - request.time) * 1000 if request else None
+        frame = Frame("sent" if is_sent else "received", words, message, when, ms)
         for log in (self.frames, *([call.frames] if call else [])):
             log.append(frame)
         for flaw in _texts(record.get("flaws")):
@@ -130,13 +129,9 @@ class Traffic:
             self._finish(call, record, result or {})
 
     def _hear_notification(self, is_sent: bool, method: str, params: Any, when: float) -> Call | None:
-        if method == "notifications/progress" and (
-            call := self._aliases.get(f"progress {member(params, 'progressToken')}")
-        ):
-            done, total = (
-                n if isinstance(n := params.get(name), int | float) else None for name in ("progress", "total")
-            )
-            call.progress = Progress(done or 0, total, str(params.get("message") or ""))
+        call = self._aliases.get(f"progress {member(params, 'progressToken')}")
+        if method == "notifications/progress" and call:
+            call.progress = progress(Fields(params))
             return call
         if method == "notifications/cancelled":
             request = self._requests.pop((is_sent, key(member(params, "requestId"))), None)
@@ -152,8 +147,7 @@ class Traffic:
             cut = f"Only the start of its {record['bytes']:,} bytes was captured. Rerun it to see the whole."
             result = Result(str(record.get("text")), flaws=(cut,))
         elif error := answer.get("error"):
-            text = f"{member(error, 'message') or error} (error {member(error, 'code')})"
-            result = Result.failed(text, kind="protocol")
+            result = Result(failure=rpc_error(error).failure)
         else:
             output_schema = tool.get("outputSchema")
             result = tool_result(answer.get("result"), output_schema if isinstance(output_schema, dict) else None)
@@ -176,9 +170,8 @@ class Traffic:
         return call
 
     def _log(self, line: str, when: float) -> list[Call]:
-        """Stderr is another pipe, so a call's last lines may come a moment after its result."""
         latest = self._latest
-        is_late = latest and when - latest.started - latest.ms / 1000 < 0.25
+        is_late = latest and when - latest.started - latest.ms / 1000 < LATE_LINES
         calls = list(self.running) or ([latest] if latest and is_late else [])
         for log in (self.logs, *(call.logs for call in calls)):
             log.append(line)

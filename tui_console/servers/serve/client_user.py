@@ -1,8 +1,7 @@
 """The user of `serve`, who sits behind an MCP client."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer, Elicited
@@ -23,20 +22,13 @@ class ClientUser:
     """Only plugins run here, and only by the client's calls, so `confirm` is all that can be asked."""
 
     def __init__(self) -> None:
-        self._routes: dict[Call | None, Callable[[Question], None]] = {}
-
-    @contextmanager
-    def asking(self, call: Call, ask: Callable[[Question], None]) -> Iterator[None]:
-        self._routes[call] = ask
-        try:
-            yield
-        finally:
-            del self._routes[call]
+        self.routes: dict[Call | None, Callable[[Question], None]] = {}
+        """For each running call, the function that takes its questions."""
 
     async def confirm(self, question: str, call: Call | None, can_remember: bool) -> Answer:
-        if call not in self._routes:
+        if call not in self.routes:
             return "no"
-        self._routes[call](asked := Question(question))
+        self.routes[call](asked := Question(question))
         return "once" if await asked.answer else "no"
 
     async def approve(self, call: Call) -> tuple[Answer, Json]:

@@ -25,10 +25,11 @@ class Job:
 
     async def _run(self, toolbox: Toolbox, user: ClientUser) -> None:
         unsubscribe = toolbox.events.subscribe(self._notice)
+        user.routes[self.call] = self.news.put_nowait
         try:
-            with user.asking(self.call, self.news.put_nowait):
-                await toolbox.run(self.call)
+            await toolbox.run(self.call)
         finally:
+            del user.routes[self.call]
             unsubscribe()
             self.news.put_nowait(None)
 

@@ -4,7 +4,6 @@ import asyncio
 import io
 import math
 import sys
-from importlib.metadata import version
 from typing import Any, cast
 
 import anyio
@@ -39,7 +38,7 @@ async def serve(toolbox: Toolbox, user: ClientUser, capture: Capture) -> None:
     handlers, changes = Handlers(toolbox, user, log), _Changes(toolbox)
     server = Server(
         paths.APP,
-        version=version(paths.APP),
+        version=paths.VERSION,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_subscriptions_listen=ListenHandler(changes.bus),

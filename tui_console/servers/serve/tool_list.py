@@ -11,7 +11,7 @@ from tui_console.tools.toolbox import Toolbox
 def served(toolbox: Toolbox) -> list[ToolSource]:
     """The user's own plugins, and the bundled ones that `--only` names."""
     named = set(toolbox.config.options.only) - {"console"}
-    plugins = [source for _, source in sorted(toolbox.sources.items()) if source.kind == "plugin"]
+    plugins = [source for _, source in sorted(toolbox.sources.items()) if source.section == "plugins"]
     return [source for source in plugins if source.name in named or not (source.bundled or source.name == "console")]
 
 

@@ -1,16 +1,15 @@
-"""A server that runs as our child process, and the stdio transport to it. It starts before the library is loaded."""
+"""Follows a server that runs as our child, and speaks stdio to it. This works before the library is loaded."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from tui_console.process.child import describe_exit
+from tui_console.process.child import Process, describe_exit
 from tui_console.process.pipes import Writer, read_lines
 from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import MAX_FRAME, ConnectionContext, too_large
 from tui_console.servers.client.messages import Decoded, decode
-from tui_console.servers.command import Command
 
 if TYPE_CHECKING:
     from mcp.shared.message import SessionMessage
@@ -21,23 +20,22 @@ END_OF_INPUT_GRACE, SAVING_GRACE = 0.02, 2.0
 
 
 class LocalProcess:
-    """Raises SetupError if it cannot start. When it ends, so does the connection."""
+    """When it ends, so does the connection. `stop` ends the child, after the given seconds of grace."""
 
-    def __init__(self, command: Command, context: ConnectionContext) -> None:
+    def __init__(self, child: Process, stop: Callable[[float], Awaitable[None]], context: ConnectionContext) -> None:
         self._context = context
         self._is_stdio = not context.settings.url
-        self._child = command.start()
+        self._child = child
+        self._stop = stop
         self._input = Writer(self._child.stdin)
         self._on_messages: Callable[[Decoded], object] = lambda _: None
         output = read_lines(self._child.stdout, self._receive, MAX_FRAME, self._decode)
-        self.watching = asyncio.create_task(self._watch(output, self._child.follow_stderr(context.log)))
+        self._watching = asyncio.create_task(self._watch(output, self._child.follow_stderr(context.log)))
 
     async def stop(self) -> None:
-        self.watching.cancel()
+        self._watching.cancel()
         self._input.close()
-        await self._child.stop(
-            SAVING_GRACE if self._is_stdio and self._context.may_have_changes else END_OF_INPUT_GRACE
-        )
+        await self._stop(SAVING_GRACE if self._is_stdio and self._context.may_have_changes else END_OF_INPUT_GRACE)
 
     def transports(self) -> dict[str, "Transport"]:
         return {"stdio": self._open}

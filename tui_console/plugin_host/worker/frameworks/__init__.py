@@ -22,6 +22,8 @@ ADAPTERS = {
     "semantic_kernel.kernel": "semantic_kernel",
 }
 """The file of each adapter, under a module that shows its framework to be in use."""
+PACKAGES = {sign.partition(".")[0] for sign in ADAPTERS} | {"langchain", "langgraph", "fastmcp", "mcp"}
+"""What an author imports to use a framework."""
 
 
 def adapters() -> list[type[Adapter]]:
@@ -76,11 +78,11 @@ def missed_in(module: ModuleType) -> list[str]:
     for sign, file in ADAPTERS.items():
         if sign in sys.modules and isinstance(error := _import_adapter(file), ImportError):
             raise ToolError(f"this version of {sign.partition('.')[0]} is too old or too new for the console: {error}")
-    packages = {sign.partition(".")[0] for sign in ADAPTERS if sign in sys.modules} | {"fastmcp", "langchain", "mcp"}
-    homes = {str(getattr(value, "__module__", "")) for value in vars(module).values() if inspect.isroutine(value)}
-    homes |= {value.__module__ for value in vars(module).values() if isinstance(value, type)}
+    code = [value for value in vars(module).values() if inspect.isroutine(value) or isinstance(value, type)]
+    homes = {str(getattr(value, "__module__", "")).partition(".")[0] for value in code}
+    own = {sign.partition(".")[0] for sign in ADAPTERS if sign not in sys.modules}  # as the author's agents.py is
     return [
         f"{package}: no tool, agent or server of it is at the file's top level, so plain functions are offered. "
         f'If a function makes one, load "{label(module)}:FUNCTION()".'
-        for package in sorted(packages & {home.partition(".")[0] for home in homes})[:1]
+        for package in sorted(PACKAGES & homes - own)[:1]
     ]

@@ -46,8 +46,10 @@ class Collection:
     def _outermost_first(self, values: dict[str, Any]) -> list[str]:
         """Order the holders so that a tool gets the name that a model would see. A toolset's wrappers follow it."""
         names: dict[Holder | None, list[str]] = {holder: [] for holder in (*Holder, None)}
+        first_names = {id(value): name for name, value in reversed(values.items())}
         for name, value in values.items():
-            names[next(filter(None, (adapter.holder(value) for adapter in self._adapters)), None)].append(name)
+            if name == first_names[id(value)]:
+                names[next(filter(None, (adapter.holder(value) for adapter in self._adapters)), None)].append(name)
         return [*names[Holder.AGENT], *reversed(names[Holder.TOOLSET]), *names[Holder.TOOL]]
 
     async def _add(self, holder: str, value: Any) -> None:

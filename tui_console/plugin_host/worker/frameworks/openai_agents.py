@@ -27,8 +27,9 @@ from tui_console.api.tools import Image, ToolError
 from tui_console.plugin_host.worker.failures import explain
 from tui_console.plugin_host.worker.frameworks.adapter import Adapter, Holder, Offer, Skip
 from tui_console.plugin_host.worker.functions import Invocation
+from tui_console.plugin_host.worker.protocol import PluginError
 from tui_console.plugin_host.worker.signatures import parameters_of
-from tui_console.tools.tool import Json, Result
+from tui_console.tools.tool import Json
 
 
 class OpenAIAgents(Adapter):
@@ -104,7 +105,8 @@ class OpenAIAgents(Adapter):
         if errors:
             failure = explain(errors[0])
             is_vague = output == default_tool_error_function(run.context_wrapper, errors[0])
-            return Result(failure=replace(failure, message=f"{output} {failure.message}" if is_vague else str(output)))
+            message = f"{output} {failure.message}" if is_vague else str(output)
+            raise PluginError(replace(failure, message=message)) from errors[0]
         guardrails = [*run.tool_input_guardrail_results, *run.tool_output_guardrail_results]
         if any(guardrail.output.behavior["type"] != "allow" for guardrail in guardrails):
             raise ToolError(str(output))

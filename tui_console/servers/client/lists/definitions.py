@@ -1,6 +1,6 @@
 """Turns the entries of a server's lists, as it sent them, into our tools, resources and prompts."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from mcp import InvalidUriTemplate, UriTemplate
 
@@ -102,7 +102,7 @@ def _is_for_models(ui: Fields) -> bool:
     return "model" in ui.get("visibility", list) or ui.data.get("visibility") is None
 
 
-def _strings(fields: Iterable[tuple[str, str, bool]]) -> Json:
+def _strings(fields: Sequence[tuple[str, str, bool]]) -> Json:
     """The schema of an object of strings, from the name, the description and the need of each."""
     return {
         "type": "object",

@@ -42,7 +42,7 @@ class Subscriptions:
     async def follow_lists(self) -> None:
         """The stateless revision tells of changed lists only when it is asked to."""
         lists = [name for name in ("tools", "prompts", "resources") if self._session.offers(name, "listChanged")]
-        if lists and self._session.is_stateless:
+        if lists:
             await self._listen(None, {f"{name}ListChanged": True for name in lists})
 
     async def subscribe(self, uri: str) -> None:

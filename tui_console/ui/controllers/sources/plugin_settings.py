@@ -41,7 +41,7 @@ class PluginSettings(Controller):
     async def _configure(self) -> None:
         if not (plugin := self._plugin) or not (root := plugin.config_schema):
             raise UserError("Choose a plugin that has settings first.")
-        config, table = self._console.config, plugin.member.table
+        config, table = self._console.config, plugin.planned.table
         written = config.written("plugins", table).get("config", {})
         fields = schema.properties(root, root)
         hidden = [

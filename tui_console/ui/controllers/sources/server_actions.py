@@ -80,9 +80,9 @@ class ServerActions(Controller):
         self._sources.refresh()
 
     async def _sign_out(self) -> None:
-        name = self._server().name
-        await self._console.servers.sign_out(name)
-        self._console.events.emit(Notice(f"Signed out of {name}."))
+        server = self._server()
+        await server.sign_out()
+        self._console.events.emit(Notice(f"Signed out of {server.name}."))
 
     async def _edit(self, title: str, old: Json, name: str = "") -> None:
         def save(values: Json) -> None:
