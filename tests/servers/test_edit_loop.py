@@ -12,8 +12,8 @@ import pytest
 from tests.servers.support import SCRIPT, about, command_line, has_ended, scripted
 from tests.support import until, write
 from tui_console.config.tables.server import ServerSettings
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.environment import files_of
+from tui_console.servers.errors import ServerError
 from tui_console.servers.tracebacks import from_log, locate
 from tui_console.tools.tool import Failure, Location
 

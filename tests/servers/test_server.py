@@ -7,7 +7,8 @@ import pytest
 
 from tests.servers.support import SCRIPT, about, both_eras, can, scripted
 from tests.support import until
-from tui_console.servers.client.catalog import Resource, ServerError
+from tui_console.servers.client.catalog import Resource
+from tui_console.servers.errors import ServerError
 
 
 async def test_a_failed_call_has_the_servers_traceback_beside_it(connect):

@@ -1,4 +1,4 @@
-"""`serve`, `resource` and `prompt`."""
+"""Carries out `serve`, `resource` and `prompt`."""
 
 import argparse
 import asyncio
@@ -11,7 +11,7 @@ from tui_console.base.text import one_line
 from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import show, show_json, show_result, warn
 from tui_console.config.options import Options
-from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.errors import ServerError
 from tui_console.tools import typed
 from tui_console.tools.events import Event, SourceChanged
 

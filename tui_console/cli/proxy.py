@@ -1,4 +1,4 @@
-"""`proxy`. With a command line it imports neither the config's tables nor mcp, so that it starts at once."""
+"""Carries out `proxy`. For a command line it imports neither the config's tables nor mcp, so that it starts at once."""
 
 import argparse
 import os

@@ -14,10 +14,10 @@ from tui_console.plugin_host.worker_client import WorkerClient
 from tui_console.plugin_host.worker_service import WorkerService
 from tui_console.process.child import Process
 from tui_console.process.pipes import Writer, read_lines
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.connector import Connector
 from tui_console.servers.environment import USUAL
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.servers.transports.process import LocalProcess
 from tui_console.sources.registry import Registry

@@ -60,7 +60,7 @@ class WorkerService(SourceService[S]):
         self._warming: asyncio.Task[None] | None = None
 
     def restart(self) -> None:
-        """After a failure, the next worker starts cold, so that it sees what has been installed since."""
+        """Start afresh; after a failure in a cold worker, which sees what has been installed since."""
         if self.recipe and any(source.state == "failed" for source in self.sources):
             self._pool.environments.forget()
             self._pool.retire(self.recipe)

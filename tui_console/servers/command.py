@@ -1,4 +1,4 @@
-"""A server's command line: starting it, and running its build. The console and the proxy share this."""
+"""Starts a server's command line, and runs its build, for the console and the proxy alike."""
 
 import asyncio
 import os
@@ -13,8 +13,8 @@ from tui_console.config.targets import split_command
 from tui_console.process.child import MAX_LOG_LINE, describe_exit
 from tui_console.process.pipes import read_lines
 from tui_console.process.program import Program
-from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
 from tui_console.servers.client.clock import Clock
+from tui_console.servers.errors import ServerError, SetupError, UnansweredError
 from tui_console.servers.tracebacks import FAILURE_LINES
 
 
@@ -25,7 +25,7 @@ class Command:
     cwd: Path
 
     def start(self) -> Program:
-        """Raises SetupError."""
+        """Start it. Raises SetupError."""
         if not self.cwd.is_dir():
             raise SetupError(f"The server's cwd, {self.cwd}, is not a folder.")
         program, *arguments = self.words

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
-from tui_console.servers.client.catalog import ServerError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.library import Library
 from tui_console.servers.environment import command_of
+from tui_console.servers.errors import ServerError, UnansweredError
 from tui_console.servers.transports.process import LocalProcess
 from tui_console.sources.registry import Registry
 from tui_console.tools.host import Host

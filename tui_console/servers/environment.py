@@ -1,4 +1,4 @@
-"""The command line and the environment that a `[servers]` entry stands for."""
+"""Works out the command line, the environment and the files that a `[servers]` entry stands for."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config
 from tui_console.config.env_file import read_env_file
 from tui_console.config.tables.server import ServerSettings
-from tui_console.servers.client.catalog import SetupError
 from tui_console.servers.command import Command
+from tui_console.servers.errors import SetupError
 from tui_console.servers.watched_files import WatchedFiles
 
 USUAL = {
@@ -32,7 +32,7 @@ def command_of(
     log: Callable[[str], object],
     inherited: dict[str, str] | None = None,
 ) -> Command:
-    """The server gets the `inherited` variables, or else ours without their secrets. Raises SetupError."""
+    """Make the command. It gets the `inherited` variables, or else ours without secrets. Raises SetupError."""
     stored: dict[str, str] = {}
     if settings.env_file:
         try:
@@ -56,6 +56,6 @@ def files_of(settings: ServerSettings, base: Path) -> WatchedFiles:
 
 
 def _passed_to_container(line: str) -> list[str]:
-    """The variables that `docker run -e NAME` takes from its own environment. Naming one there is passing it."""
+    """List the variables that `docker run -e NAME` takes from its own environment. Naming one there is passing it."""
     runner = _CONTAINER_RUNNER.search(line)
     return _PASSED_BY_NAME.findall(line, runner.end() - 1) if runner else []

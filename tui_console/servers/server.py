@@ -1,4 +1,4 @@
-"""One MCP server as a source of tools, resources and prompts."""
+"""Shows one MCP server as a source of tools, resources and prompts."""
 
 import asyncio
 import re
@@ -10,19 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tui_console.config.config import Entry
 from tui_console.config.tables.server import ServerSettings
-from tui_console.servers.client.catalog import (
-    Catalog,
-    Resource,
-    ServerError,
-    ServerPrompt,
-    SessionExpiredError,
-    SetupError,
-    Template,
-    UnansweredError,
-)
+from tui_console.servers.client.catalog import Catalog, Resource, ServerPrompt, Template
 from tui_console.servers.client.messages import INTERNAL_ERROR
 from tui_console.servers.connector import Connector, Start, start_command
 from tui_console.servers.environment import files_of
+from tui_console.servers.errors import ServerError, SessionExpiredError, SetupError, UnansweredError
 from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, from_log, locate, with_cause
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Ending, Run
@@ -148,7 +140,7 @@ class Server(ToolSource):
         return replace(result, failure=failure)
 
     async def read(self, uri: str, arguments: Json | None = None) -> Result:
-        """A resource's content. With `arguments`, `uri` is a template that they fill."""
+        """Read a resource. With `arguments`, `uri` is a template that they fill."""
         _check(arguments or {}, [template.schema for template in self.templates if template.uri == uri])
         return self._secrets.mask(await self._ask(lambda connection: connection.read(uri, arguments)))
 
@@ -162,7 +154,7 @@ class Server(ToolSource):
         self._events.emit(SourceChanged(self.name))
 
     async def get_prompt(self, name: str, arguments: Json, is_unchecked: bool = False) -> list[tuple[str, str]]:
-        """The role and the text of each message."""
+        """List the role and the text of each message."""
         if not is_unchecked:
             _check(arguments, [prompt.schema for prompt in self.prompts if prompt.name == name])
         return self._secrets.mask(await self._ask(lambda connection: connection.get_prompt(name, arguments)))
@@ -170,7 +162,7 @@ class Server(ToolSource):
     async def complete(
         self, prompt_or_template: str, argument: str, prefix: str, known: Json | None = None
     ) -> list[str]:
-        """Values for one argument. `known` holds the others that are filled in."""
+        """Suggest values for one argument. `known` holds the others that are filled in."""
         is_prompt = all(template.uri != prompt_or_template for template in self.templates)
         values = await self._ask(lambda to: to.complete(prompt_or_template, is_prompt, argument, prefix, known or {}))
         return self._secrets.mask(values)
@@ -188,7 +180,7 @@ class Server(ToolSource):
     async def _ask(
         self, request: Callable[["Connection"], Awaitable[T]], call: Call | None = None, again: bool = True
     ) -> T:
-        """A request is repeated only where the connection was lost and it provably did nothing."""
+        """Make a request. It is repeated only where the connection was lost and it provably did nothing."""
         connection = await self._connected()
         logged = connection.context.lines_logged
         try:
@@ -264,7 +256,7 @@ class Server(ToolSource):
 
 
 def _was_unhandled(failure: Failure, tool: Tool) -> bool:
-    """An SDK reports an exception as an ordinary error. The signs are a traceback, or that the reason is withheld."""
+    """Tell an exception, which an SDK reports as any error, by its traceback or its withheld reason."""
     has_traceback = failure.location is not None and not re.search(r"\bToolError\b", failure.detail.partition("\n")[0])
     return has_traceback or failure.message == f"Error executing tool {tool.name}"
 

@@ -12,10 +12,11 @@ from tui_console.config.tables.section import parse
 from tui_console.config.tables.server import FOR_A_COMMAND, FOR_A_URL, ServerSettings
 from tui_console.config.targets import name_for, parse_target
 from tui_console.config.variables import expand
-from tui_console.servers.client.catalog import ServerError, ServerPrompt
+from tui_console.servers.client.catalog import ServerPrompt
 from tui_console.servers.connector import Connector
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
-from tui_console.servers.service import ServerService
+from tui_console.servers.server_service import ServerService
 from tui_console.sources.declaration import Declaration
 from tui_console.sources.registry import Registry
 from tui_console.tools.host import Host
@@ -86,7 +87,7 @@ class Servers:
         self._registry.sync()
 
     def target_of(self, name: str) -> str:
-        """The command line or URL as config.toml has it, with no variable expanded, for editing."""
+        """Give the command line or URL as config.toml has it, with no variable expanded, for editing."""
         table = self._config.written("servers", name)
         words = [table["command"], *table.get("args", ())] if "command" in table else []
         return shlex.join(map(str, words)) or str(table.get("url", ""))
@@ -117,7 +118,7 @@ class Servers:
         self._registry.sync()
 
     def owner_of(self, uri: str) -> Server:
-        """The server that lists a resource, else the one with a template for it, else the only one there is."""
+        """Find the server that lists a resource, else the one with a template for it, else the only one there is."""
         listing = [server for server in self.ready if any(resource.uri == uri for resource in server.resources)]
         matching = [s for s in self.ready if any(uri.startswith(t.uri.partition("{")[0]) for t in s.templates)]
         owners = listing or matching or self.ready
@@ -129,7 +130,7 @@ class Servers:
         raise self._missing(f"No server lists {uri}.{suggestion(uri, known)}")
 
     def find_prompt(self, name: str) -> tuple[Server, ServerPrompt]:
-        """By `server.prompt`, or by a bare name that is unique."""
+        """Find a prompt by `server.prompt`, or by a bare name that is unique."""
         prompts = self.prompts
         matches = [name] if name in prompts else [key for key, (_, prompt) in prompts.items() if prompt.name == name]
         if len(matches) > 1:
@@ -139,5 +140,5 @@ class Servers:
         return prompts[matches[0]]
 
     def _missing(self, message: str) -> Exception:
-        """It is the user's mistake only if no server has failed."""
+        """Make the error for a name that is not found. It is the user's mistake only if no server has failed."""
         return (ServerError if any(s.state == "failed" for s in self._servers.values()) else UserError)(message)

@@ -22,12 +22,12 @@ _BOXED_PLACE = re.compile(r"(.+):(\d+) ?in ?(\S+)")
 
 
 def unpadded(line: str) -> str:
-    """A line without the columns of spaces that the Python SDK's logger puts around it."""
+    """Strip the columns of spaces that the Python SDK's logger puts around a line."""
     return re.sub(r"(?<=\S) {40,}", "  ", line.rstrip().removeprefix(" " * 29))
 
 
 def from_log(failure: Failure, log: str) -> Failure:
-    """The failure with what the server logged meanwhile, and on top the first error in that and the author's line."""
+    """Add what the server logged meanwhile, headed by the first error in it and the author's line."""
     log = _BOX.sub(_unboxed, log)
     if not (first := _ERROR.search(log)):
         return replace(failure, detail=log)
@@ -37,7 +37,7 @@ def from_log(failure: Failure, log: str) -> Failure:
 
 
 def with_cause(failure: Failure) -> Failure:
-    """The failure with the last error line of its detail, or else the last line, in its message."""
+    """Add the last error line of a failure's detail, or else the last line, to its message."""
     failure = replace(failure, detail=_BOX.sub(_unboxed, failure.detail))
     lines = _ERROR.findall(failure.detail) or failure.detail.strip().splitlines()
     last = lines[-1].strip()[:300] if lines else ""
@@ -57,12 +57,12 @@ def _unboxed(box: re.Match[str]) -> str:
 
 
 def _as_path(place: str) -> str:
-    """Node names an ES module by its URL."""
+    """Give the path of a place. Node names an ES module by its URL."""
     return re.sub(r"^file://(/(?=[A-Za-z]:))?", "", unquote(place)) if place.startswith("file:") else place
 
 
 def locate(failure: Failure) -> Failure:
-    """The failure with the innermost place in its traceback that is in no library."""
+    """Set a failure's location to the innermost place in its traceback that is in no library."""
     log = failure.detail
     places = [*reversed(_PYTHON.findall(log)), *_NODE_SOURCE.findall(log), *_NODE.findall(log)]
     own = (Location(_as_path(path), int(line)) for path, line in places if is_authors(path))

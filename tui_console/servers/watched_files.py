@@ -1,4 +1,4 @@
-"""Which files a local server is made of, and which changes to them call for a restart."""
+"""Knows which files a local server is made of, and which changes to them call for a restart."""
 
 import glob
 import math
@@ -34,7 +34,7 @@ class WatchedFiles:
         self._outputs: set[Path] = set()
 
     def with_imports(self) -> list[Path]:
-        """The paths to watch, now also the modules that the scripts import, unless those are a build's output."""
+        """List the paths to watch, with the modules that the scripts import, unless those are a build's output."""
         found = [] if self._is_built else imported_by(self._scripts)
         self._patterns = list(dict.fromkeys([*self._patterns, *found]))
         return [_root(pattern) for pattern in self._patterns]
@@ -63,7 +63,7 @@ class WatchedFiles:
             self._built = (self._built[0], time.time())
 
     def need_restart(self, changed: set[Path]) -> bool:
-        """A file that only ever changes during builds is their output, and from its second change on is passed over."""
+        """Tell whether to restart. A file that only changes during builds is their output, and counts once."""
         changed = {file for file in changed if any(_matches(file, pattern) for pattern in self._patterns)}
         by_build = {file for file in changed - self._edited if self._changed_in_build(file)}
         news = changed - (by_build & self._outputs)
@@ -79,7 +79,7 @@ class WatchedFiles:
 
 
 def _scripts(command: str, args: Sequence[str], cwd: Path) -> list[Path]:
-    """The program if it is given by its path, each script among the arguments, and what `-m` names."""
+    """List the program if it is given by its path, each script among the arguments, and what `-m` names."""
     options = {option: value for option, value in pairwise(args) if _PATH.fullmatch(value)}
     folder = resolve_path(options.get("--directory", "."), cwd)
     found = [resolve_path(command, cwd)] if "/" in command or os.sep in command else []

@@ -1,1 +1,1 @@
-"""The lifecycle that plugins and servers share: the registry says what should run, and a supervisor keeps it up."""
+"""Gives plugins and servers one lifecycle: the registry says what should run, and a supervisor keeps it up."""

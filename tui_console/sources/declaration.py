@@ -1,4 +1,4 @@
-"""What a kind of source tells the registry: which sources there should be, and how each is made and run."""
+"""Lets a kind of source tell the registry which sources there should be, and how each is made and run."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -60,18 +60,18 @@ class Declaration(ABC):
 
     @abstractmethod
     def source(self, existing: ToolSource | None) -> ToolSource:
-        """The existing source of this name if it is of the right kind, or else a new one."""
+        """Give the existing source of this name if it is of the right kind, or else a new one."""
 
     def apply(self, source: Any) -> None:
         """Give its source the settings, which are new."""
         return
 
     def service(self) -> SourceService[Any]:
-        """A new service for its group."""
+        """Make a new service for its group."""
         raise NotImplementedError
 
     def may_have(self, tool: str) -> bool:
-        """Whether it may have a tool of this bare name, as far as that shows without starting it."""
+        """Tell whether it may have a tool of this bare name, as far as that shows without starting it."""
         return True
 
 

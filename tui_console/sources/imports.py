@@ -1,4 +1,4 @@
-"""The author's own modules that a Python or JavaScript file imports, as far as its text tells."""
+"""Finds the author's own modules that a Python or JavaScript file imports, as far as its text tells."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ _JAVASCRIPT = re.compile(r"""(?:from|import|require)[ (]*["'](\.\.?/[^"'\n\0]{1,
 
 
 def imported_by(scripts: Iterable[Path]) -> list[Path]:
-    """These scripts, and what they import, directly or not."""
+    """List these scripts, and what they import, directly or not."""
     found = {script: script.parent for script in scripts if script.name.endswith(SCRIPTS)}
     queue = [script for script in found if is_authors(str(script))]
     for file in queue:
@@ -46,7 +46,7 @@ def _of_python(file: Path, text: str, root: Path) -> Iterator[Path]:
 
 
 def _of_javascript(file: Path, text: str) -> Iterator[Path]:
-    """TypeScript imports `./a.ts` as `./a.js`."""
+    """Yield the files that an import may mean. TypeScript imports `./a.ts` as `./a.js`."""
     for name in _JAVASCRIPT.findall(text):
         spellings = (name, f"{name}.js", f"{name}.ts", f"{name}/index.js", re.sub(r"js$", "ts", name))
         yield from ((file.parent / each).resolve() for each in spellings if each.endswith(SCRIPTS))

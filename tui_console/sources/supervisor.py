@@ -63,7 +63,7 @@ class Run:
             self.end_request()
 
     def stop(self, at_once: bool) -> None:
-        """Unless `at_once`, the requests that are under way end first."""
+        """Stop. Unless `at_once`, the requests that are under way end first."""
         self.is_current = False
         self.is_draining = True
         if self._task and not self._task.cancelling() and (at_once or not self._requests):

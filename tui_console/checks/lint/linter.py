@@ -12,7 +12,7 @@ from tui_console.checks.lint.rule import Definition, Provider, Rule, SourceListi
 from tui_console.checks.sources import NOTHING_OWN, checked_sources, checked_tools
 from tui_console.console.console import Console
 from tui_console.models.providers.rules import ALL as ALL_PROVIDERS
-from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Tool

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tui_console.base.text import one_line
 from tui_console.checks.findings import Finding, Severity
 from tui_console.checks.probe.caller import ensure_up
-from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.tools.tool import Json, Location
 from tui_console.tools.toolbox import Toolbox

@@ -12,8 +12,8 @@ from tui_console.checks.call_faults import STRAY_OUTPUT
 from tui_console.checks.probe.examiner import Examiner
 from tui_console.checks.probe.plan import takes_address
 from tui_console.checks.probe.shapes import shape_of
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.messages import INTERNAL_ERROR
+from tui_console.servers.errors import ServerError
 from tui_console.tools.tool import Json
 
 METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND = -32601, -32602, -32002

@@ -1,1 +1,1 @@
-"""The console as an MCP client: one connection, its lists and its answers."""
+"""Makes the console an MCP client: it holds one connection, its lists and its answers."""

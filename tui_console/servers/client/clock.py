@@ -1,10 +1,10 @@
-"""Time limits that measure the server, and so stand still while a person or a model is being asked."""
+"""Keeps time limits that measure the server, and so stand still while a person or a model is being asked."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from tui_console.servers.client.catalog import UnansweredError
+from tui_console.servers.errors import UnansweredError
 
 
 class Clock:
@@ -14,7 +14,7 @@ class Clock:
 
     @asynccontextmanager
     async def limit(self, seconds: float) -> AsyncIterator[Callable[[], None]]:
-        """Raises UnansweredError after `seconds`. Yields the function that starts the count again."""
+        """Raise UnansweredError after `seconds`. Yield the function that starts the count again."""
         try:
             async with asyncio.timeout(None) as timer:
                 self._limits[timer] = seconds

@@ -1,4 +1,4 @@
-"""One connection to a server. Importing this loads the mcp library, which is slow."""
+"""Holds one connection to a server. Importing this loads the mcp library, which is slow."""
 
 import asyncio
 import json
@@ -10,7 +10,7 @@ from mcp import InvalidUriTemplate, UriTemplate, types
 from mcp.shared.inbound import mcp_param_headers, x_mcp_header_map
 
 from tui_console.servers.client import content, handshake
-from tui_console.servers.client.catalog import BusyError, Catalog, ServerError, SetupError
+from tui_console.servers.client.catalog import Catalog
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields, type_name
 from tui_console.servers.client.lists.pages import PROMPTS, RESOURCES, TEMPLATES, TOOLS
@@ -21,6 +21,7 @@ from tui_console.servers.client.questions.rounds import Rounds
 from tui_console.servers.client.session import Session
 from tui_console.servers.client.tasks import Task, created_task
 from tui_console.servers.client.wire import Answer, Transport
+from tui_console.servers.errors import BusyError, ServerError, SetupError
 from tui_console.tools.call import Call, Progress
 from tui_console.tools.tool import Json, Result, Tool
 
@@ -35,7 +36,7 @@ class Peer(Protocol):
     """The far end: a child process, or a URL."""
 
     def transports(self) -> dict[str, Transport]:
-        """The ways to reach it, by name, in the order in which to try them."""
+        """List the ways to reach it, by name, in the order in which to try them."""
 
     def close_input(self) -> None:
         """Close its standard input, if it is spoken to through that."""
@@ -198,7 +199,7 @@ class Connection:
         return answer
 
     async def _send_call(self, tool: Tool, params: Json, is_fresh: bool = False) -> Answer:
-        """A server refuses a call whose headers follow an outdated schema. It is then made once more."""
+        """Send a call, and once more if the server refuses it for headers that follow an outdated schema."""
         is_stateless = self._session.is_stateless
         headers = mcp_param_headers(x_mcp_header_map(tool.schema), params["arguments"]) if is_stateless else {}
         try:
@@ -211,7 +212,7 @@ class Connection:
         return await self._send_call(self._lists.listings[TOOLS].entries.get(tool.name, tool), params, is_fresh=True)
 
     def _asks_for_a_task(self, tool: Tool) -> bool:
-        """In 2025-11-25 it is the client that asks. In the stateless revision, the server decides."""
+        """Tell whether to ask for a task, as a client does in 2025-11-25. A stateless server decides itself."""
         return (
             "tasks" in self.context.settings.capabilities
             and not self._session.is_stateless
@@ -244,7 +245,7 @@ class Connection:
 
 
 def _explain(error: BaseException) -> ServerError:
-    """The first error of a group, as one of ours."""
+    """Give the first error of a group, as one of ours."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error if isinstance(error, ServerError) else ServerError(str(error) or type(error).__name__)

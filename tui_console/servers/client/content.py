@@ -44,7 +44,7 @@ def resource_result(sent: Any, flaws: Sequence[str] = ()) -> Result:
 
 
 def prompt_messages(sent: Any) -> list[tuple[str, str]]:
-    """The role and the text of each message, with a mark in place of each image."""
+    """List the role and the text of each message, with a mark in place of each image."""
     messages = []
     for message in _as_fields(sent, "messages").each("messages"):
         result = combine(message.each("content"))
@@ -59,7 +59,7 @@ def progress(params: Fields) -> Progress:
 
 
 def combine(blocks: Sequence[Fields]) -> Result:
-    """The text and the images of some content blocks."""
+    """Gather the text and the images of some content blocks."""
     return _join([_part(block) for block in blocks], blocks)
 
 
@@ -70,7 +70,7 @@ def _join(parts: Sequence[str | Image], blocks: Sequence[Fields]) -> Result:
 
 
 def _as_fields(sent: Any, key: str, flaws: Sequence[str] = ()) -> Fields:
-    """A result that is no object is taken for the array that it should hold."""
+    """Read a result. One that is no object is taken for the array that it should hold."""
     if isinstance(sent, dict):
         return Fields(sent, list(flaws))
     wrapped = {key: sent if isinstance(sent, list) else [] if sent is None else [sent]}
@@ -78,7 +78,7 @@ def _as_fields(sent: Any, key: str, flaws: Sequence[str] = ()) -> Fields:
 
 
 def _with_model_parts(result: Result, seen: Result) -> Result:
-    """The chat adds the structured data, unless the whole text is that data."""
+    """Set what a model sees. The chat adds the structured data, unless the whole text is that data."""
     if seen.text or result.has_two_parts:
         text = seen.text
     else:

@@ -1,4 +1,4 @@
-"""What the parts of one connection share."""
+"""Holds what the parts of one connection share."""
 
 import asyncio
 from collections import deque
@@ -10,8 +10,8 @@ from tui_console.base.paths import resolve_path
 from tui_console.config.config import Config, Entry
 from tui_console.config.tables.server import ServerSettings
 from tui_console.process.child import MAX_LOG_LINE
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.clock import Clock
+from tui_console.servers.errors import ServerError
 from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, unpadded
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.host import Host
@@ -82,7 +82,7 @@ class ConnectionContext:
         self.source.log(line, [call] if call else self._running or self._just_ended)
 
     def logged_since(self, count: int) -> str:
-        """The last lines of those that came after `lines_logged` was this."""
+        """Give the last of the lines that came after `lines_logged` was `count`."""
         return "\n".join(list(self.last_lines)[count - self.lines_logged :] if self.lines_logged > count else ())
 
     def log_stray(self, line: str) -> None:
@@ -91,7 +91,7 @@ class ConnectionContext:
         self.log(f"stdout, not JSON-RPC: {line}")
 
     def excerpt(self, text: str, limit: int) -> str:
-        """The start of a text. A long one is masked before it is cut, since half a secret would not be recognized."""
+        """Give the start of a text. A long one is masked before it is cut, or half a secret would stay."""
         if len(text) <= limit:
             return text
         start = self.config.secrets.mask(text[: limit + LONGEST_SECRET])
@@ -106,7 +106,7 @@ class ConnectionContext:
         self.source.record(Frame("note", summary, body), _CALL.get())
 
     def end(self, reason: ServerError) -> None:
-        """The first reason stands."""
+        """End the connection. The first reason stands."""
         if not self.ended.done():
             self.ended.set_result(reason)
 

@@ -22,7 +22,7 @@ class Fields:
         self._path = path
 
     def get(self, key: str, kind: type[T], required: bool = False) -> T:
-        """The field as that type. One that is missing, or cannot be converted, is empty."""
+        """Give the field as that type. One that is missing, or cannot be converted, is empty."""
         if not self.has(key):
             if required:
                 self.flag(key, "is missing")
@@ -38,7 +38,7 @@ class Fields:
         return key in self.data or _snake_case(key) in self.data
 
     def value(self, key: str) -> Any:
-        """The field as it was sent, or None."""
+        """Give the field as it was sent, or None."""
         if key not in self.data and _snake_case(key) in self.data:
             self.flag(key, f"is spelled {_snake_case(key)}")
             return self.data[_snake_case(key)]
@@ -48,7 +48,7 @@ class Fields:
         return Fields(self.get(key, dict, required), self.flaws, f"{self._path}{key}.")
 
     def each(self, key: str, required: bool = False) -> list["Fields"]:
-        """The objects of an array. Any other item is read as a block of text."""
+        """List the objects of an array. Any other item is read as a block of text."""
         found = []
         for number, item in enumerate(self.get(key, list, required)):
             if not isinstance(item, dict):

@@ -1,4 +1,4 @@
-"""What the console declares to a server in each revision, and the order in which it tries the revisions."""
+"""Says what the console declares to a server in each revision, and in which order it tries the revisions."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -7,8 +7,8 @@ from mcp import types
 from mcp.types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION, MODERN_PROTOCOL_VERSIONS
 
 from tui_console.config.tables.server import Capability
-from tui_console.servers.client.catalog import ServerError, WrongTransportError
 from tui_console.servers.client.fields import Fields
+from tui_console.servers.errors import ServerError, WrongTransportError
 from tui_console.tools.tool import Json
 
 TASKS_EXTENSION = "io.modelcontextprotocol/tasks"
@@ -36,20 +36,20 @@ _DECLARATIONS = (
 
 
 def declared(capabilities: Collection[Capability], revision: str) -> Json:
-    """The client's capabilities, as far as a revision has them."""
+    """Give the client's capabilities, as far as a revision has them."""
     rows = [row for row in _DECLARATIONS if row.capability in capabilities and row.since <= revision]
     return {key: value for row in rows for key, value in row.fields.items()}
 
 
 def revisions(protocol: str, transport: str) -> list[str]:
-    """The handshake comes first: a stateless server refuses it at once, while its probe stalls or kills old ones."""
+    """List those to try. The handshake is first, since the stateless probe stalls or kills old servers."""
     if protocol not in ("auto", "legacy"):
         return [protocol]
     return [*HANDSHAKES, LATEST_MODERN_VERSION] if protocol == "auto" and transport != "sse" else [*HANDSHAKES]
 
 
 def is_worth_trying(revision: str, refusal: ServerError) -> bool:
-    """Whether this revision may fare better than the last one, which met with `refusal`."""
+    """Tell whether this revision may fare better than the last one, which met with `refusal`."""
     if revision in MODERN_PROTOCOL_VERSIONS:
         return True
     if refusal.code == types.UNSUPPORTED_PROTOCOL_VERSION:
@@ -58,6 +58,6 @@ def is_worth_trying(revision: str, refusal: ServerError) -> bool:
 
 
 def supported_revisions(refusal: ServerError) -> list[Any]:
-    """The revisions that a server names when it refuses ours."""
+    """List the revisions that a server names when it refuses ours."""
     is_about_revisions = refusal.code == types.UNSUPPORTED_PROTOCOL_VERSION
     return Fields(refusal.data).get("supported", list) if is_about_revisions else []

@@ -31,7 +31,7 @@ class Library:
 
 
 def _import(modules: tuple[str, ...]) -> None:
-    """The library makes so many lasting objects that collections would stall the loop, and add much to the time."""
+    """Import with the collector off, since the library's many lasting objects would make it stall the loop."""
     with collector.paused() if modules[0] not in sys.modules else nullcontext():
         with _lazy_library() if modules is _LOCAL else nullcontext():
             for module in modules:
@@ -44,7 +44,7 @@ def _import(modules: tuple[str, ...]) -> None:
 
 @contextmanager
 def _lazy_library() -> Iterator[None]:
-    """Any import of mcp loads all of it, with its server and every revision's types. Python 3.15 can put that off."""
+    """On Python 3.15, put off the parts of mcp that a client never uses. Any import of it loads them all."""
     if sys.version_info >= (3, 15):
         mode, chosen = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
         sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] in ("mcp", "mcp_types"))

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import member
+from tui_console.servers.errors import ServerError
 from tui_console.tools.tool import Json
 
 LARGE = 500_000

@@ -1,4 +1,4 @@
-"""Requests and their answers in one revision of the protocol, over one transport.
+"""Sends requests and reads their answers, in one revision of the protocol and over one transport.
 
 This uses the library's dispatcher and not its `Client`, which refuses a whole answer for one small flaw.
 """
@@ -16,11 +16,11 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from tui_console.base import paths
-from tui_console.servers.client.catalog import BusyError, ServerError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields, member
 from tui_console.servers.client.handshake import declared, supported_revisions
 from tui_console.servers.client.wire import Answer, Transport, Wire
+from tui_console.servers.errors import BusyError, ServerError, UnansweredError
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
 
@@ -156,4 +156,4 @@ class Session:
 
 
 async def _ignore(*_: object) -> None:
-    """The wire has dealt with each notification already."""
+    """Do nothing, since the wire has dealt with each notification already."""

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.messages import rpc_error
 from tui_console.servers.client.questions.rounds import Rounds, pauses
 from tui_console.servers.client.session import Session
 from tui_console.servers.client.wire import Answer
+from tui_console.servers.errors import ServerError
 
 USUAL_INTERVAL = 1.0
 """The seconds between polls, where the server suggests none."""
@@ -19,7 +19,7 @@ _RUNNING = ("working", "input_required")
 
 
 def created_task(result: Fields, is_stateless: bool) -> Fields | None:
-    """The task, if a call's result announces one."""
+    """Give the task, if a call's result announces one."""
     if is_stateless:
         return result if result.value("resultType") == "task" else None
     task = result.within("task")
@@ -53,7 +53,7 @@ class Task:
         return self._state.get("status", str)
 
     async def _inline_result(self, rounds: Rounds) -> Answer:
-        """In 2026-07-28, the answer to a poll holds the task's questions, and in the end its result."""
+        """Follow a task of 2026-07-28, whose polls bring its questions, and in the end its result."""
         answered: set[str] = set()
         while True:
             answer = await self._poll()
@@ -68,7 +68,7 @@ class Task:
                 raise rpc_error(error) if (error := self._state.value("error")) else self._failure()
 
     async def _fetched_result(self) -> Answer:
-        """In 2025-11-25, the task's questions arrive during `tasks/result`, which lasts until the task ends."""
+        """Follow a task of 2025-11-25, whose questions arrive while `tasks/result` waits for its end."""
         await self._poll_while("working")
         if self._status == "cancelled":
             raise self._failure()

@@ -13,10 +13,10 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 
 from tui_console.base.nesting import MAX_DEPTH
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields, member
 from tui_console.servers.client.messages import Decoded, rpc_error, summary
+from tui_console.servers.errors import ServerError
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Json
 
@@ -93,7 +93,7 @@ class Wire:
             self._answer(number, error)
 
     def call_behind(self, number: object) -> Call | None:
-        """The call during which the server made this request."""
+        """Give the call during which the server made this request."""
         request = self._open.get(("received", str(number)))
         return request.call if request else None
 

@@ -1,1 +1,1 @@
-"""`proxy`: stands between a real client and a server, reloads the server, and captures the traffic for the console."""
+"""Stands between a real client and a server, reloads the server, and captures the traffic for the console."""

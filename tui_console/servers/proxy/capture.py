@@ -92,7 +92,7 @@ class Capture:
                 self._complain(error.strerror or str(error))
 
     def _append(self, data: bytes) -> None:
-        """The file is opened each time, so saving resumes after a full disk, and two proxies can share one."""
+        """Add to the file. It is opened each time, so saving resumes after a full disk, and proxies can share it."""
         if self._file_id is None:
             captures_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             _prune()

@@ -1,4 +1,4 @@
-"""What a client has set up with its server, so that a new server process can be given the same."""
+"""Remembers what a client has set up with its server, so that a new server process can be given the same."""
 
 from dataclasses import dataclass
 

@@ -80,7 +80,7 @@ def with_absolute_paths(words: Sequence[str], cwd: Path) -> list[str]:
 
 
 def _identity(words: Sequence[str], cwd: Path) -> list[str]:
-    """A script is the same server under any interpreter, and a program the same wherever it is installed."""
+    """Reduce a command to its script under any interpreter, or to its program wherever that is installed."""
     program, *arguments = (
         os.path.realpath(word) if Path(word).is_absolute() else word for word in with_absolute_paths(words, cwd)
     )

@@ -72,7 +72,7 @@ def _contents(link: Path) -> bytes:
 
 
 def _parse(line: bytes) -> Json:
-    """A line that is torn, or of a later version of the format, counts as empty."""
+    """Read a record. A line that is torn, or of a later version of the format, counts as empty."""
     with suppress(ValueError, RecursionError):
         match json.loads(line):
             case {"session": str(), "time": int() | float()} as record if record.get("capture", VERSION) == VERSION:

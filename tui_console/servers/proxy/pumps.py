@@ -1,4 +1,4 @@
-"""The threads that move the bytes. Each waits for a slow reader, so memory stays flat however much passes."""
+"""Moves the bytes, on threads. Each waits for a slow reader, so memory stays flat however much passes."""
 
 import queue
 import threading
@@ -77,7 +77,7 @@ class ClientOutput:
             self._write(line)
 
     def _end_line(self) -> None:
-        """A process that died while it was writing must not spoil the next frame."""
+        """End the line of a process that died while it was writing, or it would spoil the next frame."""
         if self._is_mid_line:
             self._write(b"\n")
 

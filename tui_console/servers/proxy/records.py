@@ -1,4 +1,4 @@
-"""The lines of a capture: a header, then one record for each frame or line of stderr, with secrets masked."""
+"""Makes a capture's lines: a header, then one record for each frame or line of stderr, with secrets masked."""
 
 import json
 import os
@@ -36,7 +36,7 @@ class Records:
         return _line({"session": self._session, "time": time.time(), "dropped": count})
 
     def of_line(self, when: float, side: Side, line: bytes, whole_size: int) -> bytes:
-        """With a `whole_size`, `line` is only the two ends of the frame."""
+        """Make the records of a line. With a `whole_size`, `line` is only the two ends of the frame."""
         record: Json = {"session": self._session, "time": round(when, 4), "from": side}
         if whole_size:
             start = self._secrets.mask(line[:ENDS].decode(errors="replace"), "file")[:EXCERPT]

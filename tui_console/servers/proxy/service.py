@@ -16,9 +16,9 @@ from tui_console.process.channel import claim_stdio
 from tui_console.process.child import describe_exit
 from tui_console.process.pipes import Writer
 from tui_console.process.program import Program
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import member
 from tui_console.servers.command import Command
+from tui_console.servers.errors import ServerError
 from tui_console.servers.proxy.capture import Capture
 from tui_console.servers.proxy.frames import encode
 from tui_console.servers.proxy.pumps import ClientOutput, in_thread, pump_client, pump_stderr
@@ -108,7 +108,7 @@ class ProxyService(Service):
         return not (self._is_input_closed or self._is_signalled) and self._server.files.need_restart(changed)
 
     def show(self, state: State, failure: Failure | None = None, status: str = "") -> None:
-        """After a failed build, too, calls are refused: whoever saved must not take the old code for the new."""
+        """Hold calls back, or refuse them, also after a failed build: nobody must take the old code for the new."""
         self._relay.pause(self._explain(failure) if failure else None)
         self._is_down = failure is not None
         if old := self._serving:

@@ -1,4 +1,4 @@
-"""One client's session with a server, as calls, frames and logs, put together from its capture."""
+"""Puts one client's session with a server together from its capture, as calls, frames and logs."""
 
 from collections.abc import Iterator
 from dataclasses import replace

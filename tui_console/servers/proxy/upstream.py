@@ -1,4 +1,4 @@
-"""The server that the proxy stands in front of: a command line, or an entry of config.toml."""
+"""Describes the server that the proxy stands in front of: a command line, or an entry of config.toml."""
 
 import os
 import sys
@@ -8,8 +8,8 @@ from pathlib import Path
 from tui_console.base.errors import UserError, suggestion
 from tui_console.config.options import Options
 from tui_console.secrets.masking import Secrets
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.command import Command
+from tui_console.servers.errors import ServerError
 from tui_console.servers.watched_files import WatchedFiles
 
 
@@ -30,7 +30,7 @@ def from_words(words: list[str]) -> Upstream:
 
 
 def from_config(name: str, options: Options) -> Upstream:
-    """Raises UserError."""
+    """Describe the server of an entry. Raises UserError."""
     from tui_console.config.config import Config
     from tui_console.servers.environment import command_of, files_of
 

@@ -1,4 +1,4 @@
-"""The user of `serve`, who sits behind an MCP client."""
+"""Stands for the user of `serve`, who sits behind an MCP client."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""One call that a client has made, and what the client should hear of it."""
+"""Runs one call that a client has made, and queues what the client should hear of it."""
 
 import asyncio
 from dataclasses import replace
@@ -43,7 +43,7 @@ class Job:
 
 
 def _rising(last: Progress | None, progress: Progress) -> Progress | None:
-    """MCP lets progress only rise. A report that does not is dropped, unless it has something new to say."""
+    """Make a report rise, as MCP demands. One that does not is dropped, unless it has something new to say."""
     if last is None or progress.done > last.done:
         return progress
     if not progress.message or progress.message == last.message:

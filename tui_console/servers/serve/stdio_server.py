@@ -25,7 +25,7 @@ from tui_console.tools.toolbox import Toolbox
 
 
 async def serve(toolbox: Toolbox, user: ClientUser, capture: Capture) -> None:
-    """Returns when the client closes our input."""
+    """Serve until the client closes our input."""
 
     def receive(line: bytes) -> None:
         capture.add("client", line)

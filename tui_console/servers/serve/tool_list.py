@@ -1,4 +1,4 @@
-"""Which tools `serve` offers, and under which names."""
+"""Decides which tools `serve` offers, and under which names."""
 
 import re
 from collections import Counter
@@ -9,14 +9,14 @@ from tui_console.tools.toolbox import Toolbox
 
 
 def served(toolbox: Toolbox) -> list[ToolSource]:
-    """The user's own plugins, and the bundled ones that `--only` names."""
+    """List the user's own plugins, and the bundled ones that `--only` names."""
     named = set(toolbox.config.options.only) - {"console"}
     plugins = [source for _, source in sorted(toolbox.sources.items()) if source.section == "plugins"]
     return [source for source in plugins if source.name in named or not (source.bundled or source.name == "console")]
 
 
 async def served_tools(toolbox: Toolbox) -> dict[str, Tool]:
-    """Each under its bare name where that is unique, since many clients refuse a name with a dot.
+    """List each tool under its bare name where that is unique, since many clients refuse a name with a dot.
 
     A plugin that a save has broken keeps its last tools, so that a call of one can tell the client what is wrong.
     """
@@ -28,7 +28,7 @@ async def served_tools(toolbox: Toolbox) -> dict[str, Tool]:
 
 
 def definitions(tools: dict[str, Tool]) -> list[Json]:
-    """The entries of `tools/list`. A hint that the author did not give is left to the client's own default."""
+    """Make the entries of `tools/list`. A hint that the author did not give is left to the client's own default."""
     return [
         {"name": name, "description": tool.description, "inputSchema": tool.schema}
         | ({"annotations": tool.annotations} if tool.annotations else {})

@@ -1,1 +1,1 @@
-"""How messages travel to an MCP server: stdio and HTTP, with sign-in."""
+"""Carries messages to an MCP server, over stdio or over HTTP with sign-in."""

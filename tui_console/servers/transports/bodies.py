@@ -11,10 +11,10 @@ from urllib.parse import urljoin, urlsplit
 import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 
-from tui_console.servers.client.catalog import SetupError, WrongTransportError
 from tui_console.servers.client.context import MAX_FRAME, ConnectionContext, too_large
 from tui_console.servers.client.messages import LARGE, Decoded, decode
 from tui_console.servers.client.wire import Wire
+from tui_console.servers.errors import SetupError, WrongTransportError
 from tui_console.servers.transports.exchanges import address, describe
 
 EVENT_STREAM = "text/event-stream"
@@ -82,7 +82,7 @@ class BodyReader(httpx2.AsyncByteStream):
         return decoded
 
     def _check_endpoint(self, endpoint: str) -> None:
-        """The library refuses another origin, so that no key goes there, but then waits for ever."""
+        """Fail on another origin. The library refuses it, so that no key goes there, but then waits for ever."""
         own = self._response.request.url
         named = urljoin(str(address(own)), endpoint)
         if urlsplit(named)[:2] != urlsplit(str(address(own)))[:2]:
@@ -92,7 +92,7 @@ class BodyReader(httpx2.AsyncByteStream):
 
 
 def answering(number: object, decoded: Decoded, errors_only: bool = False) -> Decoded:
-    """The messages in the body for one request. A response there answers that request, whatever id it has."""
+    """Give the messages in the body for one request. A response there answers it, whatever id it has."""
     messages = [message for message in decoded.messages if not errors_only or isinstance(message.get("error"), dict)]
     for message in messages:
         if "method" not in message and str(message.get("id")) != str(number):

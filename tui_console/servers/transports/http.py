@@ -1,4 +1,4 @@
-"""The two HTTP transports."""
+"""Reaches a server by its URL, over streamable HTTP or SSE."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,9 +15,9 @@ from mcp.shared.message import SessionMessage
 from tui_console.base import http
 from tui_console.base.errors import UserError
 from tui_console.secrets.names import is_secret_name
-from tui_console.servers.client.catalog import ServerError, SetupError, UnansweredError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.wire import Send, Transport, Wire
+from tui_console.servers.errors import ServerError, SetupError, UnansweredError
 from tui_console.servers.transports.oauth import SignIn
 from tui_console.servers.transports.watched_client import WatchedClient
 
@@ -81,7 +81,7 @@ class Remote:
 
     @asynccontextmanager
     async def _draining(self, incoming: Any, wire: Wire) -> AsyncIterator[None]:
-        """The server's messages go straight to the wire, so all that the library has to tell is why it gave up."""
+        """Hear why the library gives up. That is all it has to tell, since messages go straight to the wire."""
 
         async def drain() -> None:
             async for item in incoming:

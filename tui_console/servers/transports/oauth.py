@@ -13,8 +13,8 @@ from tui_console.base import http, paths
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_text
 from tui_console.config.tables.server import OAuthSettings
-from tui_console.servers.client.catalog import ServerError, SetupError
 from tui_console.servers.client.context import ConnectionContext
+from tui_console.servers.errors import ServerError, SetupError
 from tui_console.servers.transports.oauth_log import LoggedClient
 
 SIGN_IN_TIMEOUT = 300.0
@@ -105,7 +105,7 @@ def explain_sign_in(error: oauth.OAuthError) -> ServerError:
 
 
 def _library_settings(wanted: OAuthSettings, context: ConnectionContext) -> oauth.ServerSettings:
-    """Without an issuer the client credentials grant is left out, so that `_Steps` can name the one to set."""
+    """Convert the settings. With no issuer the grant is left out, so that `_Steps` can name the one to set."""
     has_grant = wanted.grant == "client_credentials" and wanted.issuer is not None
     no_resource: dict[str, str | None] = {"resource": None} if wanted.resource is False else {}
     audience: dict[str, str | None] = {"audience": wanted.audience} if wanted.audience else {}
@@ -188,7 +188,7 @@ class _Steps(oauth.OAuthSteps):
     async def finish_authorization(
         self, ctx: oauth.StepContext, pending: oauth.PendingAuthorization, callback_url: str, /, **params: str | None
     ) -> oauth.Tokens:
-        """A provider that the user has named may answer under the other name that it gives itself."""
+        """Finish, and let a provider that the user has named answer under the name that it gives itself."""
         url = httpx2.URL(callback_url)
         if self._wanted.issuer and url.params.get_list("iss") == [self._published_issuer]:
             callback_url = str(url.copy_set_param("iss", pending.discovery.authorization_server.issuer))

@@ -43,7 +43,7 @@ class LoggedClient(httpx2.AsyncClient):
         self._context.note(f"OAuth: {describe(response)}", {name: part for name, part in parts.items() if part})
 
     def _fields(self, body: bytes, headers: httpx2.Headers) -> Json:
-        """The fields of a form or of a JSON object, with their secrets learned and masked."""
+        """Read the fields of a form or of a JSON object, with their secrets learned and masked."""
         text = body.decode(errors="replace")
         fields = dict(parse_qsl(text)) if "x-www-form-urlencoded" in headers.get("content-type", "") else None
         with suppress(ValueError, RecursionError):

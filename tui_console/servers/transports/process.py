@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from tui_console.process.child import Process, describe_exit
 from tui_console.process.pipes import Writer, read_lines
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import MAX_FRAME, ConnectionContext, too_large
 from tui_console.servers.client.messages import Decoded, decode
+from tui_console.servers.errors import ServerError
 
 if TYPE_CHECKING:
     from mcp.shared.message import SessionMessage
@@ -45,7 +45,7 @@ class LocalProcess:
 
     @asynccontextmanager
     async def _open(self, wire: "Wire") -> AsyncIterator["Send"]:
-        """The pipes outlast one attempt to agree on a revision."""
+        """Connect a wire to the pipes, which outlast one attempt to agree on a revision."""
         self._on_messages = wire.receive
         yield self._send
 

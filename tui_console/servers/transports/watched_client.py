@@ -1,4 +1,4 @@
-"""The HTTP client behind the library's transports, which tell neither statuses nor that a server has gone."""
+"""Watches the HTTP behind the library's transports, which tell neither statuses nor that a server has gone."""
 
 import json
 import time
@@ -13,16 +13,10 @@ from mcp.client.streamable_http import MCP_SESSION_ID
 
 from tui_console.base import http
 from tui_console.secrets.names import is_secret_name
-from tui_console.servers.client.catalog import (
-    BusyError,
-    ServerError,
-    SessionExpiredError,
-    SetupError,
-    WrongTransportError,
-)
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.messages import decode
 from tui_console.servers.client.wire import Wire
+from tui_console.servers.errors import BusyError, ServerError, SessionExpiredError, SetupError, WrongTransportError
 from tui_console.servers.transports.bodies import BodyReader, answering
 from tui_console.servers.transports.exchanges import address, describe
 from tui_console.servers.transports.oauth import explain_sign_in
@@ -81,7 +75,7 @@ class WatchedClient(httpx2.AsyncClient):
         return httpx2.Response(202 if self._is_sse else response.status_code, request=request)
 
     async def _note_challenge(self, response: httpx2.Response) -> None:
-        """A refusal that starts a sign-in never comes back from `send`."""
+        """Note a refusal that starts a sign-in, since that never comes back from `send`."""
         if self._is_challenge(response):
             self._note(response)
 
@@ -111,7 +105,7 @@ class WatchedClient(httpx2.AsyncClient):
             self._context.end(ServerError(reason))
 
     def _is_forgotten(self, response: httpx2.Response, body: str) -> bool:
-        """A server should say 404 to a session that it does not know, and many say 400."""
+        """Tell whether the server has lost our session. It should say 404 then, and many say 400."""
         request, status = response.request, response.status_code
         was_known = request.method in self._has_worked and (self._is_sse or MCP_SESSION_ID in request.headers)
         return was_known and (status == 404 or (status == 400 and "session" in body.lower()))
@@ -122,7 +116,7 @@ class WatchedClient(httpx2.AsyncClient):
 
 
 def _is_followed(response: httpx2.Response) -> bool:
-    """The library follows a redirect only if that keeps the method and the host, or moves up to https."""
+    """Tell whether the library follows a redirect: only if it keeps the method and host, or moves up to https."""
     sent, following = response.request, response.next_request
     if following is None or (following.method, following.url.host) != (sent.method, sent.url.host):
         return False
@@ -147,7 +141,7 @@ def _refusal(response: httpx2.Response, body: str, message: Json) -> ServerError
 
 
 def _retry_after(response: httpx2.Response) -> float | None:
-    """The header holds seconds or a date."""
+    """Read the seconds to wait from the header, which holds a number or a date."""
     value = response.headers.get("retry-after", "")
     with suppress(ValueError, OverflowError):
         is_number = value.replace(".", "", 1).isdigit()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tui_console.base.errors import UserError
 from tui_console.models.protocol import ModelError
-from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.errors import ServerError
 from tui_console.tools.events import Event, Events, Notice
 from tui_console.tools.toolbox import UnknownToolError
 

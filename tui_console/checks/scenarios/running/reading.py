@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.running.matching import as_text
 from tui_console.console.console import Console
-from tui_console.servers.client.catalog import ServerError
+from tui_console.servers.errors import ServerError
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json, Result
 

@@ -1,1 +1,1 @@
-"""A server's lists of tools, resources and prompts, and how they are kept up to date."""
+"""Fetches a server's lists of tools, resources and prompts, and keeps them up to date."""

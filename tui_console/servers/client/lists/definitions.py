@@ -66,7 +66,7 @@ def _identity(entry: Fields, key: str) -> str:
 
 
 def _input_schema(entry: Fields) -> Json:
-    """Arguments can only be an object, whatever the schema says or leaves out."""
+    """Read it as an object's schema, whatever it says or leaves out, since arguments can be nothing else."""
     fields = entry.within("inputSchema", required=True)
     sent = entry.data.get("inputSchema")
     if sent and sent is not True and not fields.data:
@@ -83,14 +83,14 @@ def _input_schema(entry: Fields) -> Json:
 
 
 def _output_schema(entry: Fields) -> Json | None:
-    """An empty schema promises nothing, not even that there is structured content."""
+    """Read it. An empty one promises nothing, not even that there is structured content."""
     if entry.data.get("outputSchema") == {}:
         entry.flag("outputSchema", "is empty")
     return entry.get("outputSchema", dict) or None
 
 
 def _meta(entry: Fields) -> Json:
-    """The first version of MCP Apps had one flat key for what is now `ui.resourceUri`."""
+    """Read `_meta`, where the first version of MCP Apps had one flat key for what is now `ui.resourceUri`."""
     fields = entry.within("_meta")
     ui = fields.get("ui", dict)
     if uri := fields.get("ui/resourceUri", str):
@@ -103,7 +103,7 @@ def _is_for_models(ui: Fields) -> bool:
 
 
 def _strings(fields: Sequence[tuple[str, str, bool]]) -> Json:
-    """The schema of an object of strings, from the name, the description and the need of each."""
+    """Make the schema of an object of strings, from each one's name, description and whether it is required."""
     return {
         "type": "object",
         "properties": {name: {"type": "string"} | ({"description": text} if text else {}) for name, text, _ in fields},

@@ -8,10 +8,10 @@ from typing import Any
 
 from mcp.shared.inbound import find_invalid_x_mcp_header
 
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.fields import Fields, type_name
 from tui_console.servers.client.lists import definitions
 from tui_console.servers.client.session import Session
+from tui_console.servers.errors import ServerError
 from tui_console.tools.tool import Tool
 
 MAX_PAGES = 1000
@@ -78,7 +78,7 @@ async def fetch(session: Session, kind: Kind, source: str) -> Listing:
 
 
 async def _pages(session: Session, kind: Kind, listing: Listing) -> list[list[Any]]:
-    """An empty cursor is followed like any other, although many servers mean by it that the list ends."""
+    """Fetch every page. An empty cursor is followed too, although many servers mean by it that the list ends."""
     pages: list[list[Any]] = []
     cursors: list[Any] = []
     while len(pages) < MAX_PAGES:
@@ -116,7 +116,7 @@ def _page(result: Any, kind: Kind, listing: Listing) -> Fields:
 
 
 def _check_headers(tool: Tool, entry: Fields, session: Session) -> None:
-    """Where arguments are copied into HTTP headers, the specification has a tool dropped that marks them wrongly."""
+    """Flag a wrong `x-mcp-header`. Where such headers are sent, the specification has the tool dropped."""
     if fault := find_invalid_x_mcp_header(tool.schema):
         if session.is_stateless and session.transport != "stdio":
             raise definitions.MalformedError(fault)

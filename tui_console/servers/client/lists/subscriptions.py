@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
 
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.session import Session
+from tui_console.servers.errors import ServerError
 from tui_console.tools.tool import Json
 
 FIRST_QUIET, LONGEST_QUIET = 1.0, 600.0
@@ -40,7 +40,7 @@ class Subscriptions:
         self._held_back: set[str] = set()
 
     async def follow_lists(self) -> None:
-        """The stateless revision tells of changed lists only when it is asked to."""
+        """Ask a stateless server to tell of changed lists, which it otherwise does not."""
         lists = [name for name in ("tools", "prompts", "resources") if self._session.offers(name, "listChanged")]
         if lists:
             await self._listen(None, {f"{name}ListChanged": True for name in lists})
@@ -70,7 +70,7 @@ class Subscriptions:
             waiting.set_result(None)
 
     def take_update(self, updated: str) -> None:
-        """An update may name a part of the resource that was subscribed to."""
+        """Announce an update, or hold it back. It may name a part of the resource that was subscribed to."""
         for uri in self._uris:
             if updated == uri or updated.startswith((f"{uri.rstrip('/')}/", f"{uri}#", f"{uri}?")):
                 if uri in self._quiet:
@@ -105,7 +105,7 @@ class Subscriptions:
             raise
 
     async def _keep_open(self, wanted: Json, agreed: asyncio.Future[None]) -> None:
-        """The request lasts as long as its stream. One that fails before it is acknowledged is not made again."""
+        """Open a stream again whenever it ends, unless it fails before it is acknowledged."""
         acknowledged = agreed
         while True:
             number = f"listen-{next(self._numbers)}"

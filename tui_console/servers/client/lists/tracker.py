@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from mcp import types
 from mcp.types.version import LATEST_MODERN_VERSION
 
-from tui_console.servers.client.catalog import Catalog, ServerError
+from tui_console.servers.client.catalog import Catalog
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.handshake import TASKS_EXTENSION
 from tui_console.servers.client.lists import pages
 from tui_console.servers.client.lists.pages import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Kind, Listing
 from tui_console.servers.client.session import Session
+from tui_console.servers.errors import ServerError
 from tui_console.tools.tool import Failure, Json
 
 SIDE_TIMEOUT = 10.0
@@ -91,7 +92,7 @@ class ListTracker:
         )
 
     def _has_stranded_tasks(self) -> bool:
-        """FastMCP lists a tool that must be a task in every revision, but runs tasks only in the stateless one."""
+        """Tell whether a tool must be a task, on a server that has only stateless tasks, as FastMCP does."""
         session = self._session
         if session.is_stateless or session.offers("tasks") or not session.offers("extensions", TASKS_EXTENSION):
             return False

@@ -1,1 +1,1 @@
-"""What a server asks of the console and of its user."""
+"""Answers what a server asks of the console and of its user."""

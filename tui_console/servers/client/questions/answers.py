@@ -1,4 +1,4 @@
-"""What the console says when a server asks it something: sampling, elicitation and roots."""
+"""Answers a server's requests for sampling, elicitation and roots."""
 
 import os
 from pathlib import Path
@@ -8,10 +8,10 @@ from mcp import types
 
 from tui_console.base.paths import resolve_path
 from tui_console.config.tables.server import Capability
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.questions.sampling import sample
+from tui_console.servers.errors import ServerError
 from tui_console.tools.call import Call
 from tui_console.tools.schema import defaults
 from tui_console.tools.tool import Json
@@ -22,7 +22,7 @@ class Answers:
         self._context = context
 
     async def answer(self, method: str, params: Json, call: Call | None) -> Json:
-        """The result for a request of the server's. Raises ServerError to refuse it."""
+        """Give the result for a request of the server's. Raises ServerError to refuse it."""
         fields = Fields(params)
         match method:
             case "ping":
@@ -79,7 +79,7 @@ class Answers:
             raise ServerError(message, kind="protocol", code=types.METHOD_NOT_FOUND)
 
     def _roots(self) -> list[Path]:
-        """File servers let roots replace the folders in their command, so those come before the working folder."""
+        """List the roots. File servers let them replace the folders in their command, so those are preferred."""
         context = self._context
         if context.settings.roots is not None:
             return [resolve_path(text, context.base).resolve() for text in context.settings.roots]

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from mcp import types
 
-from tui_console.servers.client.catalog import ServerError, UnansweredError
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.questions.answers import Answers
 from tui_console.servers.client.wire import Answer
+from tui_console.servers.errors import ServerError, UnansweredError
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Json
 
@@ -18,7 +18,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 
 
 def pauses(longest: float) -> Iterator[float]:
-    """Waits between polls that start short, so that quick work is seen to be done at once."""
+    """Yield waits between polls that start short, so that quick work is seen to be done at once."""
     pause = FIRST_PAUSE
     while True:
         yield min(pause, longest)
@@ -40,7 +40,7 @@ class Rounds:
         self._refused: set[tuple[str, str]] = set()
 
     async def run(self, send: Callable[[Json], Awaitable[Answer]]) -> Answer:
-        """`send` makes the request, with the given params added."""
+        """Get the final answer. `send` makes the request, with the given params added."""
         added: Json = {}
         while True:
             try:
@@ -60,7 +60,7 @@ class Rounds:
                 raise _cancelled()
 
     async def respond(self, questions: Json) -> Json:
-        """The responses to some `inputRequests`."""
+        """Give the responses to some `inputRequests`."""
         responses = {}
         for key in questions:
             question = Fields(questions).within(key)
@@ -89,7 +89,7 @@ class Rounds:
         return action
 
     async def _visit_first(self, refusal: ServerError) -> bool:
-        """In 2025-11-25, a server refuses a request until some pages were visited. Returns whether they now are."""
+        """Visit the pages that a server of 2025-11-25 demands in a refusal. Return whether all were visited."""
         pages = Fields(refusal.data).each("elicitations")
         for page in pages:
             is_new = ("", page.get("message", str)) not in self._opened

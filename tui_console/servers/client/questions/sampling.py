@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from tui_console.base.text import brief
 from tui_console.servers.client import content
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.client.context import ConnectionContext
 from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.lists import definitions
+from tui_console.servers.errors import ServerError
 from tui_console.tools.call import Call, new_id
 from tui_console.tools.host import HostError, SamplingMessage, SamplingRequest, ToolUse
 from tui_console.tools.tool import Json
@@ -22,7 +22,7 @@ MUST_CALL = "Answer with a call of one of the tools."
 
 
 async def sample(context: ConnectionContext, params: Fields, call: Call | None) -> Json:
-    """The result for `sampling/createMessage`. Raises ServerError."""
+    """Give the result for `sampling/createMessage`. Raises ServerError."""
     name = context.source.name
     try:
         request = _request(params, name)
@@ -48,7 +48,7 @@ def _request(params: Fields, source: str) -> SamplingRequest:
 
 
 def _messages(sent: Fields, source: str) -> list[SamplingMessage]:
-    """One message of MCP's may hold several tool results, each of which is a message for a model."""
+    """Convert a message. It may hold several tool results, each of which is a message for a model."""
     results, calls, rest = [], [], []
     for block in sent.each("content"):
         match block.get("type", str):
@@ -81,7 +81,7 @@ def _describe(request: SamplingRequest) -> str:
 
 
 async def _typed_reply(context: ConnectionContext, request: SamplingRequest) -> SamplingMessage:
-    """The user plays the model, in a form. An empty form is no reply, so nobody answers for an absent user."""
+    """Let the user play the model. An empty form is no reply, so nobody answers for an absent user."""
     fields: Json = {"reply": {"type": "string", "description": "What the model says."}}
     if request.tools:
         names = [tool.name for tool in request.tools]

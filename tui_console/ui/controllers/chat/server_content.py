@@ -5,7 +5,8 @@ from functools import partial
 
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
-from tui_console.servers.client.catalog import Resource, ServerError, ServerPrompt, Template
+from tui_console.servers.client.catalog import Resource, ServerPrompt, Template
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.tools import schema, typed
 from tui_console.tools.events import Event

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tui_console.servers.client.catalog import ServerError
 from tui_console.servers.environment import command_of, files_of
+from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.servers.tracebacks import with_cause
 from tui_console.servers.watched_files import WatchedFiles
