@@ -16,7 +16,7 @@ from tests.servers.support import SCRIPT, about, command_line, configure, has_en
 from tests.support import tuiconsole, until, write
 from tui_console.console import console as console_module
 from tui_console.process import program
-from tui_console.servers.tracebacks import locate
+from tui_console.servers.tracebacks import locate, with_cause
 from tui_console.servers.transports import process
 from tui_console.sources import supervisor
 from tui_console.tools.tool import Failure, Location
@@ -229,6 +229,11 @@ async def test_a_server_behind_a_wrapper_gets_time_to_handle_sigterm(connect, mo
 def test_a_node_module_is_located_by_its_path():
     failure = locate(Failure("broke", "Error: no\n    at run (file:///home/my%20project/a.mjs:3:9)"))
     assert failure.location == Location("/home/my project/a.mjs", 3)
+
+
+@pytest.mark.parametrize("cause", ["out of cheese\n(Use `node --trace-uncaught ...` to show)", "out of cheese"])
+def test_nodes_version_is_not_taken_for_the_cause_of_a_crash(cause):
+    assert with_cause(Failure("It exited.", f"{cause}\n\nNode.js v22.1.0")).message.endswith("said: out of cheese")
 
 
 def test_a_syntax_error_in_node_is_located_at_its_own_line_and_not_at_the_import():

@@ -15,7 +15,7 @@ from tui_console.servers.client.messages import INTERNAL_ERROR
 from tui_console.servers.connector import Connector, Start, start_command
 from tui_console.servers.environment import files_of
 from tui_console.servers.errors import ServerError, SessionExpiredError, SetupError, UnansweredError
-from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, from_log, locate, with_cause
+from tui_console.servers.tracebacks import FAILURE_LINES, LATE_LINES, NODE_FAREWELL, from_log, locate, with_cause
 from tui_console.sources.registry import Registry
 from tui_console.sources.supervisor import Ending, Run
 from tui_console.tools.call import Call
@@ -196,7 +196,7 @@ class Server(ToolSource):
             if harmless and again:
                 return await self._ask(request, call, again=False)
             failure, unanswered = context.ended.result().failure, not harmless
-            if failure.kind == "crash":  # what it said before this request is not the cause
+            if failure.kind == "crash" and not NODE_FAREWELL.search(failure.detail):  # earlier lines are not the cause
                 failure = replace(failure, detail=context.logged_since(logged))
             failure = with_cause(failure)
         elif not call:

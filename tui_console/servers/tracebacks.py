@@ -16,7 +16,9 @@ _PYTHON = re.compile(r'^[ |]*File "([^"<]+)", line (\d+)', re.MULTILINE)
 _NODE = re.compile(r"^\s+at (?:.*\()?((?:/|file:///|[A-Za-z]:\\)[^()\n]+?):(\d+):\d+\)?$", re.MULTILINE)
 _NODE_SOURCE = re.compile(r"^((?:/|file:///|[A-Za-z]:\\).+\.[cm]?[jt]sx?):(\d+)$", re.MULTILINE)
 """Node starts its report with the line at fault. For a syntax error, no frame has that line."""
-_ERROR = re.compile(r"^[ |]*([\w.]*(?:Error|Exception)\b(?: \[\w+])?: .*)$", re.MULTILINE)
+_ERROR = re.compile(r"^[ |]*([\w.]*(?:Error|Exception|Rejection)\b(?: \[\w+])?: .*)$", re.MULTILINE)
+NODE_FAREWELL = re.compile(r"(?:\(Use `node .*)?\s*Node\.js v[\d.]+\s*\Z")
+"""How Node ends its report of an uncaught error."""
 _BOX = re.compile(r"(?m)^.*╭─.*\n((?: *│.*\n)+) *╰─.*$")
 _BOXED_PLACE = re.compile(r"(.+):(\d+) ?in ?(\S+)")
 
@@ -39,7 +41,7 @@ def from_log(failure: Failure, log: str) -> Failure:
 def with_cause(failure: Failure) -> Failure:
     """Add the last error line of a failure's detail, or else the last line, to its message."""
     failure = replace(failure, detail=_BOX.sub(_unboxed, failure.detail))
-    lines = _ERROR.findall(failure.detail) or failure.detail.strip().splitlines()
+    lines = _ERROR.findall(failure.detail) or NODE_FAREWELL.sub("", failure.detail).strip().splitlines()
     last = lines[-1].strip()[:300] if lines else ""
     is_markup = last.startswith("<") or not any(map(str.isalnum, last))
     return locate(failure if is_markup else replace(failure, message=f"{failure.message} It said: {last}"))
