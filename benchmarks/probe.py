@@ -1,6 +1,7 @@
 """`probe` on a server of the Python SDK with 20 tools, 100 inputs each. Give another number of tools as an argument."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -43,15 +44,17 @@ def main(tools: int) -> None:
     Path("shop.py").write_text("".join([HEAD, *code, "server.run()"]), encoding="utf-8")
     command = [sys.executable, "-m", "tui_console", "probe", "--json", "--mcp", shlex.join([sys.executable, "shop.py"])]
     subprocess.run([*command, "--inputs", "1", "shop.tool_0"], check=True, capture_output=True)  # fills the caches
-    start = time.perf_counter()
+    start, cpu_before = time.perf_counter(), cpu_of_children()
     report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     seconds = time.perf_counter() - start
-    calls = sum(tool["calls"] for tool in report["tools"])
-    show(
-        f"{tools} tools, {calls:,} calls, and the protocol in {len(report['servers'][0]['revisions'])} revisions",
-        seconds,
-        "s",
-    )
+    calls, revisions = sum(tool["calls"] for tool in report["tools"]), len(report["servers"][0]["revisions"])
+    show(f"{tools} tools, {calls:,} calls, and the protocol in {revisions} revisions", seconds, "s")
+    show("  CPU time, the server's processes included", cpu_of_children() - cpu_before, "s")
+
+
+def cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from tui_console.checks.findings import Finding, lines, totals
 from tui_console.tools.tool import Location
 
@@ -18,6 +20,12 @@ def test_findings_of_one_cause_are_one_line_and_errors_come_first():
         "message": "id: Describe it.",
     }
     assert crash.to_json()["arguments"] == {"b": 0}
+
+
+def test_the_authors_line_is_named_from_the_working_folder():
+    at = Location(str(Path.cwd() / "shop.py"), 7)
+
+    assert lines([Finding("shop.div", "crash", "error", "It raised.", location=at)])[0].endswith("raised. (shop.py:7)")
 
 
 def test_a_servers_text_cannot_break_the_line():

@@ -1,3 +1,3 @@
-"""Scenarios, their pytest plugin, and lint."""
+"""Checks the user's tools: lint, probe, scenarios, snapshots and evals."""
 
 SUFFIX = ".scenario.toml"

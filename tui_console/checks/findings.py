@@ -1,7 +1,9 @@
 """What lint, probe and the proxy find, and how it is printed."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from tui_console.base.text import brief, count, one_line
@@ -10,6 +12,7 @@ from tui_console.tools.tool import Json, Location
 ALL_TOOLS = "*"
 MAX_NAMED = 6
 """How many tools one line names."""
+STRAY_OUTPUT = "Prints to stdout, where clients read only JSON-RPC and report an error for the rest. Print to stderr."
 
 Severity = Literal["error", "warning"]
 """An error breaks a client, or a call."""
@@ -62,13 +65,19 @@ def totals(findings: Sequence[Finding]) -> str:
     return f"{count(errors, 'error')} and {count(len(groups) - errors, 'warning')}" if groups else "No findings"
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """Lists up to `most` names and counts the rest, as in "a, b and 3 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def _line(group: Sequence[Finding]) -> str:
-    first = group[0]
-    tools = ", ".join(map(_subject, group[:MAX_NAMED]))
-    if len(group) > MAX_NAMED:
-        tools += f" and {len(group) - MAX_NAMED:,} more"
-    where = f" ({first.location.path}:{first.location.line})" if first.location else ""
+    first, tools = group[0], first_few(list(map(_subject, group)), MAX_NAMED)
+    where = f" ({_from_here(first.location.path)}:{first.location.line})" if first.location else ""
     return f"{tools}: {first.severity} [{first.rule}] {one_line(first.cause, 1000)}{where}"
+
+
+def _from_here(path: str) -> str:
+    return path.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def _subject(finding: Finding) -> str:

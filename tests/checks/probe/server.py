@@ -9,6 +9,8 @@ BUGS = set(sys.argv[1:])
 SPOKEN = ["2025-11-25", "2025-06-18"]
 READS = {"readOnlyHint": True}
 COUNT = {"type": "integer", "minimum": 1, "maximum": 500}
+NEEDED = [{"name": "who", "required": True}] if "prompt" in BUGS else []
+URIS = [f"note://{number}" for number in range(200 if "many" in BUGS else 1)]
 TOOLS = [
     {
         "name": "repeat",
@@ -40,6 +42,10 @@ def repeat(arguments):
         raise RpcError(-32603, "boom")
     if "'" in text and "javascript" in BUGS:
         return failed("Cannot read properties of undefined (reading 'id')")
+    if len(text) > 80 and "wide" in BUGS:
+        return failed("Invalid count value: -1")
+    if n > 40 and "refused-result" in BUGS:
+        raise RpcError(-32602, "MCP error -32602: Invalid tools/call result: [...]")
     if "chatty" in BUGS:
         print("repeating", flush=True)
     content = [{"type": "text", "text": "x" * (n * 1000 if "large" in BUGS else 1)}]
@@ -63,6 +69,8 @@ def answer(method, params):
         more = {"nextCursor": "2"} if "cursor" not in params or "endless" in BUGS else {}
         return {"tools": TOOLS[1:] if "cursor" in params else TOOLS[:1], **more}
     if method == "tools/call":
+        if "name" not in params and "nameless" in BUGS:
+            sys.exit(1)
         if params.get("name") == "wipe":
             os.close(os.open("wiped", os.O_CREAT))
         if params.get("name") == "repeat":
@@ -71,19 +79,21 @@ def answer(method, params):
             return {"content": []}
         raise RpcError(-32602, "No such tool")
     if method == "prompts/list":
-        return {"prompts": [{"name": "hello"}, {"name": "page", "arguments": [{"name": "url", "required": True}]}]}
+        return {"prompts": [{"name": "hello", "arguments": NEEDED}, {"name": "page", "arguments": [{"name": "url", "required": True}]}]}
     if method == "prompts/get":
         if params["name"] == "page":
             os.close(os.open("fetched", os.O_CREAT))
+        if params["name"] == "hello" and "prompt" in BUGS:
+            raise RpcError(-32603, "Cannot read properties of undefined (reading 'trim')")
         if params["name"] != "hello" or "dead" in BUGS:
             raise RpcError(-32602, "No such prompt")
         return {"messages": []}
     if method == "resources/list":
-        return {"resources": [{"uri": "note://a", "name": "a"}]} | ({"nextCursor": None} if "null" in BUGS else {})
+        return {"resources": [{"uri": uri, "name": "a"} for uri in URIS]} | ({"nextCursor": None} if "null" in BUGS else {})
     if method == "resources/read":
-        if params["uri"] != "note://a" or "dead" in BUGS:
+        if params["uri"] not in URIS or "dead" in BUGS:
             raise RpcError(-32002, "No such resource")
-        return {"contents": [{"uri": "note://a", "text": "A"}]}
+        return {"contents": [{"uri": params["uri"], "text": "A" * 200 * len(URIS)}]}
     if "any-method" in BUGS:
         return {}
     raise RpcError(-32000 if "code" in BUGS else -32601, "No such method")

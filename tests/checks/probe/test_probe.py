@@ -83,6 +83,8 @@ async def test_a_server_elsewhere_is_not_even_started():
         ("crash", "crash", "error", {"n": 41}),
         ("internal", "exception", "error", {"n": 41}),
         ("javascript", "exception", "error", {"n": 1, "text": "'"}),
+        ("wide", "exception", "error", {"n": 1, "text": "a" * 81}),
+        ("refused-result", "malformed-result", "error", {"n": 41}),
         ("output", "output-schema", "error", {"n": 41}),
         ("large", "large-result", "warning", {"n": 51}),
         ("lax", "accepts-invalid", "warning", {"n": 0}),
@@ -120,6 +122,19 @@ async def test_each_slip_of_the_protocol_is_found_once(monkeypatch):
     report = await probed("agreeable", "talkative", "any-method", "null", inputs=1)
     assert {"handshake", "json-rpc", "unknown-method", "paging"} <= {finding.rule for finding in report.findings}
     assert summary(await probed("fragile", inputs=1)) == [("crash", "error")]
+
+
+async def test_a_crash_in_one_check_is_not_blamed_on_the_next():
+    [finding] = (await probed("nameless", inputs=1)).findings
+    assert (finding.rule, finding.place) == ("crash", "a call with no name")
+
+
+async def test_an_exception_in_a_prompt_is_an_error():
+    assert summary(await probed("prompt", inputs=1)) == [("prompt", "error")]
+
+
+async def test_a_server_that_says_more_than_the_log_keeps_is_not_faulted():
+    assert (await probed("many", inputs=1)).findings == []
 
 
 def test_the_command_names_the_authors_line_and_saves_a_test_that_passes_once_the_bug_is_mended():

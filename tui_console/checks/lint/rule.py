@@ -126,6 +126,11 @@ class SourceListing:
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why each page that a tool links to cannot be read, by its URI."""
 
+    @property
+    def text(self) -> str:
+        """All its words but those of its tools, which each have their own Definition."""
+        return text_in([self.instructions, *(each for key, each in self.listed.items() if key != "tools")])
+
     def entries(self, key: str) -> list[Json]:
         return [entry for entry in self.listed.get(key, ()) if isinstance(entry, dict)]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from tui_console.checks.findings import first_few
 from tui_console.checks.lint.nodes import DEFINITIONS, Subschema, join
 from tui_console.checks.lint.rule import Definition, Problem, refused_by, rule
 from tui_console.models.providers import rules as providers
@@ -33,9 +34,7 @@ _KNOWN |= {"dependentRequired", "dependentSchemas", "minContains", "maxContains"
 
 
 def _listed(places: Iterable[str]) -> str:
-    names = [place or "the root" for place in dict.fromkeys(places)]
-    more = f" and {len(names) - MAX_PLACES} more" if len(names) > MAX_PLACES else ""
-    return ", ".join(names[:MAX_PLACES]) + more
+    return first_few([place or "the root" for place in dict.fromkeys(places)], MAX_PLACES)
 
 
 def _parameters(tool: Definition) -> Iterator[tuple[str, Any]]:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tui_console.base.text import one_line
-from tui_console.checks.lint import wording
-from tui_console.checks.lint.nodes import text_in
+from tui_console.checks.findings import STRAY_OUTPUT
 from tui_console.checks.lint.rule import Problem, SourceListing, rule
 from tui_console.tools.schema import problems
 from tui_console.tools.tool import Json
@@ -53,8 +52,7 @@ def protocol(listing: SourceListing) -> Iterator[Problem]:
 @rule("stdout", "error")
 def stdout(listing: SourceListing) -> Iterator[Problem]:
     if listing.stray_output:
-        cause = "Prints to stdout, where clients read only JSON-RPC and report an error for the rest. Print to stderr."
-        yield Problem(cause, f'"{one_line(listing.stray_output[0], 60)}"')
+        yield Problem(STRAY_OUTPUT, f'"{one_line(listing.stray_output[0], 60)}"')
 
 
 @rule("dead-link", "error")
@@ -65,17 +63,3 @@ def dead_link(listing: SourceListing) -> Iterator[Problem]:
                 f"Its page {uri} cannot be shown: {listing.unreadable[uri]}. Serve it as a resource, or mend the link."
             )
             yield Problem(cause, tool=f"{listing.source}.{tool.get('name')}")
-
-
-@rule("hidden-text", "warning")
-def hidden_text(listing: SourceListing) -> Iterator[Problem]:
-    yield from wording.hidden_characters(_text_beside_tools(listing))
-
-
-@rule("injection", "warning")
-def injection(listing: SourceListing) -> Iterator[Problem]:
-    yield from wording.aimed_at_model(_text_beside_tools(listing))
-
-
-def _text_beside_tools(listing: SourceListing) -> str:
-    return text_in([listing.instructions, *(each for key, each in listing.listed.items() if key != "tools")])

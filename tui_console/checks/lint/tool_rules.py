@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tui_console.checks.lint import wording
 from tui_console.checks.lint.rule import Definition, Problem, refused_by, rule
 from tui_console.models.providers.rules import MAX_DESCRIPTION, MAX_NAME, estimate_tokens
+from tui_console.ranking.words import split
 
 COSTLY = 1000
 """In tokens."""
@@ -14,10 +14,6 @@ _CHANGING = {"create", "delete", "remove", "drop", "destroy", "purge", "kill", "
 _CHANGING |= {"erase", "wipe", "truncate", "overwrite", "rename", "upload", "revoke"}
 _DESTROYING = {"delete", "drop", "destroy", "purge", "kill", "erase", "wipe"}
 _FILLERS = {"a", "an", "the", "to", "of", "for", "this", "that", "tool", "function", "call", "use", "used", "it"}
-
-
-def _words(text: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W_][^\W_A-Z]*", text)]
 
 
 @rule("tool-name", "error")
@@ -37,8 +33,8 @@ def missing_description(tool: Definition) -> Iterator[Problem]:
 
 @rule("vague-description", "warning")
 def vague_description(tool: Definition) -> Iterator[Problem]:
-    said = {word.removesuffix("s") for word in _words(tool.description[:200]) if word not in _FILLERS}
-    if tool.description and said <= {"todo", "tbd", *(word.removesuffix("s") for word in _words(tool.name))}:
+    said = {word.removesuffix("s") for word in split(tool.description[:200]) if word not in _FILLERS}
+    if tool.description and said <= {"todo", "tbd", *(word.removesuffix("s") for word in split(tool.name))}:
         yield Problem("Its description says no more than its name. Say what it gives back, and when to use it.")
 
 
@@ -57,16 +53,6 @@ def costly(tool: Definition) -> Iterator[Problem]:
         yield Problem(f"Its definition adds over {COSTLY:,} tokens to every request. {fix}", f"about {tokens:,}")
 
 
-@rule("hidden-text", "warning")
-def hidden_text(tool: Definition) -> Iterator[Problem]:
-    yield from wording.hidden_characters(tool.text)
-
-
-@rule("injection", "warning")
-def injection(tool: Definition) -> Iterator[Problem]:
-    yield from wording.aimed_at_model(tool.text)
-
-
 @rule("missing-hints", "warning")
 def missing_hints(tool: Definition) -> Iterator[Problem]:
     if not tool.is_plugin and not tool.annotations.keys() & {"readOnlyHint", "destructiveHint"}:
@@ -82,7 +68,7 @@ def missing_hints(tool: Definition) -> Iterator[Problem]:
 @rule("contradictory-hints", "warning")
 def contradictory_hints(tool: Definition) -> Iterator[Problem]:
     is_read_only, is_destructive = (tool.annotations.get(hint) for hint in HINTS[:2])
-    verb = next(iter(_words(tool.name)), "")
+    verb = next(iter(split(tool.name)), "")
     if is_read_only is True and is_destructive is True:
         yield Problem("Is marked both read-only and destructive, and clients run it unasked. Keep the true one.")
     elif is_read_only is True and verb in _CHANGING:

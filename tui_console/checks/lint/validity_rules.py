@@ -28,7 +28,6 @@ _TOOL = {
         "execution": _OBJECT | {"properties": {"taskSupport": {"enum": ["required", "optional", "forbidden"]}}},
     },
 }
-_IS_TOOL = jsonschema_rs.validator_for(_TOOL).is_valid
 _DIALECT = re.compile(r"https?://json-schema\.org/(?:draft/(2020-12|2019-09)|(draft-0[467]))/schema#?")
 _ESCAPES_OF_JAVASCRIPT = r"^$\.*+?()[]{}|/-dDsSwWbBcfnrtvxukpP0123456789"
 
@@ -37,21 +36,13 @@ _ESCAPES_OF_JAVASCRIPT = r"^$\.*+?()[]{}|/-dDsSwWbBcfnrtvxukpP0123456789"
 def invalid_definition(tool: Definition) -> Iterator[Problem]:
     if tool.is_too_deep:
         yield Problem(f"Its definition is nested more than {2 * MAX_DEPTH} levels deep. Flatten it.")
-    elif not (tool.is_plugin or _fits(tool.data)):
-        cause = (
-            "Breaks the protocol, so the TypeScript client refuses the whole list. Leave out a key that has no value."
-        )
-        yield Problem(cause, "; ".join(problems({key: _shallow(key, each) for key, each in tool.data.items()}, _TOOL)))
-
-
-def _fits(data: Json) -> bool:
-    try:
-        return _IS_TOOL(data)
-    except ValueError:  # half of a surrogate pair
-        return not problems(data, _TOOL)
+    elif not tool.is_plugin and (found := problems({key: _shallow(key, v) for key, v in tool.data.items()}, _TOOL)):
+        cause = "Breaks the protocol, so the TypeScript client refuses the whole list."
+        yield Problem(f"{cause} Leave out a key that has no value.", "; ".join(found))
 
 
 def _shallow(key: str, value: Any) -> Any:
+    """Leaves out what a schema holds, which has rules of its own."""
     return {} if key.endswith("Schema") and isinstance(value, dict) else value
 
 

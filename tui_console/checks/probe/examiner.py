@@ -46,10 +46,14 @@ class Examiner:
     def note(self, rule: str, severity: Severity, cause: str, place: str = "", at: Location | None = None) -> None:
         self.findings.append(Finding(self.server.name, rule, severity, cause, place, location=at))
 
-    async def ask(self, method: str, params: Json, about: str = "") -> Reply:
-        """Send a request, which `about` describes for a finding. Raises NoReplyError and SourceDownError."""
+    def fault_in(self, method: str, result: Json) -> str | None:
+        """Say how a result breaks the protocol's schema. That needs the SDK, which a probe of plugins does not load."""
         from tui_console.servers.client.strict import result_fault
 
+        return result_fault(method, self.revision, result)
+
+    async def ask(self, method: str, params: Json, about: str = "") -> Reply:
+        """Send a request, which `about` describes for a finding. Raises NoReplyError and SourceDownError."""
         await ensure_up(self._toolbox, self.server)
         place = about or method
         try:
@@ -66,6 +70,6 @@ class Examiner:
             else:
                 return Reply(code=error.code, message=one_line(failure.message))
             raise NoReplyError from error
-        if fault := result_fault(method, self.revision, result):
+        if fault := self.fault_in(method, result):
             self.note("malformed-result", "error", f"The result breaks the protocol's schema: {fault}.", place)
         return Reply(result)

@@ -20,10 +20,12 @@ from tui_console.tools.tool import Json
 RANDOM_SHARE = 0.2
 """At least this much of a tool's inputs is drawn at random."""
 DRAWING_SECONDS = 5.0
+AWKWARD_TEXT = 'It\'s "so" (*[ 50% {0} \\ a/b, é 日本語 🙂\n' * 8
+"""Several edges in one, for a tool with so many parameters that each gets few values. Shrinking finds the culprit."""
 EDGES: dict[str, list[Any]] = {
     "string": [
-        *("", " ", "a b", "0", "é ü 日本語 🙂", 'it\'s "so"', "-1", "(*[", "one\ntwo", "a" * MAX_LENGTH),
-        *("%s {0} \\", "1.5", "A", "a,b", "a/b", "null", "2024-02-30", "\0"),
+        *("", AWKWARD_TEXT, " ", "a b", "0", "é ü 日本語 🙂", 'it\'s "so"', "-1", "(*[", "one\ntwo"),
+        *("a" * MAX_LENGTH, "%s {0} \\", "1.5", "A", "a,b", "a/b", "null", "2024-02-30", "\0"),
     ],
     "integer": [0, -1, 2, 100, 1_000, -100, 100_000, 2**63],
     "number": [0, -1, 0.5, 100, -0.5, 100_000, 1e-9, 1e308, -1e308],

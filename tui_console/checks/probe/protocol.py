@@ -6,9 +6,11 @@ An error is a broken MUST, or something declared that does not answer. A broken 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
-from tui_console.checks.call_faults import STRAY_OUTPUT
+from tui_console.checks.call_faults import runtime_words
+from tui_console.checks.findings import STRAY_OUTPUT
 from tui_console.checks.probe.examiner import Examiner
 from tui_console.checks.probe.plan import takes_address
 from tui_console.checks.probe.shapes import shape_of
@@ -32,12 +34,10 @@ LISTS = {
 
 
 async def greeting(exam: Examiner) -> None:
-    from tui_console.servers.client.strict import result_fault
-
     method = "server/discover" if exam.is_stateless else "initialize"
     results = [body["result"] for body in _bodies(exam, "received") if isinstance(body.get("result"), dict)]
     has_it = any(body.get("method") == method for body in _bodies(exam, "sent"))  # the log keeps only the latest
-    if has_it and (fault := result_fault(method, exam.revision, results[0])):
+    if has_it and (fault := exam.fault_in(method, results[0])):
         exam.note("handshake", "error", f"The answer to {method} breaks the protocol's schema: {fault}.")
 
 
@@ -94,10 +94,8 @@ async def _walk(exam: Examiner, method: str, key: str) -> None:
         cursors.append(cursor)
     else:
         exam.note("paging", "error", f"The pages do not end within {MAX_PAGES:,}.", method)
-    if (
-        cursors
-        and (await exam.ask(method, {"cursor": UNKNOWN}, f"{method} with a wrong cursor")).code != INVALID_PARAMS
-    ):
+    wrong = await exam.ask(method, {"cursor": UNKNOWN}, f"{method} with a wrong cursor") if cursors else None
+    if wrong and wrong.code != INVALID_PARAMS:
         exam.note("error-code", "warning", f"A cursor that it never gave should get error {INVALID_PARAMS}.", method)
 
 
@@ -140,6 +138,8 @@ async def prompts(exam: Examiner) -> None:
         reply = await exam.ask("prompts/get", {"name": entry.get("name"), "arguments": needed}, place)
         if reply.result is None and (not needed or reply.code == METHOD_NOT_FOUND):
             exam.note("prompt", "error", f"It is listed, but fails: {reply.message}", place)
+        elif runtime_words(reply.message):
+            exam.note("prompt", "error", f'With "1" for each required argument, unhandled: {reply.message}', place)
         elif reply.code == INTERNAL_ERROR:
             cause = f'With "1" for each argument it fails inside, and not with error {INVALID_PARAMS}: {reply.message}'
             exam.note("prompt", "warning", cause, place)
@@ -171,7 +171,9 @@ async def other_capabilities(exam: Examiner) -> None:
 
 async def cancellation(exam: Examiner) -> None:
     """Cancel a request as soon as it is sent. The server must go on answering."""
-    method, params = ("tools/call", exam.harmless_call) if exam.harmless_call else ("tools/list", {})
+    listing = "tools/list" if exam.offers("tools") else "ping"
+    await exam.ask(listing, {})  # brings back a server that an earlier check has ended
+    method, params = ("tools/call", exam.harmless_call) if exam.harmless_call else (listing, {})
     sent = len(_bodies(exam, "sent"))
     request = asyncio.create_task(exam.server.request(method, params))
     while not request.done() and len(_bodies(exam, "sent")) == sent:
@@ -180,7 +182,7 @@ async def cancellation(exam: Examiner) -> None:
     await asyncio.gather(request, return_exceptions=True)
     connection = exam.server.connection
     for _ in range(2):  # the second comes after the server has dealt with the cancellation
-        await exam.ask("tools/list" if exam.offers("tools") else "ping", {}, "a request after a cancellation")
+        await exam.ask(listing, {}, "a request after a cancellation")
     if exam.server.connection is not connection:
         exam.note("crash", "error", "The server ends when a request is cancelled.")
 
@@ -231,7 +233,9 @@ CHECKS: tuple[Callable[[Examiner], Awaitable[None]], ...] = (
 
 
 def _bodies(exam: Examiner, direction: str) -> list[Json]:
-    return [frame.body for frame in exam.server.frames if frame.direction == direction and isinstance(frame.body, dict)]
+    """Give the messages in the log. It keeps only the latest, so an answer at its start has lost its request."""
+    frames = dropwhile(lambda frame: frame.direction != "sent", exam.server.frames)
+    return [frame.body for frame in frames if frame.direction == direction and isinstance(frame.body, dict)]
 
 
 def _list(value: Any) -> list[Any]:

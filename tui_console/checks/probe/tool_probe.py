@@ -3,8 +3,8 @@
 import asyncio
 from typing import NamedTuple
 
-from tui_console.checks.call_faults import STRAY_OUTPUT, Fault, error_in
-from tui_console.checks.findings import Finding, Severity
+from tui_console.checks.call_faults import Fault, error_in
+from tui_console.checks.findings import STRAY_OUTPUT, Finding, Severity
 from tui_console.checks.probe.caller import SourceDownError, call_within
 from tui_console.checks.probe.inputs import Input, make_inputs
 from tui_console.checks.probe.plan import Plan

@@ -67,7 +67,7 @@ def read_snapshot(path: Path) -> Snapshot:
             snapshot = {section: data.get(section, {}) for section in (SECTIONS if version > 1 else ["tools"])}
             if all(isinstance(each, dict) and all(map(_is_entry, each.values())) for each in snapshot.values()):
                 return snapshot
-    raise UserError(f"{path} is not a snapshot of tools.")
+    raise UserError(f"{path} is not a snapshot of tools, which has a whole number as `version` and a table of `tools`.")
 
 
 def as_far_as(now: Snapshot, stored: Snapshot) -> Snapshot:

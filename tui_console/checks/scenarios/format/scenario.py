@@ -221,6 +221,12 @@ class Setup(Section):
     mcp: PathTexts = Field(default_factory=list)
     only: Texts = Field(default_factory=list)
     role: Text | None = None
+    _path: Path = PrivateAttr()
+
+    @property
+    def path(self) -> Path:
+        """The file that it was read from."""
+        return self._path
 
 
 class Scenario(Setup):
@@ -231,11 +237,6 @@ class Scenario(Setup):
     canned: list[Canned] = Field(default_factory=list)
     steps: list[Step] = Field(default_factory=list, alias="step")
     recordings: list[Recording] = Field(default_factory=list, alias="recording")
-    _path: Path = PrivateAttr()
-
-    @property
-    def path(self) -> Path:
-        return self._path
 
     @cached_property
     def tools_run(self) -> set[str]:
@@ -266,13 +267,13 @@ def read_file(kind: type[S], path: Path, version: int, tables: Sequence[str]) ->
             raise UserError(f"has no [[{tables[0]}]]")
     except UserError as error:
         raise UserError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+    parsed._path = path.absolute()
     return parsed
 
 
 def load(path: Path) -> Scenario:
     """Reads a scenario. Raises UserError, with the file, the key and the cause."""
     scenario = read_file(Scenario, path, VERSION, ("step", "canned"))
-    scenario._path = path.absolute()
     if scenario.version == 1:
         _migrate(scenario)
     return scenario

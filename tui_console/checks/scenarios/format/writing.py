@@ -31,7 +31,8 @@ def store_recordings(path: Path, recordings: Sequence[Recording]) -> None:
     """Replaces the recordings of the file as it is on disk now. All else stays as it was typed."""
     data, text = read_toml(path), read_text(path)
     data.pop("recording", None)
-    rest = "".join(_without_recordings(text.replace("\r\n", "\n"))).rstrip() + "\n"
+    kept = (_comments(part) if name == "recording" else part for name, part in _parts(text))
+    rest = "".join(kept).replace(f"{HEADING}\n", "").rstrip() + "\n"
     try:
         is_whole = repr(tomllib.loads(rest)) == repr(data)
     except tomllib.TOMLDecodeError:
@@ -47,8 +48,8 @@ def store_keys(path: Path, changes: Mapping[tuple[int, int | None], Json]) -> No
     All else stays as it was typed.
     """
     data, text = read_toml(path), read_text(path)
-    parts = re.split(f"(?m)^(?={_HEADER})", text.replace("\r\n", "\n"))[::2]
-    steps = [at for at, part in enumerate(parts) if (header := re.match(_HEADER, part)) and header[1] == "step"]
+    names, parts = map(list, zip(*_parts(text), strict=True))
+    steps = [at for at, name in enumerate(names) if name == "step"]
     try:
         for (step, entry), keys in changes.items():
             document = tomlkit.parse(parts[steps[step]])  # one step only, since tomlkit is slow and regroups tables
@@ -90,13 +91,15 @@ def _within_limit(text: str) -> str:
     return text
 
 
-def _without_recordings(text: str) -> Iterator[str]:
-    inside = False
-    for line in text.split("\n"):
-        if header := re.match(r"""\s*\[\[?\s*["']?(recording|step|canned)\b""", line):
-            inside = header[1] == "recording"
-        if line != HEADING and (not inside or line.lstrip().startswith("#")):
-            yield line + "\n"
+def _parts(text: str) -> Iterator[tuple[str, str]]:
+    """Cuts a file's text before each header, and yields each table's name with its part. The top has no name."""
+    top, *rest = re.split(f"(?m)^(?={_HEADER})", text.replace("\r\n", "\n"))
+    yield "", top
+    yield from zip(rest[::2], rest[1::2], strict=True)
+
+
+def _comments(part: str) -> str:
+    return "".join(f"{line}\n" for line in part.split("\n") if line.lstrip().startswith("#"))
 
 
 def _recordings(recordings: Sequence[Recording]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tui_console.checks.call_faults import error_in
 from tui_console.checks.scenarios.format.scenario import RESULT_KEYS, ExpectedCall, Outcome, Scenario, Step, load
 from tui_console.checks.scenarios.format.writing import store_keys
 from tui_console.checks.scenarios.recording.expectations import for_a_file, of_text
-from tui_console.checks.scenarios.running.matching import data_forms, is_choice, pair, wrong_outcome
+from tui_console.checks.scenarios.running.matching import data_forms, is_choice, nearest_form, pair, wrong_outcome
 from tui_console.checks.scenarios.running.verdict import describe
 from tui_console.config.config import Config
 from tui_console.tools.call import Call
@@ -41,19 +41,11 @@ def changes_for(index: int, step: Step, calls: list[Call], config: Config) -> li
     for one, call in pairs or ():
         if wrong := wrong_outcome(one, call):
             keys = _new_keys(one, call, config)
-            kept = one.model_dump(include=one.model_fields_set & Outcome.model_fields.keys())
-            revised = {key: value for key, value in (kept | keys).items() if value is not None}
-            if not keys or wrong_outcome(Outcome.model_construct(**_listed(revised)), call):
+            if not keys or wrong_outcome(_revised(one, keys), call):
                 return []
             entry = next(at for at, each in enumerate(expected) if each is one) if step.say else None
-            changes.append(
-                Change(
-                    index,
-                    entry,
-                    keys,
-                    f"{step.title(index)}: {describe(call)}\n{wrong}" if step.say else f"{step.title(index)}\n{wrong}",
-                )
-            )
+            heading = f"{step.title(index)}: {describe(call)}" if step.say else step.title(index)
+            changes.append(Change(index, entry, keys, f"{heading}\n{wrong}"))
     return changes
 
 
@@ -69,8 +61,7 @@ def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
         if key == "result_images":
             keys[key] = [image.mime for image in result.images]
         elif key == "result_json" and (forms := data_forms(result)):
-            data = next((form for form in forms if type(form) is type(old)), forms[0])
-            keys[key] = config.secrets.mask(_as_far_as(old, data), "file")
+            keys[key] = config.secrets.mask(_as_far_as(old, nearest_form(old, forms)), "file")
         elif new := of_text(for_a_file(call, config), config.options.folder):
             stays_text = isinstance(expected.result, str) and "result" in new
             keys |= {key: None} | ({"result": result.text} if stays_text else new)
@@ -87,9 +78,12 @@ def _as_far_as(old: Any, new: Any) -> Any:
     return new
 
 
-def _listed(keys: Json) -> Json:
-    parts = keys.get("result_contains")
-    return keys | {"result_contains": [parts]} if isinstance(parts, str) else keys
+def _revised(expected: Outcome, keys: Json) -> Outcome:
+    kept = expected.model_dump(include=expected.model_fields_set & Outcome.model_fields.keys())
+    revised = {key: value for key, value in (kept | keys).items() if value is not None}
+    if isinstance(parts := revised.get("result_contains"), str):
+        revised["result_contains"] = [parts]
+    return Outcome.model_construct(**revised)
 
 
 def store_changes(scenario: Scenario, changes: Sequence[Change]) -> None:

@@ -45,6 +45,14 @@ async def starting(console: Console, seconds: float) -> AsyncIterator[None]:
         raise StuckError("\n".join([heading, *(line for source in late for line in list(source.logs)[-20:])])) from None
 
 
+async def start_sources(console: Console) -> None:
+    """Starts the sources and waits for them. Raises UserError if the settings are wrong."""
+    if console.config.problems:
+        raise UserError("\n".join(console.config.problems))
+    console.start()
+    await console.toolbox.settle()
+
+
 @dataclass(eq=False)
 class ScenarioConsole:
     key: Key
@@ -64,10 +72,7 @@ class ScenarioConsole:
 
     async def start(self) -> None:
         console = self.console
-        if console.config.problems:
-            raise UserError("\n".join(console.config.problems))
-        console.start()
-        await console.toolbox.settle()
+        await start_sources(console)
         sources = console.toolbox.sources
         self.settings = copy.deepcopy(console.config.raw)
         self.failed = {name for name, source in sources.items() if source.state not in ("ready", "off")}

@@ -164,15 +164,20 @@ def data_forms(result: Result) -> list[Any]:
     return forms
 
 
+def nearest_form(expected: Any, forms: Sequence[Any]) -> Any:
+    """Picks the form that a scenario's author had in mind, by the type of what they expect."""
+    return next((form for form in forms if type(form) is type(expected)), forms[0])
+
+
 def _wrong_data(expected: Any, result: Result, exact: bool) -> str | None:
     forms = data_forms(result)
     if not forms:
         return f"{beside(shown(expected), shown(result.text))}\nit is not JSON"
-    differences = [difference(expected, form, exact) for form in forms]
-    if not all(differences):
+    if not all(difference(expected, form, exact) for form in forms):
         return None
-    contrast = exact and _as_diff(json.dumps(expected, sort_keys=True), json.dumps(forms[0], sort_keys=True))
-    return f"{contrast or beside(shown(expected), shown(forms[0]))}\n{differences[0]}"
+    actual = nearest_form(expected, forms)
+    contrast = exact and _as_diff(json.dumps(expected, sort_keys=True), json.dumps(actual, sort_keys=True))
+    return f"{contrast or beside(shown(expected), shown(actual))}\n{difference(expected, actual, exact)}"
 
 
 def _contrast(expected: str, actual: str) -> str:

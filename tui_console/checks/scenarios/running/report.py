@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tui_console.base.text import count, duration, one_line
+from tui_console.checks.findings import first_few
 from tui_console.checks.scenarios.running.run import Run
 from tui_console.checks.scenarios.running.verdict import NO_TOOL
 from tui_console.tools.tool import Json
@@ -23,6 +24,17 @@ def interval(passed: int, runs: int) -> tuple[float, float]:
     """Gives Wilson's 95% interval, which holds for few runs and for rates of 0 and 1."""
     centre, spread = passed + _Z**2 / 2, _Z * math.sqrt(passed * (runs - passed) / runs + _Z**2 / 4)
     return max(0.0, (centre - spread) / (runs + _Z**2)), min(1.0, (centre + spread) / (runs + _Z**2))
+
+
+def rate_cells(passed: int, runs: int) -> list[str]:
+    """Gives a table's cells for the count, the rate and its interval."""
+    if not runs:
+        return ["0/0", "-", "-"]
+    return [f"{passed}/{runs}", f"{passed / runs:.0%}", "{:.0%} to {:.0%}".format(*interval(passed, runs))]
+
+
+def cost_cells(tokens: int, cost: float) -> list[str]:
+    return [f"{tokens:,}" if tokens else "-", f"${cost:.4f}" if cost else "-"]
 
 
 class Tally:
@@ -55,13 +67,10 @@ class Tally:
     def row(self) -> list[str]:
         return [
             one_line(self.model),
-            f"{self.passed}/{self.counted}",
-            "-" if self.rate is None else f"{self.rate:.0%}",
-            "{:.0%} to {:.0%}".format(*self.interval) if self.interval else "-",
+            *rate_cells(self.passed, self.counted),
             *map(str, (self.wrong, self.failed, self.errors)),
             "-" if self.latency is None else duration(self.latency),
-            f"{self.tokens:,}" if self.tokens else "-",
-            f"${self.cost:.4f}" if self.cost else "-",
+            *cost_cells(self.tokens, self.cost),
         ]
 
     def to_json(self) -> Json:
@@ -147,8 +156,7 @@ class Report:
         if any(run.changes for run in self.runs):
             lines.append("If the new results are right, `tuiconsole test --accept` writes them into the scenarios.")
         if uncalled := self.uncalled:
-            more = f" and {len(uncalled) - MAX_UNCALLED:,} more" if len(uncalled) > MAX_UNCALLED else ""
-            lines.append(f"No scenario called {', '.join(uncalled[:MAX_UNCALLED])}{more}.")
+            lines.append(f"No scenario called {first_few(uncalled, MAX_UNCALLED)}.")
         return lines
 
     def to_json(self) -> Json:

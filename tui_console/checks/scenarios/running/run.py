@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 
+from tui_console.checks.findings import first_few
 from tui_console.checks.scenarios.running.accepting import Change
 from tui_console.checks.scenarios.running.verdict import StepFault
 from tui_console.tools.call import Call
@@ -55,8 +56,7 @@ class Run:
 
     @property
     def staleness(self) -> str:
-        named, more = ", ".join(self.stale[:MAX_CHANGES]), len(self.stale) - MAX_CHANGES
-        return f"{named} and {more} more" if more > 0 else named
+        return first_few(self.stale, MAX_CHANGES)
 
     def to_json(self) -> Json:
         """Gives all but the calls, so that it can pass between pytest's processes."""

@@ -93,6 +93,8 @@ def traceback_of(call: Call) -> str:
     """Gives what helps to debug a call: its traceback, and the last that it printed."""
     detail = call.result.failure.detail.rstrip() if call.result and call.result.failure else ""
     printed = "\n".join(list(call.logs)[-20:])
+    if printed.strip() in detail:  # a server's traceback is taken from what it printed
+        printed = ""
     parts = [detail, printed and f"It printed:\n{indent(printed, '  ')}"]
     return "".join(f"\n\n{part}" for part in parts if part)
 

@@ -1,11 +1,11 @@
-"""Finds text that is meant to reach a model without the user noticing."""
+"""The rules that find text which is meant to reach a model unnoticed. Each is given a Definition or a SourceListing."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
 from tui_console.base.text import one_line
-from tui_console.checks.lint.rule import Problem
+from tui_console.checks.lint.rule import Definition, Problem, SourceListing, rule
 
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u180e\u200b\u202a-\u202e\u2060-\u2069\u3164\ufeff\U000e0100-\U000e01ef]"
@@ -28,13 +28,16 @@ MAX_LINE = 2000
 """A longer line is searched in parts, which keeps the time in step with the length."""
 
 
-def hidden_characters(text: str) -> Iterator[Problem]:
-    if found := sorted({match[0] for match in _HIDDEN.findall(text)}):
+@rule("hidden-text", "warning")
+def hidden_text(subject: Definition | SourceListing) -> Iterator[Problem]:
+    if found := sorted({match[0] for match in _HIDDEN.findall(subject.text)}):
         names = ", ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in found[:3])
         yield Problem("Holds characters that a model reads and a person does not see. Remove them.", names)
 
 
-def aimed_at_model(text: str) -> Iterator[Problem]:
+@rule("injection", "warning")
+def injection(subject: Definition | SourceListing) -> Iterator[Problem]:
+    text = subject.text
     parts = (text[start : start + MAX_LINE] for start in range(0, len(text), MAX_LINE // 2))
     if found := next(filter(None, map(_AIMED.search, parts)), None):
         cause = "Reads like an order to the model behind the user's back. Say only what it does and when to use it."
