@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import psutil
 import pytest
 
@@ -16,12 +19,13 @@ async def ranker(request):
         yield ranker
 
 
-async def test_a_shortlist_keeps_what_each_step_needs_in_the_tools_own_order(ranker):
+async def test_a_shortlist_keeps_what_each_step_needs_with_the_best_first(ranker):
     text = "restart the nginx container, then fork acme/rocket and list the database's tables"
     chosen = await ranker.shortlist(text, TOOLS, 5)
 
     assert {"restartContainer", "fork_repository", "list-tables"} <= {tool.name for tool in chosen}
-    assert chosen == [tool for tool in TOOLS if tool in chosen] and len(chosen) == 5
+    assert len(chosen) == 5
+    assert (await ranker.shortlist("fork a repository", TOOLS, 5))[0].name == "fork_repository"
     assert await ranker.shortlist(text, TOOLS[:3], 5) == TOOLS[:3]
 
 
@@ -30,7 +34,9 @@ async def test_no_tool_is_hidden_where_the_ranking_has_nothing_to_go_on(ranker):
         assert await ranker.shortlist(text, TOOLS, 5) is None, text
 
 
-async def test_near_duplicates_are_confusable_and_siblings_are_not(ranker):
+@pytest.mark.parametrize("few", [0, 100])
+async def test_near_duplicates_are_confusable_and_siblings_are_not(ranker, monkeypatch, few):
+    monkeypatch.setattr("tui_console.ranking.confusion.FEW", few)
     twins = parse_tools("""
         @ a
         search_docs(query) Search the documentation for a query.
@@ -85,3 +91,14 @@ async def test_lint_on_the_screen_does_not_start_the_embedding_process(minilm): 
     async with open_ranker("auto", wait=False) as ranker:
         assert len(await ranker.confusable(tools)) == 1
         assert set(psutil.Process().children()) <= before
+
+
+def test_a_few_tools_are_compared_without_numpy():
+    script = """
+import sys
+from tui_console.ranking.confusion import confusable
+from tui_console.tools.tool import Tool
+assert confusable([Tool("a", name, "Get a user.", {}) for name in ("get_user", "fetch_user")], None, 0.0)
+assert "numpy" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,14 +1,12 @@
 """Finds tools that say the same of themselves."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
 
 from tui_console.ranking.embeddings import Vectors
 from tui_console.ranking.tool_index import MAX_DESCRIPTION
-from tui_console.ranking.words import has_plural, synonyms, terms
+from tui_console.ranking.words import split, synonyms, terms
+from tui_console.tools import schema
 from tui_console.tools.tool import Tool
 
 ALIKE = 0.75
@@ -20,6 +18,8 @@ VAGUE = frozenset(
 """These set no name apart."""
 NEIGHBOURS = 5
 """How many of its nearest tools each tool is compared with."""
+FEW = 60
+"""Without vectors, up to so many tools are all compared with each other, which spares the memory of numpy."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Wording:
 
     @classmethod
     def of(cls, tool: Tool) -> "Wording":
-        needed = tool.schema.get("required")
-        form = has_plural(tool.name), len(needed) if isinstance(needed, list) else 0
+        is_plural = any(word.endswith("s") and not word.endswith(("ss", "us")) for word in split(tool.name))
+        form = is_plural, len(schema.required(tool.schema))
         description = terms(tool.description[:MAX_DESCRIPTION])
         return cls(frozenset(terms(tool.name)), frozenset(description), form)
 
@@ -48,7 +48,7 @@ class Wording:
         return bool(telling) and all(not synonyms(term).isdisjoint(other.name) for term in telling)
 
     def stands_out_from(self, other: "Wording") -> bool:
-        """Whether its name has a word that the other's lacks, and so does the other's description."""
+        """Tells whether its name has a word that the other's lacks, and so does the other's description."""
         own = [synonyms(term) for term in self.name - VAGUE if synonyms(term).isdisjoint(other.name)]
         return any(word.isdisjoint(other.description) for word in own)
 
@@ -56,39 +56,45 @@ class Wording:
 def confusable(tools: Sequence[Tool], vectors: "Vectors | None", zero: float) -> list[tuple[Tool, Tool, float]]:
     """Pairs each tool with the one that is most like it, if they are alike and nothing sets them apart."""
     wordings = [Wording.of(tool) for tool in tools]
+    if vectors is None and len(tools) <= FEW:
+        rows: Iterable[dict[int, float]] = [dict.fromkeys(range(len(tools)), 0.0)] * len(tools)
+    else:
+        rows = _neighbours(wordings, vectors, zero)
     pairs = {}
-    for one, overlap in enumerate(_overlaps(wordings)):
-        meaning = np.zeros(len(tools)) if vectors is None else (vectors @ vectors[one] - zero) / (1 - zero)
-        nearness = np.maximum(meaning, overlap)
-        nearness[one] = -1
-        others = [int(other) for other in np.argsort(-nearness, kind="stable")[:NEIGHBOURS] if other != one]
-        likeness = {other: _likeness(wordings[one], wordings[other], float(meaning[other])) for other in others}
-        other = max(others, key=likeness.__getitem__)
+    for one, row in enumerate(rows):
+        likeness = {other: _likeness(wordings[one], wordings[other], row[other]) for other in row if other != one}
+        other = max(likeness, key=likeness.__getitem__)
         if likeness[other] >= ALIKE:
             pairs[min(one, other), max(one, other)] = round(min(1.0, likeness[other]), 2)
     return [(tools[one], tools[other], score) for (one, other), score in sorted(pairs.items(), key=lambda p: -p[1])]
 
 
-def _overlaps(wordings: list[Wording]) -> Iterator[Vectors]:
-    """Yields a row for each tool: against every tool, the lesser share of one's words that the other has or means."""
+def _neighbours(wordings: list[Wording], vectors: "Vectors | None", zero: float) -> Iterator[dict[int, float]]:
+    """Yields for each tool the positions of its nearest, by meaning or by shared words, with their nearness in meaning."""
+    import numpy as np
+
     meant = [{same for term in wording.words for same in synonyms(term)} for wording in wordings]
-    having, meaning = _positions([wording.words for wording in wordings]), _positions(meant)
+    having = {term: np.array(places) for term, places in _positions([wording.words for wording in wordings]).items()}
+    meaning = {term: np.array(places) for term, places in _positions(meant).items()}
     sizes = np.array([max(1, len(wording.words)) for wording in wordings], dtype=np.float32)
-    for wording, own_meant, size in zip(wordings, meant, sizes, strict=True):
+    for one, wording in enumerate(wordings):
         ours, theirs = np.zeros((2, len(wordings)), dtype=np.float32)
         for term in wording.words:
             ours[meaning[term]] += 1
-        for term in own_meant & having.keys():
+        for term in meant[one] & having.keys():
             theirs[having[term]] += 1
-        yield np.minimum(ours / size, theirs / sizes)
+        similarity = np.zeros(len(wordings)) if vectors is None else (vectors @ vectors[one] - zero) / (1 - zero)
+        nearness = np.maximum(similarity, np.minimum(ours / sizes[one], theirs / sizes))
+        nearness[one] = -1
+        yield {int(other): float(similarity[other]) for other in np.argsort(-nearness, kind="stable")[:NEIGHBOURS]}
 
 
-def _positions(groups: Sequence[Set[str]]) -> dict[str, NDArray[np.intp]]:
+def _positions(groups: Sequence[Set[str]]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for at, group in enumerate(groups):
         for term in group:
             found.setdefault(term, []).append(at)
-    return {term: np.array(positions) for term, positions in found.items()}
+    return found
 
 
 def _likeness(one: Wording, other: Wording, meaning: float) -> float:

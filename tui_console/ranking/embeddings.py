@@ -63,6 +63,11 @@ class Embedder:
         return self._setting
 
     @property
+    def is_off(self) -> bool:
+        """Tells whether ranking must go by words alone: by the setting, or because the model has failed."""
+        return self.setting == "off" or self._given_up
+
+    @property
     def is_on_disk(self) -> bool:
         """Tells whether the model can run here, with neither a download nor a provider."""
         return _has_runtime() and (cached() if self.setting == "auto" else self._folder()) is not None
@@ -80,7 +85,7 @@ class Embedder:
 
         `keep` stores a local model's vectors on disk, so it is not for what the user says.
         """
-        if self.setting == "off" or self._given_up:
+        if self.is_off:
             return None
         if not (self.waits or patient) and self._setting == "auto" and not cached():
             if self._download is None or self._download.done():

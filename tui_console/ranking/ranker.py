@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tui_console.ranking.embeddings import Embedder, Vectors
@@ -17,7 +17,6 @@ UNRELATED = ("The river was cold that spring.", "Please pass the salt.", "Seven 
 
 MAX_TEXT = 4000
 MAX_STEPS = 12
-MAX_RECENT = 2000
 MEANING_WEIGHT = 3.0
 """Against words, of which each counts 1 at most."""
 CLEAR_MEANING, CLEAR_SHARE = 0.3, 0.3
@@ -35,11 +34,9 @@ class Space:
     starts: list[int]
     """The row at which each tool's passages start."""
     zero: float
-    recent: dict[str, Vectors] = field(default_factory=dict)
-    """The vectors of sentences and words that were looked up lately."""
 
     def similarity(self, vector: Vectors) -> list[float]:
-        """For each tool, that of its nearest passage."""
+        """Gives for each tool the similarity of its nearest passage."""
         import numpy as np
 
         nearest = np.maximum.reduceat(np.einsum("ij,j->i", self.vectors, vector), self.starts)
@@ -54,7 +51,7 @@ class Ranker:
         self._indexing, self._placing = asyncio.Lock(), asyncio.Lock()
 
     async def warm(self, tools: Sequence[Tool]) -> None:
-        """Do ahead of the first sentence what can be done, the download included."""
+        """Does ahead of the first sentence what can be done, the download included."""
         index = await self.index(tools)
         await self._embedder.for_ranking(UNRELATED[:1], patient=True)
         await self._place(index)
@@ -71,32 +68,27 @@ class Ranker:
             return self._index
 
     async def similarity(self, texts: Sequence[str], index: "ToolIndex") -> list[list[float]] | None:
-        """For each text, how near each tool is in meaning, from about 0 to 1. None where words alone must serve."""
+        """Tells for each text how near each tool is in meaning, from about 0 to 1, or None without embeddings."""
         if self._embedder.setting == "auto" and not _in_latin_letters(texts[0]):
             return None
         space = await self._place(index)
-        if space is None:
+        vectors = await self._embedder.for_ranking(texts) if space else None
+        if space is None or vectors is None or space.setting != self._embedder.setting:
             return None
-        known = {text: space.recent[text] for text in texts if text in space.recent}
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            vectors = await self._embedder.for_ranking(new)
-            if vectors is None or space.setting != self._embedder.setting:
-                return None
-            known |= zip(new, vectors, strict=True)
-        if len(space.recent) > MAX_RECENT:
-            space.recent.clear()
-        space.recent.update(known)
-        return [space.similarity(known[text]) for text in texts]
+        return [space.similarity(vector) for vector in vectors]
 
     async def shortlist(self, text: str, tools: Sequence[Tool], limit: int) -> list[Tool] | None:
-        """The best `limit` tools in their own order, or None where the ranking has nothing to go on."""
+        """Gives the best `limit` tools, the best first, or None where the ranking has nothing to go on.
+
+        Tools that all fit within the limit keep their own order.
+        """
         if len(tools) <= limit:
             return list(tools)
         index = await self.index(tools)
         parts = _with_steps(text[:MAX_TEXT])
         similarity = await self.similarity(parts, index)
         chosen = await asyncio.to_thread(_choose, parts, index, similarity, limit)
-        return None if chosen is None else [tools[number] for number in sorted(chosen)]
+        return None if chosen is None else [tools[number] for number in chosen]
 
     async def confusable(self, tools: Sequence[Tool]) -> list[tuple[Tool, Tool, float]]:
         """Finds pairs that a model could not tell apart, with their likeness up to 1, the most alike first.
@@ -122,8 +114,10 @@ class Ranker:
         async with self._placing:
             setting = self._embedder.setting
             old = self._space if self._space and self._space.setting == setting else None
-            if not index.tools or (old and old.index is index):
-                return old if index.tools else None
+            if not index.tools or self._embedder.is_off:
+                return None
+            if old and old.index is index:
+                return old
             by_tool = [passages(tool) for tool in index.tools]
             texts = [text for group in by_tool for text in group]
             rows = dict(old.rows) if old else {}
@@ -153,7 +147,7 @@ def _in_latin_letters(text: str) -> bool:
 
 
 def _with_steps(text: str) -> list[str]:
-    """The text, followed by its clauses if it has several."""
+    """Gives the text, followed by its clauses if it has several."""
     from tui_console.ranking.words import without_quotations
 
     unquoted = without_quotations(text)
@@ -161,7 +155,7 @@ def _with_steps(text: str) -> list[str]:
     return [text, *steps[:MAX_STEPS]] if len(steps) > 1 else [text]
 
 
-def _choose(parts: list[str], index: "ToolIndex", similarity: list[list[float]] | None, limit: int) -> set[int] | None:
+def _choose(parts: list[str], index: "ToolIndex", similarity: list[list[float]] | None, limit: int) -> list[int] | None:
     """The whole text and each of its steps take turns to pick their best tool."""
     from tui_console.ranking.words import meanings, split
 
@@ -181,4 +175,4 @@ def _choose(parts: list[str], index: "ToolIndex", similarity: list[list[float]] 
                 scores[number] += strength
         order = sorted(range(len(scores)), key=lambda number: -scores[number])[:limit]
         picks += [(scores[number] <= 0, place, -scores[number], number) for place, number in enumerate(order)]
-    return set(list(dict.fromkeys(pick[-1] for pick in sorted(picks)))[:limit])
+    return list(dict.fromkeys(pick[-1] for pick in sorted(picks)))[:limit]

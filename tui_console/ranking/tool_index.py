@@ -18,12 +18,12 @@ MAX_CHOICES = 200
 
 
 def summary(tool: Tool) -> str:
-    """The first sentence of the description."""
+    """Gives the first sentence of the description."""
     return re.split(r"(?<=[a-z)]{2}[.!?])\s|\n\s*\n", tool.description[:MAX_DESCRIPTION].strip(), maxsplit=1)[0]
 
 
 def passages(tool: Tool) -> list[str]:
-    """The texts that stand for a tool among embeddings. The first is what a model reads of it."""
+    """Gives the texts that stand for a tool among embeddings. The first is what a model reads of it."""
     name = " ".join(split(tool.name))
     fields = schema.properties(tool.schema, tool.schema)
     inputs = [*fields, *(choice for field in fields.values() for choice in schema.choices(field, tool.schema)[:6])]
@@ -32,7 +32,7 @@ def passages(tool: Tool) -> list[str]:
 
 
 def vocabulary(tool: Tool) -> dict[str, float]:
-    """A tool's words, each with its weight."""
+    """Gives a tool's words, each with its weight."""
     texts = [(NAME, tool.name), (SUMMARY, summary(tool)), (SOURCE, tool.source)]
     texts += [(EXAMPLE, without_quotations(text)) for text in tool.examples[:MAX_EXAMPLES]]
     texts.append((DETAIL, tool.description[:MAX_DESCRIPTION]))
@@ -54,12 +54,12 @@ class ToolIndex:
                 users[number] = max(weight, users.get(number, 0.0))
 
     def rarity(self, term: str) -> float:
-        """1 for a stem that one tool uses, or none, and less the more tools share it."""
+        """Gives 1 for a stem that one tool uses, or none, and less the more tools share it."""
         sharers = max(1.0, sum(self._users.get(term, {}).values()))
         return 1 - 0.8 * math.log(sharers) / math.log(len(self.tools) + 10)
 
     def matches(self, senses: dict[str, float]) -> dict[int, float]:
-        """How much a word, given as its relatives, speaks for each tool that it speaks for, by the tool's position."""
+        """Tells how much a word, given as its relatives, speaks for each tool that uses it, by the tool's position."""
         found: dict[int, float] = {}
         for term, sureness in senses.items():
             strength = sureness * self.rarity(term)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-MAX_VECTORS = 10_000
-"""The oldest go first."""
+MAX_VECTORS = 25_000
+"""Enough for 5,000 tools and their examples. The oldest go first."""
 
 
 def through_cache(path: Path, model: str, texts: Sequence[str], encode: Callable[[str], bytes]) -> list[bytes]:
-    """Each text's vector. A cache that is damaged, busy or read-only costs only time."""
+    """Gives each text's vector. A cache that is damaged, busy or read-only costs only time."""
     keys = [hashlib.sha256(ascii((model, text)).encode()).digest() for text in texts]
     found: dict[bytes, bytes] = {}
     with suppress(sqlite3.Error, OSError):

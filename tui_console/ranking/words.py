@@ -19,7 +19,7 @@ PARTICLES = ("on", "off", "up", "down", "out", "back", "away")
 
 
 def split(text: str) -> list[str]:
-    """The lower-case words of prose, or of a name in snake, kebab or camel case."""
+    """Gives the lower-case words of prose, or of a name in snake, kebab or camel case."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
     return re.findall(r"[^\W_]+", spaced.lower())
 
@@ -29,7 +29,7 @@ def without_quotations(text: str) -> str:
 
 
 def squash(text: str) -> str:
-    """One spelling for "dark red", "DarkRed" and "dark_red"."""
+    """Gives one spelling for "dark red", "DarkRed" and "dark_red"."""
     return text.lower().replace(" ", "").replace("_", "").replace("-", "")
 
 
@@ -38,12 +38,8 @@ def stem(word: str) -> str:
     return word if word == "news" else str(EnglishStemmer().stemWord(IRREGULAR.get(word, word)[:MAX_LETTERS]))
 
 
-def has_plural(name: str) -> bool:
-    return any(word.endswith("s") and not word.endswith(("ss", "us")) for word in split(name))
-
-
 def meanings(words: Sequence[str]) -> list[str]:
-    """For each word, the word that it stands for: "" for a stop word, and one word for a phrase such as "look up"."""
+    """Gives what each word stands for: "" for a stop word, and one word for a phrase such as "look up"."""
     found = ["" if word in STOP_WORDS else word for word in words]
     for at, word in enumerate(words):
         for later in range(at + 1, min(at + 6, len(words))):
@@ -55,7 +51,7 @@ def meanings(words: Sequence[str]) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning."""
+    """Gives the stems of the words that carry meaning."""
     return [stem(word) for word in meanings(split(text)) if word]
 
 
@@ -70,7 +66,7 @@ def _synonyms() -> dict[str, set[str]]:
 
 
 def synonyms(term: str) -> set[str]:
-    """The stems that mean much the same as this one, itself among them."""
+    """Gives the stems that mean much the same as this one, itself among them."""
     return _synonyms().get(term, {term})
 
 
@@ -93,7 +89,7 @@ class Lexicon:
         self._stems = {stem(word) for word in (*self._own, *self._general)}
 
     def spelled(self, word: str, is_verb: bool = False) -> str:
-        """The tools' word of which this one is a typo, else the word itself. A verb may also be a general one."""
+        """Corrects a typo to one of the tools' words or, for a verb, also to a general one."""
         if stem(word) in self._stems:
             return word
         known = self._own + self._general if is_verb else self._own
@@ -101,7 +97,7 @@ class Lexicon:
         return next((other for other, _, _ in near if is_typo(word, other)), word)
 
     def relatives(self, word: str, is_verb: bool = False) -> dict[str, float]:
-        """The stems that `word` may stand for, each with how surely."""
+        """Gives the stems that `word` may stand for, each with how surely."""
         own = {stem(self.spelled(word, is_verb)): TYPO, stem(word): 1.0}
         found = {other: weight * SYNONYM for term, weight in own.items() for other in synonyms(term)}
         if len(word) >= 4:

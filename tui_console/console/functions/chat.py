@@ -55,7 +55,7 @@ class ChatFunctions:
 
     @tool
     async def switch_model(self, ctx: Context, name: str) -> str:
-        """Switch to another language model, by its litellm name."""
+        """Switch to another language model. Give its whole name, with any provider/ in front."""
         await self._ask_before_sending(ctx, name)
         try:
             is_saved = await self._console.switch_model(name) or name == self._console.config.model.name
