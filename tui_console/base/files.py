@@ -56,10 +56,10 @@ def typing_hint(line: str) -> str:
     """Give a sentence to append about the usual slip that keeps this line from parsing, or nothing."""
     if "\0" in line:
         return " The line is in UTF-16, with no byte-order mark before it. Save the file as UTF-8."
-    if "\\" in line:
-        return r" Put a Windows path in single quotes, as in 'D:\tools\new'."
     if "\r" in line.rstrip("\r"):
         return " Its lines end in a bare carriage return; save it with LF or CRLF."
+    if "\\" in line:
+        return r" Put a Windows path in single quotes, as in 'D:\tools\new'."
     if line.startswith("```"):
         return " Remove the Markdown fence around it."
     if re.search("[“”‘’]", line):
