@@ -14,13 +14,21 @@ from tests.endpoints.anthropic import AnthropicEndpoint
 from tests.endpoints.endpoint import Answer, Failure, Raw
 from tests.endpoints.gemini import GeminiEndpoint
 from tests.endpoints.ollama import OllamaEndpoint
-from tests.endpoints.openai import CerebrasEndpoint, GroqEndpoint, LlamaCppEndpoint, MistralEndpoint, OpenAIEndpoint
+from tests.endpoints.openai import (
+    CerebrasEndpoint,
+    DeepSeekEndpoint,
+    GroqEndpoint,
+    LlamaCppEndpoint,
+    MistralEndpoint,
+    OpenAIEndpoint,
+)
 from tests.endpoints.responses import ResponsesEndpoint
 
 __all__ = [
     "Answer",
     "AnthropicEndpoint",
     "CerebrasEndpoint",
+    "DeepSeekEndpoint",
     "Failure",
     "GeminiEndpoint",
     "GroqEndpoint",

@@ -23,6 +23,8 @@ class OpenAIEndpoint(Endpoint):
     call_id = r".{1,40}"
     max_description = 1024  # as on Azure
     reasoning_field = "reasoning_content"
+    message_keys = None
+    """For a provider that refuses any key of a message which it does not know: those beside the usual ones."""
     models = ("scripted", "text-embedding-small", "other")
 
     def page(self, path, body):
@@ -50,6 +52,9 @@ class OpenAIEndpoint(Endpoint):
                 require(not waiting, f"tool_calls must be followed by tool messages: {waiting}")
             require(message.get("content") or message.get("tool_calls"), "a message must not be blank")
             require(message.get("tool_calls") != [], "tool_calls must not be empty")
+            if self.message_keys is not None:
+                unknown = message.keys() - {"role", "content", "tool_calls", "tool_call_id", "name", *self.message_keys}
+                require(not unknown, f"messages.{message['role']}: property '{', '.join(unknown)}' is unsupported")
             require("thinking_blocks" not in message, "unknown field thinking_blocks")
             if isinstance(message.get("content"), list) and message["role"] != "user":
                 require(all(part["type"] != "image_url" for part in message["content"]), "only a user may send images")
@@ -91,6 +96,7 @@ class MistralEndpoint(OpenAIEndpoint):
     model = "mistral/mistral-small-latest"
     call_id = r"[a-zA-Z0-9]{9}"
     max_description = float("inf")
+    message_keys = ("prefix",)
 
     def check(self, body):
         super().check(body)
@@ -103,20 +109,25 @@ class MistralEndpoint(OpenAIEndpoint):
 
 
 class CerebrasEndpoint(OpenAIEndpoint):
-    """It refuses any key of a message that it does not know."""
-
     model = "cerebras/gpt-oss-120b"
     reasoning_field = "reasoning"
-
-    def check(self, body):
-        super().check(body)
-        for message in body["messages"]:
-            unknown = message.keys() - {"role", "content", "tool_calls", "tool_call_id", "name", "reasoning"}
-            require(not unknown, f"messages.assistant: property '{', '.join(unknown)}' is unsupported")
+    message_keys = ("reasoning",)
 
 
 class GroqEndpoint(CerebrasEndpoint):
     model = "groq/openai/gpt-oss-120b"
+    message_keys = ()
+
+
+class DeepSeekEndpoint(OpenAIEndpoint):
+    """Its models think by default, and then want the reasoning of each call, even of one that had none."""
+
+    model = "deepseek/deepseek-flash-latest"
+
+    def check(self, body):
+        super().check(body)
+        for message in filter(lambda message: message.get("tool_calls"), body["messages"]):
+            require("reasoning_content" in message, "The reasoning_content in the thinking mode must be passed back")
 
 
 class LlamaCppEndpoint(OpenAIEndpoint):

@@ -54,6 +54,8 @@ class Rules:
     """A tool that does not say `strict: false` may have all its arguments made required."""
     reasoning_field: str | None = "reasoning_content"
     """Where an assistant's message gives its reasoning back; None if it may not."""
+    needs_reasoning: bool = False
+    """Each of an assistant's messages has to give reasoning back, also one that had none or is another model's."""
     joins_turns: bool = False
     """An assistant's messages in a row become one turn, which keeps thinking between calls in its place."""
 
@@ -127,6 +129,7 @@ _BY_NAME = {
     r"openai/": OPENAI,
     r"azure/|.*/(responses/|gpt-\d)": AZURE,
     r"cerebras/": replace(_ANY_PROVIDER, reasoning_field="reasoning"),
+    r"deepseek/": replace(_ANY_PROVIDER, needs_reasoning=True),
     r"groq/": replace(_ANY_PROVIDER, reasoning_field=None),
 }
 """The first pattern that matches the start of "provider/model" counts."""

@@ -10,6 +10,8 @@ from tui_console.models.request.offer import Offer
 from tui_console.tools.tool import Image, Json
 
 NO_OUTPUT = "Done, with no output."
+NO_REASONING = " "
+"""The least that a provider takes where it insists on reasoning."""
 
 
 class History:
@@ -99,7 +101,8 @@ class NativeHistory(History):
         else:
             self.say("assistant", message.text)
         rules, breaks = self._offer.rules, extras.pop("breaks", None)
-        if (reasoning := extras.pop("reasoning_content", None)) and rules.reasoning_field:
+        reasoning = extras.pop("reasoning_content", NO_REASONING if rules.needs_reasoning else None)
+        if reasoning and rules.reasoning_field:
             extras[rules.reasoning_field] = reasoning
         self.messages[-1] |= extras
         if breaks and rules.joins_turns:
