@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tui_console import Context, ToolError
 from tui_console.base import files
+from tui_console.base.errors import UserError
 
 MAX_BYTES = 10 * 1024 * 1024
 SAMPLE_BYTES = 64 * 1024
@@ -88,25 +89,17 @@ def _is_among(path: Path, places: list[str]) -> bool:
     return any(Path(str(path).lower()).is_relative_to(place.lower()) for place in places)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_text(path: Path) -> str:
+    """Read a text file, with its line ends as they are."""
+    if path.exists() and not path.is_file():
+        raise ToolError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}.")
     try:
-        if path.exists() and not path.is_file():
-            raise ToolError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}.")
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise ToolError(f"{path}: {error.strerror}.") from error
-    if len(content) > MAX_BYTES:
-        raise ToolError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB.")
-    return content
-
-
-def decode(content: bytes, path: Path) -> str:
-    with suppress(UnicodeDecodeError):
-        text = content.decode(files.encoding_of(content))
-        if "\0" not in text:
-            return text
-    raise ToolError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8.")
+        text = files.read_text(path, MAX_BYTES)
+    except UserError as error:
+        raise ToolError(str(error)) from error
+    if "\0" in text:
+        raise ToolError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8.")
+    return text
 
 
 def write_text(path: Path, text: str, append: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from _access import decode, locate, permit, read_bytes, write_text
+from _access import locate, permit, read_text, write_text
 
 from tui_console import Context, tool
 
@@ -20,18 +20,18 @@ class FilesPlugin:
         """Read a text file and return its contents.
 
         Args:
-            path: The file's path, relative to the working folder or absolute.
+            path: The file's name or path, exactly as the user wrote it.
         """
         file = locate(path)
         await permit(ctx, read=path)
-        return re.sub(r"\r\n?", "\n", decode(read_bytes(file), file))
+        return re.sub(r"\r\n?", "\n", read_text(file))
 
     @tool(examples=["write 'hello' into greeting.txt", "store this text in a file", "append 'done' to log.md"])
     async def write_file(self, path: str, text: str, ctx: Context, append: bool = False) -> str:
         """Save text to a file, replacing what it held.
 
         Args:
-            path: The file's path, relative to the working folder or absolute.
+            path: The file's name or path, exactly as the user wrote it.
             text: The text to write.
             append: Add the text to the end of the file instead.
         """

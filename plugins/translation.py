@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from _access import decode, locate, permit, read_bytes, write_text
+from _access import locate, permit, read_text, write_text
 from _markdown import prose_spans, structural_fault
 from pydantic import BaseModel, Field
 
@@ -37,7 +37,7 @@ class TranslationPlugin:
 
         Args:
             text: The text to translate.
-            language: The language to translate into.
+            language: The name of the language to translate into.
         """
         await _need_language_model(ctx)
         return await self._translate(text, language, ctx)
@@ -47,16 +47,16 @@ class TranslationPlugin:
         """Translate a text or Markdown file and save the result as another file, keeping its layout and code.
 
         Args:
-            source: The path of the file to translate.
-            target: The path of the file to write.
-            language: The language to translate into.
+            source: The file to translate, exactly as the user wrote it.
+            target: The file to write, exactly as the user wrote it.
+            language: The name of the language to translate into.
         """
         await _need_language_model(ctx)
         original, translated = locate(source), locate(target)
         if not original.is_file():
             raise ToolError(f"There is no file {source}.")
         await permit(ctx, read=source, write=target)
-        text = decode(read_bytes(original), original)
+        text = read_text(original)
         is_markdown = original.suffix.lower() != ".txt"
         result = await self._translate(re.sub(r"\r\n?", "\n", text), language, ctx, is_markdown, is_checked=True)
         write_text(translated, result.replace("\n", "\r\n") if "\r\n" in text else result)

@@ -9,6 +9,7 @@ from tests.endpoints import (
     Answer,
     AnthropicEndpoint,
     CerebrasEndpoint,
+    DeepSeekEndpoint,
     Failure,
     GeminiEndpoint,
     GroqEndpoint,
@@ -161,6 +162,33 @@ async def test_a_small_model_gets_a_shortlist_with_short_names_and_examples(benc
     assert chat.ran == [("weather.get_weather", {"city": "Oslo"})]
 
 
+@pytest.mark.parametrize(("parameters", "first"), [(350e6, "get_weather"), (8e9, "big__tool_0")])
+async def test_only_a_small_model_gets_the_best_tool_first(bench, parameters, first):
+    with OllamaEndpoint(parameters=parameters) as ollama:
+        await bench(ollama, [*MANY[:20], replace(WEATHER, source="big")], max_tools=5).ask("get the weather in Oslo")
+    assert ollama.offered(ollama.requests[0])[0] == first
+
+
+async def test_the_tool_that_was_last_used_never_takes_the_place_of_the_best(bench):
+    tools = [*MANY[:20], make_tool("big.get_time", "Get the time."), make_tool("big.weather", "Get the weather.")]
+    with OpenAIEndpoint(Answer(calls=[("tool_19", {})])) as endpoint:
+        chat = bench(endpoint, tools, max_tools=3)
+        await chat.ask("handle item 19")
+        await chat.ask("get the weather")
+    assert {"big__tool_19", "big__weather"} <= set(endpoint.offered(endpoint.requests[-1]))
+
+
+@pytest.mark.parametrize(("parameters", "is_read_only", "runs"), [(350e6, True, 1), (350e6, False, 0), (8e9, True, 0)])
+async def test_a_small_models_arguments_for_a_reading_tool_with_none_are_left_out(
+    bench, parameters, is_read_only, runs
+):
+    tool = replace(TIME, schema=TIME.schema | {"additionalProperties": False}, is_read_only=is_read_only)
+    with OllamaEndpoint(Answer(calls=[("get_time", {"type": "date"})]), parameters=parameters) as ollama:
+        chat = bench(ollama, [tool])
+        await chat.ask()
+    assert chat.ran == [(tool.id, {})] * runs and chat.notes.count("takes no arguments") == runs
+
+
 async def reopen(chat):
     lines = [json.dumps(record).encode() for record in map(records.to_record, chat.seen) if record]
     await chat.chat.open(records.replay(lines)[0])
@@ -171,6 +199,8 @@ async def reopen(chat):
     [
         (OpenAIEndpoint, lambda _: '"reasoning_content": "Let me check."'),
         (CerebrasEndpoint, lambda _: '"reasoning": "Let me check."'),
+        (DeepSeekEndpoint, lambda _: '"reasoning_content": "Let me check."'),
+        (MistralEndpoint, lambda _: '"text": "Let me check."'),
         (OllamaEndpoint, lambda _: '"thinking": "Let me check."'),
         (AnthropicEndpoint, lambda _: '"thinking": "Let me check."'),
         (ResponsesEndpoint, lambda _: '"encrypted_content": "sealed-thought"'),
@@ -256,7 +286,7 @@ async def test_the_chat_goes_on_when_tools_or_the_system_message_change_after_th
 
 async def test_a_chat_passes_from_each_provider_to_the_next(bench):
     chat = bench()
-    for provider in [*PROVIDERS, LlamaCppEndpoint, AnthropicEndpoint, OpenAIEndpoint]:
+    for provider in [*PROVIDERS, DeepSeekEndpoint, GroqEndpoint, LlamaCppEndpoint, AnthropicEndpoint, OpenAIEndpoint]:
         with provider(Answer(calls=[OSLO, OSLO], reasoning="Hm.") if provider in PROVIDERS else "Hi.") as endpoint:
             chat.switch(endpoint)
             await chat.ask()

@@ -9,13 +9,12 @@ from tui_console.models.llm.client import LlmClient, RefusalError
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.protocol import Delta, Note, Reply, Request
 from tui_console.models.providers.rules import rules_for
-from tui_console.models.request.names import ToolNames
 from tui_console.models.request.offer import Offer, shortlist
 from tui_console.models.request.window import Window
 from tui_console.ranking.ranker import Ranker
 
 SMALL = 1_500_000_000
-"""A model with fewer parameters gets a shortlist, short names and examples, as it loses its way among many tools."""
+"""A model with fewer parameters loses its way among many tools, so it gets a shortlist, the best first."""
 SMALL_SHORTLIST = 5
 
 
@@ -42,10 +41,12 @@ class LanguageModel:
         rules = rules_for(route.provider, route.model, route.compatible)
         wanted = self._config.model.max_tools or (SMALL_SHORTLIST if self._is_small else None)
         tools = await shortlist(request, wanted, rules, self._ranker, emit)
+        if not self._is_small:  # in their own order, the same tools make the same prompt, which can be cached
+            chosen = {tool.id for tool in tools}
+            tools = [tool for tool in request.tools if tool.id in chosen]
         while True:
             by_prompt = self._prompted and bool(tools)
-            is_weak = by_prompt or self._is_small
-            offer = Offer(tools, ToolNames(request.tools, short=is_weak), rules, shows_examples=is_weak)
+            offer = Offer(tools, request.tools, rules, is_weak=by_prompt or self._is_small)
             context = ReplyContext(self._client, window, request, offer, emit)
             try:
                 return await (prompted.reply(context) if by_prompt else native.reply(context))

@@ -3,8 +3,10 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tui_console.base.nesting import MAX_DEPTH, depth
+from tui_console.base.text import brief
 from tui_console.models.llm.client import Completion
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.llm.messages import NativeCall
@@ -49,6 +51,8 @@ async def reply(context: ReplyContext) -> Reply:
             calls = tuple(_request(written, offer) for written in found.calls)
         prose.show_up_to(text, found.start if found else len(text))
         text = prose.shown
+    if offer.is_weak:
+        calls = tuple(_without_invented_arguments(call, context) for call in calls)
     extras = completion.extras
     if "thinking_blocks" in extras and "claude" in name.lower():
         extras = extras | {"prefix": native.prefix()}
@@ -60,6 +64,21 @@ def _definitions(offer: Offer) -> tuple[list[Json], dict[str, int]]:
     flag = {"strict": False} if offer.rules.strict_by_default else {}
     tools = {tool.id: {"type": "function", "function": offer.definition(tool) | flag} for tool in offer.tools}
     return list(tools.values()), {tool_id: estimate_tokens(sent) for tool_id, sent in tools.items()}
+
+
+def _without_invented_arguments(call: ToolRequest, context: ReplyContext) -> ToolRequest:
+    """A small model makes up arguments for a tool that takes none. One that only reads is safe to run without them."""
+    tool = context.offer.names.find(call.tool)
+    if not (call.arguments and tool and tool.is_read_only and _takes_no_arguments(tool.schema)):
+        return call
+    context.emit(Note(f"{tool.id} takes no arguments, so the model's are left out: {brief(call.arguments)}"))
+    return replace(call, arguments={})
+
+
+def _takes_no_arguments(schema: Json) -> bool:
+    return schema.get("additionalProperties") is False and not (
+        schema.get("properties") or schema.get("patternProperties")
+    )
 
 
 def _stray_calls(completion: Completion, offer: Offer, history: Sequence[Message]) -> stray.StrayCalls | None:

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 from tui_console.models.protocol import Delta, Note, Request, ToolRequest
 from tui_console.models.providers.rules import Rules
@@ -17,7 +16,7 @@ NAMES_TOLD = 12
 async def shortlist(
     request: Request, wanted: int | None, rules: Rules, ranker: Ranker, emit: Callable[[Delta], None]
 ) -> list[Tool]:
-    """The tools to offer in this turn, in their own order. Only a provider's limit can hide tools at random."""
+    """Choose the tools to offer in this turn, the best first. Only a provider's limit can hide tools at random."""
     tools = list(request.tools)
     limit = min(wanted or len(tools), rules.max_tools or len(tools))
     if len(tools) <= limit:
@@ -29,16 +28,16 @@ async def shortlist(
         if len(tools) <= limit:
             emit(Note(f"All {len(tools)} tools are offered, as the ranking has nothing to go on in this sentence."))
             return tools
-    best = [tool.id for tool in ranked or _in_turns(tools)]
-    # A follow-up such as "and in Paris?" names no tool, so the latest ones keep a few places.
-    ids = {tool.id for tool in tools}
-    used = dict.fromkeys(call.tool for m in reversed(request.messages) for call in m.calls if call.tool in ids)
-    chosen = set(list(dict.fromkeys([*list(used)[: limit // 3], *best]))[:limit])
-    left_out = ", ".join(tool.id for tool in tools if tool.id not in chosen)
-    if ranked is None:
         emit(Note(f"Only {limit} of {len(tools)} tools fit this model, and none could be ranked. Use a role.", True))
+        ranked = _in_turns(tools)
+    # A follow-up such as "and in Paris?" names no tool, so the latest ones keep a few places.
+    by_id = {tool.id: tool for tool in tools}
+    used = dict.fromkeys(call.tool for m in reversed(request.messages) for call in m.calls if call.tool in by_id)
+    best = [tool.id for tool in ranked]
+    chosen = list(dict.fromkeys([*list(used)[: limit // 3], *best]))[:limit]
+    left_out = ", ".join(name for name in by_id if name not in chosen)
     emit(Note(f"Offered {len(chosen)} of {len(tools)} tools. Left out: {left_out}"))
-    return [tool for tool in tools if tool.id in chosen]
+    return [by_id[name] for name in dict.fromkeys([*best, *chosen]) if name in chosen]
 
 
 def _in_turns(tools: Sequence[Tool]) -> list[Tool]:
@@ -50,14 +49,17 @@ def _in_turns(tools: Sequence[Tool]) -> list[Tool]:
     return sorted(tools, key=lambda tool: places[tool.id])
 
 
-@dataclass
 class Offer:
-    tools: Sequence[Tool]
-    names: ToolNames
-    """Of all the role's tools: one that was left out keeps its name, and can still be called."""
-    rules: Rules
-    shows_examples: bool = False
-    _adapted: dict[str, Adapted] = field(default_factory=dict)
+    def __init__(self, tools: Sequence[Tool], every: Sequence[Tool], rules: Rules, is_weak: bool = False) -> None:
+        """`every` has all the role's tools: one that was left out keeps its name, and can still be called.
+
+        A weak model gets short names, and examples.
+        """
+        self.tools = tools
+        self.names = ToolNames(every, short=is_weak)
+        self.rules = rules
+        self.is_weak = is_weak
+        self._adapted: dict[str, Adapted] = {}
 
     def adapted(self, tool: Tool) -> Adapted:
         if tool.id not in self._adapted:
@@ -68,7 +70,7 @@ class Offer:
         description = tool.description.strip() or tool.name
         if self._is_too_long(tool):
             description = description[: (self.rules.max_description or 0) - 1] + "…"
-        elif self.shows_examples and tool.examples:
+        elif self.is_weak and tool.examples:
             description += f" For requests such as: {'; '.join(tool.examples[:2])}"
             description = description[: self.rules.max_description]
         return {"name": self.names.alias(tool.id), "description": description, "parameters": self.adapted(tool).schema}

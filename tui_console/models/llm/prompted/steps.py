@@ -109,7 +109,7 @@ def _request(written: Written, offer: Offer) -> ToolRequest:
         arguments = bind(written, tool, offer)
     except UnreadableCallError as error:
         raise UnreadableCallError(f"{error} {advice}") from error
-    arguments, verdict = schema.prepare(arguments, tool.schema)
+    arguments, verdict = schema.prepare(arguments, tool.accepted_schema or tool.schema)
     if problems := verdict.problems:
         if not offer.adapted(tool).schema["properties"]:  # told only what is wrong, a small model repeats itself
             advice = f"It takes none. If it is still the tool that you want, write: {write_call(written.name, {})}"
