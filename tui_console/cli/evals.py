@@ -5,7 +5,7 @@ import asyncio
 import sys
 import textwrap
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
 
 from tui_console.base.errors import UserError
@@ -29,7 +29,7 @@ from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import mask_with, show, show_json, warn
 from tui_console.config.options import Options
 from tui_console.models.llm.language_model import LanguageModel
-from tui_console.models.protocol import ModelError
+from tui_console.models.protocol import Model, ModelError
 from tui_console.tools.tool import Json
 
 PROGRESS_SECONDS = 10
@@ -53,33 +53,43 @@ async def eval_command(args: argparse.Namespace, options: Options) -> int:
 def _check_usage(args: argparse.Namespace) -> None:
     RunOptions(live=True, repeat=args.repeat, min_pass=args.min_pass, jobs=args.jobs)
     writes = args.generate or args.improve
-    wrong = {
-        "--apply goes with --improve.": args.apply and not args.improve,
-        "--writer goes with --generate or --improve.": args.writer and not writes,
-        "--generate and --improve take one --model.": writes and len(args.model) > 1,
-        "--generate and --improve take no --save, --against or --min-pass.": writes
-        and (args.save or args.against or args.min_pass),
-        "--generate writes one file, so it takes one PATH.": args.generate and len(args.paths) > 1,
-    }
-    for message in filter(wrong.get, wrong):
-        raise UserError(message)
+    if args.apply and not args.improve:
+        raise UserError("--apply goes with --improve.")
+    if args.writer and not writes:
+        raise UserError("--writer goes with --generate or --improve.")
+    if writes and len(args.model) > 1:
+        raise UserError("--generate and --improve take one --model.")
+    if writes and (args.save or args.against or args.min_pass):
+        raise UserError("--generate and --improve take no --save, --against or --min-pass.")
+    if args.generate and len(args.paths) > 1:
+        raise UserError("--generate writes one file, so it takes one PATH.")
 
 
 async def _batches(args: argparse.Namespace, options: Options, consoles: Consoles) -> list[Batch]:
-    evals = [eval_format.load(path) for path in find([Path(path) for path in args.paths or ["."]], SUFFIX)]
+    try:
+        paths = find([Path(path) for path in args.paths] or [Path.cwd()], SUFFIX)
+    except UserError as error:
+        raise UserError(str(error) if args.paths else f"{error} `tuiconsole eval --generate` drafts one.") from error
+    evals = [eval_format.load(path) for path in paths]
     batches = []
     for loaded in evals:
         suite = await prepare(loaded, options, consoles)
         mask_with(suite.secrets)
         for name in dict.fromkeys(args.model or [suite.role_model]):
-            model = await consoles.model(suite.options, name)
-            if isinstance(model, LanguageModel):
-                try:
-                    await model.verify()
-                except ModelError as error:
-                    raise UserError(str(error)) from error
+            model = await _usable(consoles.model(suite.options, name))
             batches.append(Batch(suite, model, [*suite.sentences] * args.repeat))
     return batches
+
+
+async def _usable(choice: Awaitable[Model]) -> Model:
+    """Wait for a model, and raise UserError if it has no provider or no key."""
+    model = await choice
+    if isinstance(model, LanguageModel):
+        try:
+            await model.verify()
+        except ModelError as error:
+            raise UserError(str(error)) from error
+    return model
 
 
 def _announce(batches: Sequence[Batch]) -> None:
@@ -159,8 +169,8 @@ async def _generate(args: argparse.Namespace, options: Options) -> int:
         sources = list(dict.fromkeys(tool.source for tool in tools))
         path = target if is_file else eval_format.free_path(target, sources[0] if len(sources) == 1 else "tools")
         top = setup_keys(console, path.absolute().parent) | ({"role": options.role} if options.role else {})
-        model = await (console.models.get(args.writer) if args.writer else console.model())
-        writer = Writer(model, console.config.secrets, args.jobs)
+        model = await _usable(console.models.get(args.writer) if args.writer else console.model())
+        writer = Writer(model, console.config.secrets, warn, args.jobs)
         warn(f"Sending {count(len(tools) + 1, 'request')} to {writer.name}.")
         cases = console.config.secrets.mask(await draft_cases(tools, writer), "file")
     eval_format.create(path, top, cases, HEADING.format(writer=writer.name))
@@ -177,8 +187,8 @@ async def _generate(args: argparse.Namespace, options: Options) -> int:
 async def _improve(args: argparse.Namespace, options: Options, consoles: Consoles) -> int:
     batches = await _batches(args, options, consoles)
     first = batches[0]
-    model = await consoles.model(first.suite.options, args.writer) if args.writer else first.model
-    writer = Writer(model, first.suite.secrets, args.jobs)
+    model = await _usable(consoles.model(first.suite.options, args.writer)) if args.writer else first.model
+    writer = Writer(model, first.suite.secrets, warn, args.jobs)
     _announce(batches * 2)
     found = await improve(batches, writer, lambda some: _ask_all(Run(some, warn, args.jobs)))
     rewrites = []

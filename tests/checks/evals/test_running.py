@@ -5,15 +5,20 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.checks.evals.shop import by_words, open_shop
 from tests.endpoints import Answer, Failure, OpenAIEndpoint
-from tests.models.bench import shared_loop
+from tests.models.bench import make_tool, shared_loop
 from tests.support import write
 from tui_console.base.errors import UserError
+from tui_console.checks.evals.answer import judge
+from tui_console.checks.evals.suite import Sentence
+from tui_console.checks.scenarios.format.scenario import ExpectedCall
+from tui_console.models.protocol import Message, Reply, ToolRequest
 
 pytestmark = shared_loop
 SEVEN = {"order_id": 7}
@@ -122,10 +127,27 @@ async def test_a_mistake_in_the_file_is_named_before_any_request(run_eval, case,
         await run_eval(None, "--model", "builtin")
 
 
-async def test_a_missing_key_is_named_before_any_request(run_eval):
+@pytest.mark.parametrize(
+    "words",
+    [["--model"], ["--generate", "--plugin", "shop.py", "--model"], ["--improve", "--model", "builtin", "--writer"]],
+)
+async def test_a_missing_key_is_named_before_any_request(run_eval, capsys, words):
     open_shop()
     with pytest.raises(UserError, match="needs a key"):
-        await run_eval(None, "--model", "groq/some-model")
+        await run_eval(None, *words, "groq/some-model")
+    assert "Sending" not in capsys.readouterr().err
+
+
+async def test_a_folder_with_no_eval_is_named_with_the_way_to_draft_one(run_eval):
+    with pytest.raises(UserError, match=f"{Path.cwd().name}.*--generate"):
+        await run_eval(None)
+
+
+async def test_arguments_are_judged_by_what_the_tool_accepts():
+    shown = make_tool("shop.find", text="string", limit="integer")
+    tool = replace(shown, accepted_schema=shown.schema | {"required": ["text"]})
+    reply = Reply(Message("assistant", calls=(ToolRequest("1", tool.id, {"text": "tea"}),)))
+    assert judge([tool], Sentence("find tea", ExpectedCall(tool=tool.id)), "model", reply).is_right
 
 
 async def test_a_password_in_a_sentence_reaches_the_model_but_no_file(run_eval):

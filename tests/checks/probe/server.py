@@ -79,7 +79,12 @@ def answer(method, params):
             return {"content": []}
         raise RpcError(-32602, "No such tool")
     if method == "prompts/list":
-        return {"prompts": [{"name": "hello", "arguments": NEEDED}, {"name": "page", "arguments": [{"name": "url", "required": True}]}]}
+        return {
+            "prompts": [
+                {"name": "hello", "arguments": NEEDED},
+                {"name": "page", "arguments": [{"name": "url", "required": True}]},
+            ]
+        }
     if method == "prompts/get":
         if params["name"] == "page":
             os.close(os.open("fetched", os.O_CREAT))
@@ -89,7 +94,9 @@ def answer(method, params):
             raise RpcError(-32602, "No such prompt")
         return {"messages": []}
     if method == "resources/list":
-        return {"resources": [{"uri": uri, "name": "a"} for uri in URIS]} | ({"nextCursor": None} if "null" in BUGS else {})
+        return {"resources": [{"uri": uri, "name": "a"} for uri in URIS]} | (
+            {"nextCursor": None} if "null" in BUGS else {}
+        )
     if method == "resources/read":
         if params["uri"] not in URIS or "dead" in BUGS:
             raise RpcError(-32002, "No such resource")

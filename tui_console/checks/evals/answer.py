@@ -1,15 +1,16 @@
 """What a model chose for one sentence, and whether that is right."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tui_console.base.text import brief
-from tui_console.checks.evals.suite import Sentence, Suite
+from tui_console.checks.evals.suite import Sentence
 from tui_console.checks.scenarios.running.matching import difference, is_choice
 from tui_console.models.protocol import Reply, ToolRequest, Usage
 from tui_console.tools import schema
 from tui_console.tools.call import Call
-from tui_console.tools.tool import Json
+from tui_console.tools.tool import Json, Tool
 
 Verdict = Literal["right", "wrong_tool", "wrong_arguments", "no_call", "stray_call", "error"]
 """An "error" is the provider's, and says nothing of the model."""
@@ -60,7 +61,7 @@ class Answer:
         }
 
 
-def judge(suite: Suite, sentence: Sentence, model: str, reply: Reply) -> Answer:
+def judge(tools: Sequence[Tool], sentence: Sentence, model: str, reply: Reply) -> Answer:
     """The first call decides. Its arguments are mended and checked as they would be before it ran."""
     calls, expected = reply.message.calls, sentence.expected
     answer = Answer(sentence, model, "right", calls, usage=reply.usage)
@@ -69,8 +70,8 @@ def judge(suite: Suite, sentence: Sentence, model: str, reply: Reply) -> Answer:
     first = calls[0]
     if expected is None or first.tool != expected.tool:
         return replace(answer, verdict="wrong_tool" if expected else "stray_call")
-    tool = next(tool for tool in suite.tools if tool.id == first.tool)
-    arguments, checked = schema.prepare(first.arguments, tool.schema)
+    tool = next(tool for tool in tools if tool.id == first.tool)
+    arguments, checked = schema.prepare(first.arguments, tool.accepted_schema or tool.schema)
     answer = replace(answer, calls=(replace(first, arguments=arguments), *calls[1:]))
     reason = first.problem or "; ".join(checked.problems) or difference(expected.arguments, arguments)
     if not reason and not is_choice(expected, Call(tool.id, arguments)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_text, replace_content, saving
@@ -45,7 +45,7 @@ def read_run(path: Path) -> list[Outcome]:
     """Read what `--save` wrote, or `--json` printed. Raises UserError."""
     try:
         saved = _SavedRun.model_validate(json.loads(read_text(path, MAX_BYTES)))
-    except (ValueError, RecursionError, ValidationError) as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a run that `tuiconsole eval --save` wrote.") from error
     if saved.version > VERSION:
         raise UserError(f"{path} was written by a newer tuiconsole. Upgrade to read it.")
@@ -116,14 +116,21 @@ def compare(before: Sequence[Outcome], now: Sequence[Outcome]) -> list[Compariso
     for model, after in new.items():
         earlier = next(iter(old.values())) if len(old) == 1 else old.get(model, {})
         if shared := [say for say in after if say in earlier]:
-            sides = [[side[say] for say in shared] for side in (earlier, after)]
-            was, is_now = ([fmean(bool(each.ok) for each in repeats) for repeats in side] for side in sides)
-            tokens = [fmean(e.input_tokens + e.output_tokens for repeats in side for e in repeats) for side in sides]
-            better = [say for say, a, b in zip(shared, was, is_now, strict=True) if b > a]
-            worse = [say for say, a, b in zip(shared, was, is_now, strict=True) if b < a]
-            rates = (fmean(was), fmean(is_now))
-            comparisons.append(Comparison(model, len(shared), rates, better, worse, (tokens[0], tokens[1])))
+            was, is_now = ({say: _rate(side[say]) for say in shared} for side in (earlier, after))
+            better = [say for say in shared if is_now[say] > was[say]]
+            worse = [say for say in shared if is_now[say] < was[say]]
+            rates = fmean(was.values()), fmean(is_now.values())
+            tokens = _tokens(earlier, shared), _tokens(after, shared)
+            comparisons.append(Comparison(model, len(shared), rates, better, worse, tokens))
     return comparisons
+
+
+def _rate(repeats: Sequence[Outcome]) -> float:
+    return fmean(bool(outcome.ok) for outcome in repeats)
+
+
+def _tokens(by_sentence: dict[str, list[Outcome]], sentences: Sequence[str]) -> float:
+    return fmean(each.input_tokens + each.output_tokens for say in sentences for each in by_sentence[say])
 
 
 def _grouped(run: Sequence[Outcome]) -> dict[str, dict[str, list[Outcome]]]:

@@ -14,7 +14,8 @@ from tui_console.checks.evals.suite import Sentence, Suite
 from tui_console.models.llm.client import LONGEST_PAUSE, RefusalError
 from tui_console.models.protocol import Message, Model, ModelError, Request
 from tui_console.models.providers.rules import estimate_tokens, tool_tokens
-from tui_console.tools.events import Event, Events, Notice
+from tui_console.secrets.masking import Secrets
+from tui_console.tools.events import Events, Notice
 
 JOBS = 8
 RATE_LIMIT_PAUSES = (2.0, 8.0, 30.0)
@@ -33,16 +34,27 @@ class Batch:
 
 
 def announcements(batches: Sequence[Batch]) -> list[str]:
-    """A line for each language model, which says what it is about to be sent."""
+    """Say what each language model is about to be sent. With a shortlist of tools, it is less."""
     requests, tokens = Counter[str](), Counter[str]()
     for batch in filter(lambda batch: batch.model.name != "builtin", batches):
         each = estimate_tokens(batch.suite.system) + sum(map(tool_tokens, batch.suite.tools))
         requests[batch.model.name] += len(batch.sentences)
         tokens[batch.model.name] += len(batch.sentences) * each
     return [
-        f"Sending {count(number, 'request')} to {name}, of about {tokens[name]:,} tokens in all."
+        f"Sending {count(number, 'request')} to {name}, of up to about {tokens[name]:,} tokens in all."
         for name, number in requests.items()
     ]
+
+
+def asker_for(model: Model, secrets: Secrets, tell: Callable[[str], object]) -> Asker:
+    """Make an Asker, so that requests take a chat's path. `tell` gets what the chat would have said about them."""
+
+    async def get_model() -> Model:
+        return model
+
+    events = Events(secrets)
+    events.subscribe(lambda event: tell(event.text) if isinstance(event, Notice) else None)
+    return Asker(events, secrets, get_model)
 
 
 class Run:
@@ -53,12 +65,10 @@ class Run:
         self._tell = tell
         self._jobs = jobs
         self._told: set[str] = set()
-        self._questions = [
-            (batch, asker, sentence)
-            for batch in batches
-            for asker in [self._asker(batch)]
-            for sentence in batch.sentences
-        ]
+        self._questions: list[tuple[Batch, Asker, Sentence]] = []
+        for batch in batches:
+            asker = asker_for(batch.model, batch.suite.secrets, self._tell_once)
+            self._questions += [(batch, asker, sentence) for sentence in batch.sentences]
         self._answers: dict[int, Answer] = {}
         self._errors_in_a_row: Counter[str] = Counter()
         self._resume_at: dict[str, float] = {}
@@ -107,19 +117,9 @@ class Run:
                 self._errors_in_a_row[name] += 1
                 return Answer(sentence, name, "error", reason=str(error))
             self._errors_in_a_row[name] = 0
-            return await asyncio.to_thread(judge, suite, sentence, name, reply)
+            return await asyncio.to_thread(judge, suite.tools, sentence, name, reply)
 
-    def _asker(self, batch: Batch) -> Asker:
-        """Requests take a chat's path, on events of their own."""
-
-        async def model() -> Model:
-            return batch.model
-
-        events = Events(batch.suite.secrets)
-        events.subscribe(self._on_event)
-        return Asker(events, batch.suite.secrets, model)
-
-    def _on_event(self, event: Event) -> None:
-        if isinstance(event, Notice) and event.text not in self._told:
-            self._told.add(event.text)
-            self._tell(event.text)
+    def _tell_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self._tell(text)

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tui_console.base.errors import UserError
-from tui_console.chat.asker import Asker
 from tui_console.chat.events import Exchange
-from tui_console.models.protocol import Message, Model, Request, Usage
+from tui_console.checks.evals.running import asker_for
+from tui_console.models.protocol import Message, Model, Request
 from tui_console.secrets.masking import Secrets
-from tui_console.tools.events import Events
 from tui_console.tools.tool import Tool
 
 SYSTEM = "You help the author of tools for language models. Reply with only what is asked for, and no remarks."
@@ -17,18 +16,13 @@ LONGEST_SCHEMA = 3000
 
 
 class Writer:
-    def __init__(self, model: Model, secrets: Secrets, jobs: int) -> None:
+    def __init__(self, model: Model, secrets: Secrets, tell: Callable[[str], object], jobs: int) -> None:
         """Raises UserError for a model that cannot write."""
         if model.name == "builtin":
             raise UserError("The built-in model cannot write. Name a language model with --writer.")
         self.name = model.name
-        self._model = model
-        self._asker = Asker(Events(secrets), secrets, self._get_model)
+        self._asker = asker_for(model, secrets, tell)
         self._room = asyncio.Semaphore(jobs)
-
-    @property
-    def usage(self) -> Usage:
-        return self._asker.total
 
     async def write_all(self, prompts: Sequence[str]) -> list[str]:
         """The answer to each prompt; an empty one where it was cut off. Raises ModelError."""
@@ -43,9 +37,6 @@ class Writer:
         async with self._room:
             reply = await self._asker.ask(Request(SYSTEM, (Message("user", prompt),)), Exchange(self.name))
         return "" if reply.cut_off else reply.message.text
-
-    async def _get_model(self) -> Model:
-        return self._model
 
 
 def describe(tool: Tool, with_parameters: bool = True) -> str:
