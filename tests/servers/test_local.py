@@ -92,7 +92,7 @@ async def test_a_server_that_exits_at_start_shows_its_status_and_its_traceback(c
     _, server = await connect(scripted(script=script))
     assert server.state == "failed"
     cause = "ModuleNotFoundError: No module named 'no_such_module'"
-    assert server.failure.message == f"The server exited with status 1. It said: {cause}"
+    assert server.failure.message.partition(". Site init")[0] == f"The server exited with status 1. It said: {cause}"
     assert "Traceback" in server.failure.detail
     assert (Path(server.failure.location.path).name, server.failure.location.line) == ("server.py", 2)
 

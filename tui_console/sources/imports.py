@@ -11,7 +11,7 @@ from tui_console.config.targets import SCRIPTS
 MAX_FILES, MAX_CHARACTERS = 300, 100_000
 _NOT_CODE = re.compile(r"""(?s)#[^\n]*|(\"\"\"|\'\'\').*?\1|(["'])(?:\\.|[^\n\\])*?\2""")
 _PYTHON = re.compile(
-    r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]{0,2000}|[\w.,* \t]+)"
+    r"(?m)(?:^|[;:])[ \t]*(?:lazy[ \t]+)?(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]{0,2000}|[\w.,* \t]+)"
 )
 _JAVASCRIPT = re.compile(r"""(?:from|import|require)[ (]*["'](\.\.?/[^"'\n\0]{1,200})["']""")
 
