@@ -65,6 +65,11 @@ def totals(findings: Sequence[Finding]) -> str:
     return f"{count(errors, 'error')} and {count(len(groups) - errors, 'warning')}" if groups else "No findings"
 
 
+def as_text(findings: Sequence[Finding], checked: str) -> str:
+    """Gives the lines, and their totals in what was `checked`, such as "3 tools"."""
+    return "\n".join([*lines(findings), f"{totals(findings)} in {checked}."])
+
+
 def first_few(names: Sequence[str], most: int) -> str:
     """Lists up to `most` names and counts the rest, as in "a, b and 3 more"."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -8,15 +8,14 @@ NOTHING_OWN = "Name your sources with --plugin, --mcp or --trust, or a bundled o
 
 
 def own_sources(console: Console) -> list[ToolSource]:
-    """Gives the user's sources that are ready. A bundled one counts only where `--only` names it."""
+    """Gives the user's sources, in any state. A bundled one counts only where `--only` names it."""
     only = console.config.options.only
-    sources = (source for _, source in sorted(console.toolbox.sources.items()) if source.state == "ready")
-    return [source for source in sources if not source.bundled or source.name in only]
+    return [source for name, source in sorted(console.toolbox.sources.items()) if not source.bundled or name in only]
 
 
 def own_tools(console: Console) -> list[Tool]:
-    """Gives the tools of those sources that are switched on."""
-    return [tool for source in own_sources(console) for tool in console.toolbox.tools_of(source)]
+    """Gives the tools that are switched on, of those sources that are ready."""
+    return [tool for source in _ready(console) for tool in console.toolbox.tools_of(source)]
 
 
 def checked_tools(console: Console) -> list[Tool]:
@@ -27,6 +26,10 @@ def checked_tools(console: Console) -> list[Tool]:
 
 
 def checked_sources(console: Console) -> list[ToolSource]:
-    """Gives the user's sources of which the role offers anything."""
+    """Gives the user's sources that are ready, and of which the role offers anything."""
     offering = {tool.source for tool in console.offered}
-    return [source for source in own_sources(console) if console.role.tools is None or source.name in offering]
+    return [source for source in _ready(console) if console.role.tools is None or source.name in offering]
+
+
+def _ready(console: Console) -> list[ToolSource]:
+    return [source for source in own_sources(console) if source.state == "ready"]

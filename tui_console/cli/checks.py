@@ -3,13 +3,12 @@
 import argparse
 import signal
 import sys
-from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from tui_console.base.errors import UserError
 from tui_console.base.text import count
-from tui_console.checks.findings import Finding, lines, totals
+from tui_console.checks.findings import as_text
 from tui_console.cli.headless import headless_console, settle
 from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
@@ -44,18 +43,17 @@ async def lint_command(args: argparse.Namespace, options: Options) -> int:
         from tui_console.checks.sources import checked_sources, checked_tools
 
         well = await settle(console)
-        findings = await lint(console, args.ignore) if well or checked_sources(console) else []
-        checked = len(checked_tools(console))
-    show_findings(findings, count(checked, "tool"), args.json)
-    return int(not well or any(args.strict or finding.severity == "error" for finding in findings))
-
-
-def show_findings(findings: Sequence[Finding], checked: str, as_json: bool) -> None:
-    """Prints findings, and their totals in what was `checked`, such as "3 tools"."""
-    if as_json:
+        if not (well or checked_sources(console)):
+            warn("Nothing was checked, since no source of yours started.")
+            if args.json:
+                show_json({"findings": []})
+            return 1
+        findings, checked = await lint(console, args.ignore), count(len(checked_tools(console)), "tool")
+    if args.json:
         show_json({"findings": [finding.to_json() for finding in findings]})
     else:
-        show("\n".join([*lines(findings), f"{totals(findings)} in {checked}."]))
+        show(as_text(findings, checked))
+    return int(not well or any(args.strict or finding.severity == "error" for finding in findings))
 
 
 def guard_surface(args: argparse.Namespace, console: "Console") -> int:

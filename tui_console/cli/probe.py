@@ -5,9 +5,9 @@ import sys
 
 from tui_console.base.errors import UserError
 from tui_console.base.text import one_line
+from tui_console.checks.findings import as_text
 from tui_console.checks.probe.plan import Plan
 from tui_console.checks.probe.run import probe
-from tui_console.cli.checks import show_findings
 from tui_console.cli.headless import require_trust
 from tui_console.cli.output import show, show_json, warn
 from tui_console.config.options import Options
@@ -28,7 +28,7 @@ async def probe_command(args: argparse.Namespace, options: Options) -> int:
         if overview := report.overview():
             show("\n".join([*overview, ""]))
         if report.has_evidence:
-            show_findings(report.findings, report.checked, as_json=False)
+            show(as_text(report.findings, report.checked))
     if report.skipped:
         warn("To probe what was skipped, name it and add --yes. It is then called with made-up values.")
     if not report.has_evidence:

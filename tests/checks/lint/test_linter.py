@@ -100,3 +100,9 @@ def test_the_command_exits_1_for_an_error_and_with_strict_for_a_warning():
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "0 errors and 1 warning in 1 tool.")
     assert tuiconsole(*words, "--strict").returncode == 1
     assert tuiconsole(*words, "--strict", "--ignore", "parameter-description").returncode == 0
+
+
+def test_a_source_that_does_not_start_is_not_called_free_of_findings():
+    done = tuiconsole("lint", "--plugin", str(write("broken.py", "raise RuntimeError('no')")))
+
+    assert (done.returncode, done.stdout, "Nothing was checked" in done.stderr) == (1, "", True)

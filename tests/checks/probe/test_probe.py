@@ -168,3 +168,10 @@ async def test_a_call_in_a_scenario_gets_the_probe_past_the_tools_first_check():
     write("tests/a.scenario.toml", "[[step]]\ncall = 'share'\narguments = { total = 9, people = 3, note = 'table 7' }")
     [finding] = (await probe(options, plan, print)).findings
     assert finding.arguments == {"total": 0, "people": 0, "note": "table 7"}
+
+
+async def test_a_role_narrows_what_is_probed():
+    write("shop.py", SHOP)
+    write("config.toml", "[roles.clerk]\ntools = ['shop.order']")
+    report = await probe(Options(plugins=["shop.py"], role="clerk", trust=True), Plan(inputs=5), print)
+    assert ([tool.tool for tool in report.tools], report.findings, report.skipped) == (["shop.order"], [], {})

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from tests.support import write
 from tui_console.base.errors import UserError
 from tui_console.checks.scenarios.format.discovery import project_folder
+from tui_console.checks.scenarios.format.references import anchored, relocated
 from tui_console.checks.scenarios.format.scenario import ExpectedCall, RecordedReply, Recording, load
 from tui_console.checks.scenarios.format.writing import store_recordings, to_toml
 from tui_console.checks.scenarios.recording.expectations import expectation
@@ -146,3 +147,10 @@ def test_a_scenario_runs_in_its_project_and_trusts_nothing_above_it(folder):
     assert project_folder(folder / "repo/tests/deep", elsewhere) == folder / "repo"
     assert project_folder(folder / "loose", elsewhere) == folder / "loose"
     assert project_folder(folder / "loose", folder) == folder
+
+
+def test_a_plugin_that_a_factory_makes_is_found_from_any_folder(folder):
+    write("shop.py", "")
+
+    assert anchored("acme.tools:make()", folder) == "acme.tools:make()"
+    assert relocated("shop.py:make()", folder, folder / "tests") == "../shop.py:make()"

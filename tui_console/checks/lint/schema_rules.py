@@ -189,7 +189,7 @@ def keyword(tool: Definition) -> Iterator[Problem]:
         refused = [(place, key) for place, key, value in used if not provider.takes(key, value)]
         fix = "Say the constraint in the description instead, and check it in the tool."
         if all(key == "pattern" for _, key in refused):
-            fix = "Anchor a pattern with ^ and $, and keep to classes, groups and repeats."
+            fix = r"Anchor a pattern with ^ and $, write [0-9] for \d and the like, and use no lookaround."
         if refused:
             places = _listed(f"`{key}` at {place or 'the root'}" for place, key in refused)
             yield Problem(f"{provider.title} rejects a keyword, unless a client adapts the schema. {fix}", places)

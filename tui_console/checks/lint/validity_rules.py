@@ -42,8 +42,8 @@ def invalid_definition(tool: Definition) -> Iterator[Problem]:
 
 
 def _shallow(key: str, value: Any) -> Any:
-    """Leaves out what a schema holds, which has rules of its own."""
-    return {} if key.endswith("Schema") and isinstance(value, dict) else value
+    """Leaves out what `_meta` holds, which may be anything, and what a schema holds, which has its own rules."""
+    return {} if key.endswith(("Schema", "_meta")) and isinstance(value, dict) else value
 
 
 @rule("invalid-schema", "error")

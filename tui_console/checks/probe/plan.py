@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from tui_console.base import http
 from tui_console.base.errors import UserError
 from tui_console.checks.probe.shapes import Shape, shape_of
+from tui_console.checks.sources import checked_sources, checked_tools, own_sources
 from tui_console.config.tables.server import ServerSettings
+from tui_console.console.console import Console
 from tui_console.ranking.words import split
 from tui_console.servers.server import Server
 from tui_console.tools.source import ToolSource
@@ -47,29 +49,34 @@ class Selection:
     """The reason for each tool or server that is left alone."""
 
 
-def select(toolbox: Toolbox, plan: Plan) -> Selection:
+def select(console: Console, plan: Plan) -> Selection:
     """Choose what may be probed. Raises UserError for a name that is wrong, or that needs `--yes`."""
-    selection = Selection()
+    toolbox, selection = console.toolbox, Selection()
     named_tools = [_find(toolbox, name) for name in plan.targets if name not in toolbox.sources]
     for tool in named_tools:
         _require_consent(tool.id, reason_to_skip(toolbox.sources[tool.source], tool), plan)
-    only = toolbox.config.options.only
-    own = [name for name, source in sorted(toolbox.sources.items()) if not source.bundled or name in only]
-    for name in dict.fromkeys(plan.targets or own):
-        if not (source := toolbox.sources.get(name)):
-            continue
+    named_sources = [toolbox.sources[name] for name in dict.fromkeys(plan.targets) if name in toolbox.sources]
+    for source in named_sources if plan.targets else _unnamed_sources(console):
         if _is_remote(source) and not plan.targets:
-            selection.skipped[name] = REMOTE
+            selection.skipped[source.name] = REMOTE
         elif source.state != "off":
-            _require_consent(name, reason_to_skip(source), plan)
+            _require_consent(source.name, reason_to_skip(source), plan)
             selection.sources.append(source)
-    for tool in (tool for source in selection.sources for tool in toolbox.tools_of(source) if tool not in named_tools):
+    tools = [tool for each in selection.sources for tool in toolbox.tools_of(each)]
+    in_role = {tool.id for tool in (tools if plan.targets else checked_tools(console))}
+    for tool in (tool for tool in tools if tool.id in in_role and tool not in named_tools):
         if reason := _caution(tool):
             selection.skipped[tool.id] = reason
         else:
             selection.tools.append(tool)
     selection.tools += {tool.id: tool for tool in named_tools}.values()
     return selection
+
+
+def _unnamed_sources(console: Console) -> list[ToolSource]:
+    """Give those that lint would check, and those that are not up, which are reported."""
+    checked = checked_sources(console)
+    return [source for source in own_sources(console) if source in checked or source.state != "ready"]
 
 
 def reason_to_skip(source: ToolSource, tool: Tool | None = None) -> str | None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tui_console.base.errors import UserError
+from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks.findings import Finding
 from tui_console.checks.probe.consoles import probing_console
 from tui_console.checks.probe.plan import Plan, is_elsewhere, select
@@ -45,9 +46,10 @@ async def probe(options: Options, plan: Plan, on_progress: Callable[[str], objec
     async with AsyncExitStack() as cleanup:
         async with probing_console(_narrowed(options, plan), changes) as console:
             start_timeout = plan.timeout / 2 + 5 * (time.monotonic() - began)
+            console.switch_role(options.role or DEFAULT_ROLE)
             if wrong := console.check_names():
                 raise UserError("\n".join(wrong))
-            selection = select(console.toolbox, plan)
+            selection = select(console, plan)
             report.skipped = selection.skipped
             for source in selection.sources:
                 if source.state != "ready" and (failure := source.failure):

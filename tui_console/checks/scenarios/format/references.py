@@ -9,7 +9,7 @@ from tui_console.base.paths import resolve_path
 
 def _split(reference: str, base: Path) -> tuple[Path | None, str]:
     """Gives the file or folder that a `--plugin` value names, if it names one, and its `:member`."""
-    member = re.search(r":[^\W\d][\w.]*$", reference)
+    member = re.search(r":[^\W\d][\w.]*(?:\(\))?$", reference)
     suffix = member[0] if member and not (base / reference).exists() else ""
     code = reference.removesuffix(suffix)
     path = resolve_path(code, base)
