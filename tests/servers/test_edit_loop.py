@@ -102,10 +102,17 @@ def test_a_build_that_writes_into_the_watched_folder_does_not_run_for_ever(folde
         ({"args": ["--directory", "app", "run", "main.py"]}, "app/main.py", "main.py"),
         ({"args": ["-m", "shop.server"]}, "shop/deep/cart.py", "shop/state.json"),
         ({"args": ["server.py"], "watch": ["lib"]}, "server.py", "notes.txt"),
+        ({"args": ["run", "server.py:mcp"]}, "server.py", "mcp.py"),
+        ({"command": "uvicorn", "args": ["web:app"]}, "web.py", "app.py"),
+        ({"args": ["-m", "crm"]}, "src/crm/leads.py", "src/other.py"),
+        ({"command": "uv", "args": ["run", "crm-server"]}, "src/crm/leads.py", "web.py"),
         ({"watch": ["src/**/*.ts"]}, "src/a.ts", "src/a.log"),
     ],
 )
 def test_what_is_watched(folder, entry, restarts, does_not):
+    write(folder / "pyproject.toml", "[project.scripts]\ncrm-server = 'crm.main:run'")
+    write(folder / "src/crm/main.py", "")
+    write(folder / "web.py", "")
     sources = files_of(ServerSettings(**{"command": "run"} | entry), folder)
     assert any((folder / restarts).is_relative_to(path) for path in sources.paths)
     assert sources.need_restart({folder / restarts})

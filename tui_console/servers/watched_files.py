@@ -11,6 +11,7 @@ from fnmatch import fnmatch
 from itertools import pairwise, takewhile
 from pathlib import Path
 
+from tui_console.base.errors import UserError
 from tui_console.base.paths import resolve_path
 from tui_console.config.targets import SCRIPTS
 from tui_console.sources.imports import imported_by
@@ -79,14 +80,31 @@ class WatchedFiles:
 
 
 def _scripts(command: str, args: Sequence[str], cwd: Path) -> list[Path]:
-    """List the program if it is given by its path, each script among the arguments, and what `-m` names."""
+    """List the program if it is given by its path, each script among the arguments, and the modules that they name."""
     options = {option: value for option, value in pairwise(args) if _PATH.fullmatch(value)}
     folder = resolve_path(options.get("--directory", "."), cwd)
     found = [resolve_path(command, cwd)] if "/" in command or os.sep in command else []
-    found += [resolve_path(word, folder) for word in args if word.endswith(SCRIPTS) and _PATH.fullmatch(word)]
-    if module := options.get("-m", "").partition(".")[0]:
-        found += [folder / f"{module}.py", folder / module / "*.py"] if module.isidentifier() else []
-    return found
+    files = [re.sub(r"(?<=\.py):\w+$", "", word) for word in args]  # as in `fastmcp run server.py:mcp`
+    found += [resolve_path(word, folder) for word in files if word.endswith(SCRIPTS) and _PATH.fullmatch(word)]
+    entry_points = _entry_points(folder)
+    references = [entry_points.get(word, word) for word in (Path(command).stem, *args)]  # as in `uvicorn shop.web:app`
+    modules = [match[1] for text in references if (match := re.fullmatch(r"(\w{1,99})[\w.]*:[\w.]+", str(text)))]
+    if (module := options.get("-m", "").partition(".")[0]).isidentifier():
+        found += [folder / f"{module}.py", folder / module / "*.py"]
+        modules.append(module)
+    places = [home / name / "*.py" for name in modules for home in (folder, folder / "src")]
+    places += [place.parent.with_suffix(".py") for place in places]
+    return list(dict.fromkeys([*found, *(place for place in places if os.path.exists(_root(place)))]))  # noqa: PTH110
+
+
+def _entry_points(folder: Path) -> dict[str, object]:
+    """Read the commands that a Python project installs, as in `uv run shop`."""
+    with suppress(UserError, KeyError, TypeError, ValueError):
+        if os.path.exists(project := folder / "pyproject.toml"):  # noqa: PTH110
+            from tui_console.base.files import read_toml  # which the proxy otherwise starts without
+
+            return dict(read_toml(project)["project"]["scripts"])
+    return {}
 
 
 def _root(pattern: Path) -> Path:
