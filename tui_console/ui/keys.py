@@ -20,10 +20,6 @@ class Action(NamedTuple):
     hint: str = ""
     """The word beside its key, in the pane's border or the status line, while the action applies."""
 
-    @property
-    def title_with_place(self) -> str:
-        return self.title if self.scope == "anywhere" else f"{self.title} (in {self.scope.replace(' ', ', ')})"
-
 
 class Handler(NamedTuple):
     """What carries out an action."""
@@ -38,6 +34,16 @@ Handlers = Mapping[str, Handler]
 
 SOURCES = "plugins servers"
 SIDE = "inspector tests plugins servers"
+PLACES = {
+    "anywhere": "",
+    "inspector": "Inspector: ",
+    "tests": "Tests: ",
+    "plugins": "Plugins: ",
+    "servers": "Servers: ",
+    SOURCES: "Plugins and servers: ",
+    SIDE: "Side panes: ",
+}
+"""The scopes whose actions the palette and `help` list, with the words that `help` puts before their titles."""
 EDIT_LAST = "alt+up,ctrl+up" if sys.platform == "darwin" else "ctrl+up,alt+up"
 """The first key is the one that is shown, and macOS takes Ctrl+Up for itself."""
 

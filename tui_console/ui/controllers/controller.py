@@ -1,7 +1,24 @@
 """What all controllers share."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+from tui_console.base.errors import UserError
 from tui_console.tools.events import Event
-from tui_console.ui.keys import Handlers
+from tui_console.ui.keys import Handler, Handlers
+
+T = TypeVar("T")
+
+
+def needing(find: Callable[[], T | None], act: Callable[[T], object], refusal: str) -> Handler:
+    """Make the handler of an action that needs something to act on, and refuses where `find` finds nothing."""
+
+    def run() -> object:
+        if not (found := find()):
+            raise UserError(refusal)
+        return act(found)
+
+    return Handler(run, find)
 
 
 class Controller:

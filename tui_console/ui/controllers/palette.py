@@ -10,7 +10,7 @@ from tui_console.console.describe import summary
 from tui_console.tools import schema
 from tui_console.tools.tool import Tool
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.functions import action_of, perform, perform_from_form, title_of
+from tui_console.ui.controllers.functions import action_of, function_named, perform, perform_from_form, title_of
 from tui_console.ui.controllers.settings.appearance import Appearance
 from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.tasks import Tasks, Work
@@ -18,7 +18,7 @@ from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.events import Invoked
-from tui_console.ui.keys import ACTIONS, Action, Handler, Handlers, Keymap
+from tui_console.ui.keys import ACTIONS, PLACES, Action, Handler, Handlers, Keymap
 from tui_console.ui.lines.blocks import Block, Paragraph, section
 from tui_console.ui.panes.workbench import Workbench
 
@@ -81,9 +81,9 @@ class Palette(Controller):
     def _options(self) -> list[Option[Entry]]:
         """What applies in this pane, then what applies anywhere, then the tools, the user's own first."""
         toolbox = self._console.toolbox
-        actions = [action for action in ACTIONS if action.scope not in ("input", "dialog") and action.name != "palette"]
+        actions = [action for action in ACTIONS if action.scope in PLACES and action.name != "palette"]
         actions.sort(key=lambda action: self._workbench.pane.scope not in action.scope.split())
-        own = [tool for tool in toolbox.tools if tool.source == "console"]
+        own = self._console.own_plugin.tools
         others = [tool for tool in toolbox.tools if tool.source != "console"]
         others.sort(key=lambda tool: toolbox.sources[tool.source].bundled)
         return [
@@ -118,10 +118,8 @@ class Palette(Controller):
         return Option(f"{title_of(tool)}: {value}", entry, is_listed=False)
 
     async def _add_models(self, picker: Picker[Entry], options: list[Option[Entry]]) -> None:
-        for tool in self._console.toolbox.tools:
-            if tool.id == "console.switch_model":
-                names = await self._models.names()
-                picker.offer([*options, *(self._value_option(tool, "name", name) for name in names)])
+        tool = function_named(self._console, "switch_model")
+        picker.offer([*options, *(self._value_option(tool, "name", name) for name in await self._models.names())])
 
     async def _help(self) -> None:
         pane = self._workbench.pane

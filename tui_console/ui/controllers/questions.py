@@ -17,7 +17,8 @@ from tui_console.tools.schema import defaults
 from tui_console.tools.tool import Json
 from tui_console.ui.dialogs.form import Form
 from tui_console.ui.dialogs.question import Choice, Question
-from tui_console.ui.lines.blocks import Block, Paragraph, note, paragraphs
+from tui_console.ui.lines.blocks import Block, Paragraph, chunks, note, paragraphs
+from tui_console.ui.lines.markdown import Code
 
 T = TypeVar("T")
 
@@ -65,9 +66,8 @@ class ScreenUser:
         console, arguments, invited = self._console(), call.sent, False
         schema = console.toolbox.find(call.tool).schema
         while call.is_guess or not (self._yes or console.consent.always_allows(call)):
-            choice = await _approval(call, console.toolbox.mask_arguments(call.tool, arguments, by_model=True)).ask(
-                invited
-            )
+            shown = console.toolbox.mask_arguments(call.tool, arguments, by_model=True)
+            choice = await _approval(call, shown).ask(invited)
             if choice != "edit":
                 return choice or "no", arguments
             edited = await Form(call.tool, schema, arguments, verb="Run" if call.is_guess else "Keep").ask()
@@ -91,7 +91,7 @@ class ScreenUser:
 
 
 def _approval(call: Call, arguments: Json) -> Question:
-    shown = paragraphs(pretty(arguments)) if arguments else note("It takes no arguments.")
+    shown = [Code(part, "json") for part in chunks(pretty(arguments))] if arguments else note("It takes no arguments.")
     if call.is_guess:
         why = note("This is a guess, and the tool may change something. Nothing has run.")
         blocks = [Paragraph(call.tool, "heading"), *shown, Block(), *why]

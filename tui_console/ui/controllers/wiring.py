@@ -20,31 +20,31 @@ from tui_console.ui.controllers.chat.search import Search
 from tui_console.ui.controllers.chat.sending import Sending
 from tui_console.ui.controllers.chat.server_content import ServerContent
 from tui_console.ui.controllers.chat.turns import Turns
+from tui_console.ui.controllers.checks.evals import Evals
 from tui_console.ui.controllers.checks.lint import Lint
+from tui_console.ui.controllers.checks.probe import Probe
 from tui_console.ui.controllers.checks.saving import SavingTests
 from tui_console.ui.controllers.checks.tests import Tests
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.evals import Evals
 from tui_console.ui.controllers.hints import Hints
 from tui_console.ui.controllers.inspector.call_actions import CallActions
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details
 from tui_console.ui.controllers.inspector.stored_pins import StoredPins
 from tui_console.ui.controllers.palette import Palette
-from tui_console.ui.controllers.probe import Probe
-from tui_console.ui.controllers.proxy import ProxiedCalls
 from tui_console.ui.controllers.questions import ScreenUser, ask_for_trust
 from tui_console.ui.controllers.settings.appearance import Appearance
 from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.sources.packages import PackageActions
 from tui_console.ui.controllers.sources.plugin_settings import PluginSettings
+from tui_console.ui.controllers.sources.proxy import ProxiedCalls
 from tui_console.ui.controllers.sources.server_actions import ServerActions
 from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.controllers.status import Status
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.events import Invoked
-from tui_console.ui.keys import ACTIONS, Handler, Keymap
+from tui_console.ui.keys import ACTIONS, PLACES, Handler, Keymap
 from tui_console.ui.panes.workbench import Workbench
 from tui_console.ui.shell import shell
 
@@ -56,8 +56,8 @@ async def open_console(options: Options, yes: bool, keymap: Keymap, process: "Mo
     """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
     def keys() -> list[Key]:
-        shown = [each for each in ACTIONS if keymap.label(each.name) and each.scope not in ("input", "dialog")]
-        return [Key(each.name, keymap.label(each.name), each.title_with_place) for each in shown]
+        shown = [each for scope in PLACES for each in ACTIONS if each.scope == scope and keymap.label(each.name)]
+        return [Key(each.name, keymap.label(each.name), PLACES[each.scope] + each.title) for each in shown]
 
     def make() -> Console:
         made = Console(options, user, interactive=True, process=process, functions=all_functions, keys=keys)
@@ -111,6 +111,7 @@ class Session:
         sources = SourceList(console, tasks, keymap, workbench, details, lint, forms)
         servers = ServerActions(console, sources)
         proxied = ProxiedCalls(console, tasks, calls, details, sources, servers.add)
+        call_actions = CallActions(console, tasks, calls, proxied.prepare)
         content = ServerContent(console, tasks, turns)
         return [
             appearance,
@@ -130,9 +131,9 @@ class Session:
             Completion(console, tasks, workbench.composer, workbench.choices, models),
             Search(workbench),
             ChatActions(console, turns),
-            CallActions(console, tasks, calls, proxied.prepare),
+            call_actions,
             StoredPins(console, tasks),
-            SavingTests(console, keymap, calls, proxied.prepare),
+            SavingTests(console, keymap, call_actions),
             Tests(console, tasks, keymap, workbench, details, calls, forms, evals),
             models,
             Probe(console, tasks, sources, calls),

@@ -13,12 +13,9 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from tui_console.base.text import one_line
-from tui_console.tools.events import Event
 from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.lines.blocks import Block
-from tui_console.ui.lines.events import Chosen
-from tui_console.ui.lines.rows import RowView
-from tui_console.ui.lines.view import LineView
+from tui_console.ui.lines.tree import TreeView
 from tui_console.ui.shell import shell
 
 T = TypeVar("T")
@@ -96,18 +93,12 @@ class Dialog(ModalScreen[T | None]):
             handler.run()
 
 
-class Sheet(Dialog[Block]):
-    """Something to read. The outcome is the block that was chosen, if any."""
+class Sheet(Dialog[None]):
+    """Something to read."""
 
-    def __init__(self, title: str, blocks: Sequence[Block], view: type[LineView] = LineView) -> None:
+    def __init__(self, title: str, blocks: Sequence[Block]) -> None:
         super().__init__(title)
-        self._view = view([*blocks, Block()], self._on_view_event)
-        if isinstance(self._view, RowView):
-            self._view.at = next((index for index, block in enumerate(blocks) if block.selectable), None)
+        self._view = TreeView(blocks)
 
     def body(self) -> Iterable[Widget]:
         yield self._view
-
-    def _on_view_event(self, event: Event) -> None:
-        if isinstance(event, Chosen) and event.block.selectable:
-            self.finish(event.block)

@@ -71,7 +71,8 @@ class Form(Dialog[Json]):
         self._refuse = Button(refusal, id="refuse", compact=True)
 
     def handlers(self) -> Handlers:
-        handlers = {**super().handlers(), "submit": Handler(self.submit), "raw_json": Handler(self.raw_json)}
+        switch_view = Handler(lambda: self.call_later(self._switch_view))
+        handlers = {**super().handlers(), "submit": Handler(self.submit), "raw_json": switch_view}
         return handlers | ({"submit_unchecked": Handler(self._submit_unchecked)} if self._may_skip_checks else {})
 
     def body(self) -> Iterable[Widget]:
@@ -83,7 +84,7 @@ class Form(Dialog[Json]):
         self.call_after_refresh(self._fields.scroll_home, animate=False)
         is_union = len(schemas.alternatives(self._schema, self._schema)) > 1
         if isinstance(self._top, ObjectField) and (is_union or schemas.is_free_form(self._schema)):
-            self.raw_json()  # no one set of fields would do
+            self.call_later(self._switch_view)  # no one set of fields would do
         elif self._lacks_secrets:
             self.call_after_refresh(self._go_to_mask)
 
@@ -130,9 +131,6 @@ class Form(Dialog[Json]):
         elif not self._acting:
             self._acting = True
             self.run_worker(self._carry_out(self._act, values), group="act")
-
-    def raw_json(self) -> None:
-        self.call_later(self._switch_view)
 
     def keep_values(self) -> "Form":
         """Typing adds to a field's value rather than replacing it."""

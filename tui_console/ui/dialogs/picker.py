@@ -1,7 +1,7 @@
 """Choose from a list by typing. The palette is one of these."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -15,11 +15,13 @@ from tui_console.tools.events import Event
 from tui_console.ui.dialogs.dialog import Dialog
 from tui_console.ui.line import Line, arrows
 from tui_console.ui.lines.blocks import Block, Paragraph, spread
-from tui_console.ui.lines.events import Chosen
 from tui_console.ui.lines.rows import RowView
+from tui_console.ui.lines.view import Chosen
 from tui_console.ui.look import Look
 
 T = TypeVar("T")
+Preview = Callable[[T | None], object]
+"""It is given the value under the cursor."""
 
 
 @dataclass(eq=False)
@@ -83,9 +85,9 @@ class Picker(Dialog[T]):
         options: Sequence[Option[T]],
         empty: str = "Nothing matches.",
         other: Callable[[str], Option[T]] | None = None,
-        preview: Callable[[T | None], object] = lambda _: None,
+        preview: Preview[T] = lambda _: None,
     ) -> None:
-        """`other` turns the typed text into one more option. `preview` is given the value under the cursor."""
+        """`other` turns the typed text into one more option."""
         super().__init__(title)
         self._options = options
         self._empty = empty
@@ -140,3 +142,11 @@ class Picker(Dialog[T]):
     def _go_to(self, index: int | None) -> None:
         self._rows.put_cursor(index)
         self._preview(self._rows.current.value if isinstance(self._rows.current, Option) else None)
+
+
+async def pick(
+    title: str, details: Mapping[str, str], in_use: str | None = None, preview: Preview[str] = lambda _: None
+) -> str | None:
+    """Choose one of some names, each of which has a few words about it."""
+    options = [Option(name, name, detail, "in use" if name == in_use else "") for name, detail in details.items()]
+    return await Picker(title, options, preview=preview).ask()

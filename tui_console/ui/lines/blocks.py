@@ -1,7 +1,7 @@
 """The pieces that long content is made of. Each is drawn only when it comes into view."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -21,6 +21,11 @@ class Block:
     """What a search looks through."""
     selectable = False
     """Whether a cursor stops on it."""
+
+    @property
+    def key(self) -> object:
+        """What it stands for, which stays the same when its list is made anew."""
+        return self
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         """A blank line, unless overridden."""
@@ -44,26 +49,15 @@ class Paragraph(Block):
         return hang(Text(self.marker, self.marker_style), Text(printable(self.text), self.style), width, look)
 
 
-class Drawn(Block):
-    """Wrapped Rich text that is made afresh for each drawing."""
+class Styled(Block):
+    """Wrapped Rich text."""
 
-    def __init__(self, make: Callable[[], Text]) -> None:
-        self._make = make
-
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        return hang(Text(), self._make(), width, look)
-
-
-class Link(Block):
-    """Text that performs an action when it is clicked."""
-
-    def __init__(self, text: str, action: str) -> None:
-        self.text = text
-        self._action = action
+    def __init__(self, content: Text) -> None:
+        self.text = content.plain
+        self._content = content
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        text = Text.assemble((printable(self.text), "markdown.link_url"), meta={"action": self._action})
-        return hang(Text(), text, width, look)
+        return hang(Text(), self._content, width, look)
 
 
 def hang(marker: Text, body: Text, width: int, look: Look) -> list[Strip]:
@@ -88,7 +82,7 @@ def spread(left: Text, right: Text, width: int, look: Look) -> Strip:
 def paragraphs(text: str, style: str = "", marker: str = "", marker_style: str = "") -> list[Block]:
     """Text of any length."""
     indent = " " * Text(marker).cell_len
-    return [Paragraph(part, style, indent if n else marker, marker_style) for n, part in enumerate(_chunks(text))]
+    return [Paragraph(part, style, indent if n else marker, marker_style) for n, part in enumerate(chunks(text))]
 
 
 def section(title: str, blocks: list[Block]) -> list[Block]:
@@ -100,7 +94,7 @@ def note(text: str) -> list[Block]:
     return paragraphs(text, "muted")
 
 
-def _chunks(text: str) -> Iterator[str]:
+def chunks(text: str) -> Iterator[str]:
     start = 0
     while len(text) - start > CHUNK:
         cut = text.rfind("\n", start, start + CHUNK)

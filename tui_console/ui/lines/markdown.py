@@ -19,7 +19,7 @@ from rich.text import Text
 from textual.strip import Strip
 
 from tui_console.base.text import printable
-from tui_console.ui.lines.blocks import Block
+from tui_console.ui.lines.blocks import Block, hang
 from tui_console.ui.lines.copying import gutter
 from tui_console.ui.look import Look
 
@@ -52,12 +52,25 @@ def _lexer(name: str) -> Any:
     return Syntax("", name).lexer or Syntax("", "text").lexer
 
 
-def highlighted(code: str, language: str, console: Console) -> Text:
+def _highlighted(code: str, language: str, console: Console) -> Text:
     """Code in the colours of the console's theme."""
     theme = ANSISyntaxTheme({token: console.get_style(name) for token, name in TOKEN_STYLES.items()})
     text = Syntax("", _lexer(language), theme=theme).highlight(code)
     text.remove_suffix("\n")
     return text
+
+
+class Code(Block):
+    """Indented code, in colour."""
+
+    def __init__(self, text: str, language: str) -> None:
+        self.text = text
+        self._language = language
+
+    def draw(self, width: int, look: Look) -> list[Strip]:
+        code = _highlighted(printable(self.text), self._language, look.console)
+        code.no_wrap = False
+        return hang(Text("  "), code, width, look)
 
 
 class _Heading(Heading):
@@ -67,7 +80,7 @@ class _Heading(Heading):
 
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        code = highlighted(str(self.text).removesuffix("\n"), self.lexer_name, console)
+        code = _highlighted(str(self.text).removesuffix("\n"), self.lexer_name, console)
         code.expand_tabs()
         surface, width = Style(bgcolor=console.get_style("surface").color), max(options.max_width - 1, 2)
         for line in code.split(allow_blank=True):

@@ -1,15 +1,23 @@
 """A LineView with a cursor."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.style import Style
 from textual.binding import Binding, BindingType
 
+from tui_console.tools.events import Event
 from tui_console.ui.lines.blocks import Block
-from tui_console.ui.lines.events import Moved
 from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell
+
+
+@dataclass(frozen=True)
+class Moved(Event):
+    """The user has put a view's cursor on another block."""
+
+    view: "RowView"
 
 
 class RowView(LineView):
@@ -38,6 +46,12 @@ class RowView(LineView):
         if self.at is not None and self.at >= start:
             self.at = self.at + len(blocks) - (end - start) if self.at >= end else None
         super().splice(start, end, blocks)
+
+    def replace(self, blocks: Sequence[Block]) -> None:
+        """Show a newer version of the list, with the cursor on the block that has the same key, if any."""
+        chosen = self.current
+        self.show(blocks, keep_place=True)
+        self.at = next((at for at, block in enumerate(blocks) if chosen and block.key == chosen.key), None)
 
     def put_cursor(self, index: int | None) -> None:
         self.at = index
@@ -97,5 +111,5 @@ class RowView(LineView):
         index = next((index for index in candidates if index >= 0 and self.blocks[index].selectable), None)
         if index is not None:
             self.put_cursor(index)
-            self.emit(Moved(self, self.blocks[index]))
+            self.emit(Moved(self))
         return index is not None

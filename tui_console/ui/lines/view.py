@@ -4,6 +4,7 @@ import time
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 
 from rich.segment import Segment
@@ -14,15 +15,23 @@ from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
+from tui_console.tools.events import Event
 from tui_console.ui.events import Emit
 from tui_console.ui.lines.blocks import Block, matches, restyle
 from tui_console.ui.lines.copying import selected_text
-from tui_console.ui.lines.events import Chosen
 from tui_console.ui.shell import shell
 
 FRAME = 1 / 20
 KEPT_SCREENS = 4
 """Drawings are many small objects, which would make each full garbage collection long."""
+
+
+@dataclass(frozen=True)
+class Chosen(Event):
+    """A block was clicked, or Enter was pressed on it."""
+
+    view: "LineView"
+    block: Block
 
 
 class LineView(ScrollView, can_focus=True):
@@ -102,11 +111,15 @@ class LineView(ScrollView, can_focus=True):
         self._wanted = index
         self.redraw()
 
+    def put_at_top(self, index: int, line: int = 0) -> None:
+        """Scroll until the view starts this many lines below the start of a block."""
+        self._wanted_line = line
+        self.reveal(index)
+
     def reveal_match(self, index: int, number: int) -> None:
         """Put a block's match of `sought` into the middle of the view."""
         lines = [y for y, strip in enumerate(self._drawing(index)) for _ in matches(self.sought, strip.text)] or [0]
-        self._wanted_line = lines[min(number, len(lines) - 1)]
-        self.reveal(index)
+        self.put_at_top(index, lines[min(number, len(lines) - 1)] - self.size.height // 2)
 
     def follow(self) -> None:
         self.following = True
@@ -263,7 +276,7 @@ class LineView(ScrollView, can_focus=True):
             return self._starts[-1] - height
         top = self._starts[anchor] + offset
         if self._wanted_line is not None:
-            top = self._starts[middle] + self._wanted_line - height // 2
+            top = self._starts[middle] + self._wanted_line
             self._wanted_line = None
         elif self._wanted is not None:
             top = min(max(top, self._starts[middle + 1] - height), self._starts[middle])

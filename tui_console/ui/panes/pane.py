@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from textual import events
 from textual.containers import Vertical
 from textual.content import Content
+from textual.style import Style
 from textual.widget import Widget
 
 
@@ -52,17 +53,13 @@ class TabLine(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        return Content.assemble(
-            *(
-                (f" {label} ", "bold reverse $primary" if number == self.chosen else "$muted")
-                for number, label in enumerate(self.labels)
+        return Content().join(
+            Content.styled(f" {label} ", "bold reverse $primary" if number == self.chosen else "$muted").stylize(
+                Style.from_meta({"tab": number})
             )
+            for number, label in enumerate(self.labels)
         )
 
     def on_click(self, event: events.Click) -> None:
-        left = event.x - self.gutter.left
-        for number, label in enumerate(self.labels):
-            left -= len(label) + 2
-            if left < 0:
-                self._choose(number)
-                return
+        if "tab" in event.style.meta:
+            self._choose(event.style.meta["tab"])

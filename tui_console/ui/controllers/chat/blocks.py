@@ -7,7 +7,7 @@ from tui_console.base.text import brief, count, one_line
 from tui_console.tools.call import Call
 from tui_console.tools.tool import Result
 from tui_console.ui.controllers.inspector.results import DIFF_STYLES, data_of, prose_of
-from tui_console.ui.controllers.inspector.rows import call_line, mark, outcome
+from tui_console.ui.controllers.inspector.rows import call_line, standing
 from tui_console.ui.lines.blocks import Block, Paragraph, paragraphs, spread
 from tui_console.ui.lines.preview import preview
 from tui_console.ui.look import Look
@@ -40,7 +40,8 @@ class ChatCall(Block):
     def draw(self, width: int, look: Look) -> list[Strip]:
         call = self.call
         lines = [] if call.by_model else [Strip.blank(0)]
-        lines.append(call_line(Text.assemble("  ", mark(call)), call, outcome(call), width, look, "primary"))
+        sign, right = standing(call, bool(self.changes))
+        lines.append(call_line(Text.assemble("  ", sign), call, right, width, look, "primary"))
         if remark := call.error or (call.progress.message if call.progress and not call.result else ""):
             style = "error" if call.state in ("failed", "invalid") else "muted"
             return lines + Paragraph(one_line(remark, 400), style, INDENT).draw(width, look)

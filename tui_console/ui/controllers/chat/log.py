@@ -1,6 +1,5 @@
 """What the chat pane shows."""
 
-from tui_console.base.errors import UserError
 from tui_console.chat.events import ChatOpened, ExchangeEnded, MessageAdded, Rewound, ScreenCleared, Streamed, TurnEnded
 from tui_console.console.console import Console
 from tui_console.console.describe import suggestions
@@ -11,7 +10,7 @@ from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event, Notice, SourceChanged
 from tui_console.ui.controllers.chat.blocks import ChatCall, Thought
 from tui_console.ui.controllers.chat.welcome import Suggestion, welcome
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.settings.appearance import prompt_marker
 from tui_console.ui.controllers.tasks import Tasks
@@ -19,8 +18,8 @@ from tui_console.ui.events import Copied
 from tui_console.ui.keys import Handler, Handlers, Keymap
 from tui_console.ui.lines import markdown
 from tui_console.ui.lines.blocks import Block, paragraphs
-from tui_console.ui.lines.events import Chosen
 from tui_console.ui.lines.markdown import MarkdownBlock
+from tui_console.ui.lines.view import Chosen
 from tui_console.ui.panes.workbench import Workbench
 
 NOTICES = {"info": ("· ", "system_prompt"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
@@ -50,7 +49,7 @@ class ChatLog(Controller):
     def handlers(self) -> Handlers:
         return {
             "toggle_reasoning": Handler(self._toggle_reasoning, lambda: self._has_reasoning),
-            "copy_answer": Handler(self._copy_answer, self._last_answer),
+            "copy_answer": needing(self._last_answer, self._copy_answer, "There is no answer to copy yet."),
         }
 
     def on_event(self, event: Event) -> None:
@@ -89,11 +88,14 @@ class ChatLog(Controller):
 
     def _add_notice(self, text: str, marker: str, style: str) -> None:
         """One that is taller than the view, such as the help, is shown from its start."""
-        view, blocks = self._view, paragraphs(text, style, marker)
+        view, blocks = self._view, list[Block]()
+        for line in text.split("\n"):  # each wraps behind its own indent
+            indent = line[: len(line) - len(line.lstrip(" "))]
+            blocks += paragraphs(line.lstrip(" "), style, ("  " if blocks else marker) + indent)
         follows_answer = view.blocks and isinstance(view.blocks[-1], ChatCall | MarkdownBlock)
         view.add(*([Block()] if follows_answer else []), *blocks)
-        if view.following and 0 < view.size.height <= text.count("\n"):
-            view.reveal(len(view.blocks) - len(blocks))
+        if view.following and 0 < view.size.height < len(blocks):
+            view.put_at_top(len(view.blocks) - len(blocks))
 
     def _show_pins(self) -> None:
         """Of a pin's rerun, the chat shows only what has changed."""
@@ -117,9 +119,7 @@ class ChatLog(Controller):
         answers = (item.text for item in transcript if isinstance(item, Message) and item.role == "assistant")
         return next(filter(None, answers), None)
 
-    def _copy_answer(self) -> None:
-        if not (answer := self._last_answer()):
-            raise UserError("There is no answer to copy yet.")
+    def _copy_answer(self, answer: str) -> None:
         self._console.events.emit(Copied(answer, "the answer"))
 
     def _ways_on(self) -> str:

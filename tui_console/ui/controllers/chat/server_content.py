@@ -18,9 +18,8 @@ from tui_console.ui.controllers.sources.rows import SourceRow
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.form import Form
-from tui_console.ui.lines import tree
 from tui_console.ui.lines.blocks import note
-from tui_console.ui.lines.events import Chosen
+from tui_console.ui.lines.view import Chosen
 
 
 class ServerContent(Controller):
@@ -50,7 +49,7 @@ class ServerContent(Controller):
             await self._turns.send_prompt(messages)
         else:
             result = await server.read(member.uri, arguments or None)
-            await Sheet(member.name, result_blocks(result) or note("It is empty."), tree.TreeView).ask()
+            await Sheet(member.name, result_blocks(result) or note("It is empty.")).ask()
 
     async def use_named_prompt(self, name: str, line: str) -> bool:
         """Whether `name` is a prompt's and no tool's, and has been dealt with."""

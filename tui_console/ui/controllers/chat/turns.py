@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from weakref import WeakSet
 
-from tui_console.base.errors import UserError
 from tui_console.base.text import count
 from tui_console.chat.events import Turn
 from tui_console.console.console import Console
 from tui_console.models.protocol import Message
 from tui_console.tools.events import Notice
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.tasks import Tasks, WorkChanged
 from tui_console.ui.dialogs.question import agrees
 from tui_console.ui.events import Copied, Flash
@@ -34,14 +33,12 @@ class Turns(Controller):
         self._in_order = asyncio.Lock()
 
     def handlers(self) -> Handlers:
-        def has_said() -> bool:
-            return self._console.chat.conversation.last_said is not None
-
+        refusal = "There is no message to take back."
         return {
             "cancel": Handler(self._cancel, lambda: self._busy),
             "interrupt": Handler(self._interrupt, lambda: self._workbench.composer.selected_text),
-            "retry": Handler(lambda: self._replace_last(self._last_said()), has_said),
-            "edit_last": Handler(self._edit_last, has_said),
+            "retry": needing(self._last_said, self._replace_last, refusal),
+            "edit_last": needing(self._last_said, self._edit_last, refusal),
         }
 
     @property
@@ -108,9 +105,9 @@ class Turns(Controller):
         else:
             self._console.events.emit(Flash(f"{self._keymap.label('quit')} quits"))
 
-    def _edit_last(self) -> None:
+    def _edit_last(self, said: str) -> None:
         """Nothing is taken back until the edit is sent."""
-        self._give_back(self._last_said())
+        self._give_back(said)
         self.is_editing = True
         self._workbench.go_to(self._workbench.chat)
         self._console.events.emit(WorkChanged())
@@ -127,9 +124,7 @@ class Turns(Controller):
             await self._offer_to_go_on(await self._console.chat.say(self._queued.pop(0)))
 
     def _last_said(self) -> str:
-        if not (said := self._console.chat.conversation.last_said_together):
-            raise UserError("There is no message to take back.")
-        return "\n\n".join(message.text for message in said)
+        return "\n\n".join(message.text for message in self._console.chat.conversation.last_said_together)
 
     async def _replace_last(self, text: str) -> None:
         await self._stop(list(self._turns))

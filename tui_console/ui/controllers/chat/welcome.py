@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from tui_console.ui.keys import Keymap
-from tui_console.ui.lines.blocks import Block, Drawn, Paragraph
+from tui_console.ui.lines.blocks import Block, Paragraph, Styled
 
 KEYS = {"switch_model": "model", "run_tool": "run a tool", "resume_chat": "resume"}
 
@@ -15,13 +15,11 @@ class Suggestion(Paragraph):
 
 
 def welcome(lines: Sequence[str], keymap: Keymap) -> list[Block]:
-    def keys() -> Text:
-        return Text("  ").join(
-            Text.assemble((keymap.label(name), "accent"), (f" {word}", "muted"), meta={"action": name})
-            for name, word in KEYS.items()
-            if keymap.label(name)
-        )
-
+    keys = (
+        Text.assemble((keymap.label(name), "accent"), (f" {word}", "muted"), meta={"action": name})
+        for name, word in KEYS.items()
+        if keymap.label(name)
+    )
     return [
         Block(),
         Paragraph("tuiconsole", "heading"),
@@ -30,6 +28,6 @@ def welcome(lines: Sequence[str], keymap: Keymap) -> list[Block]:
         Paragraph("Try one of these:"),
         *(Suggestion(line[:200], "primary", "  › ", "muted") for line in lines),
         Block(),
-        Drawn(keys),
+        Styled(Text("  ").join(keys)),
         Block(),
     ]

@@ -1,1 +1,1 @@
-"""Tests and lint, from the screen."""
+"""Tests, evals, lint and probe, from the screen."""

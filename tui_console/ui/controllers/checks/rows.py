@@ -1,6 +1,8 @@
-"""The rows of the Tests view, and the page of a scenario."""
+"""The rows of the Tests view, and their pages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.table import Table
@@ -8,13 +10,17 @@ from rich.text import Text
 from textual.strip import Strip
 
 from tui_console.base.text import one_line
-from tui_console.tools.tool import Tool
+from tui_console.checks.evals import SUFFIX
+from tui_console.tools.tool import Location, Tool
+from tui_console.ui.controllers.inspector.details import Subject
+from tui_console.ui.controllers.inspector.pages import schema_page
 from tui_console.ui.controllers.inspector.results import diff_blocks
 from tui_console.ui.controllers.inspector.rows import ItemRow, Row
 from tui_console.ui.lines.blocks import Block, Paragraph, note, section, spread
 from tui_console.ui.look import Look
 
 if TYPE_CHECKING:
+    from tui_console.checks.evals.session import Measured
     from tui_console.checks.scenarios.suite import Entry
 
 MARKS = {
@@ -27,30 +33,55 @@ MARKS = {
 }
 
 
-class ScenarioRow(Row):
-    def __init__(self, entry: "Entry", folder: str) -> None:
-        """`folder` is the part of the name that all scenarios share."""
-        self.entry = entry
-        self._name = entry.name.removeprefix(f"{folder}/")
-        self.text = str(entry.path)
+@dataclass(eq=False)
+class CheckRow(Row):
+    """A scenario, an eval or a tool with no test. The key of its `subject` is that entry, path or tool."""
+
+    subject: Subject
+    sign: tuple[str, str]
+    name: str
+    verdict: tuple[str, str] = ("", "")
+
+    @property
+    def key(self) -> object:
+        return type(self.subject.key), self.name
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        sign, style, word = MARKS[self.entry.state]
-        left = Text.assemble((f"  {sign} ", style), one_line(self._name))
-        right = Text("changed" if self.entry.can_accept else word, "muted" if style == "success" else style)
-        return [spread(left, right, width, look)]
+        return [spread(Text.assemble("  ", self.sign, " ", one_line(self.name)), Text(*self.verdict), width, look)]
 
 
-class UntestedRow(Row):
-    def __init__(self, tool: Tool) -> None:
-        self.tool = tool
-        self.text = tool.id
+def scenario_row(entry: "Entry", folder: str, accept_key: str) -> CheckRow:
+    """`folder` is the part of the name that all scenarios share."""
+    sign, style, word = MARKS[entry.state]
+    verdict = "changed" if entry.can_accept else word, "muted" if style == "success" else style
+    subject = Subject(entry, {"Test": lambda: _scenario_page(entry, accept_key)}, lambda: Location(str(entry.path)))
+    return CheckRow(subject, (sign, style), entry.name.removeprefix(f"{folder}/"), verdict)
 
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        return [spread(Text(f"  ○ {one_line(self.tool.id)}", "muted"), Text(), width, look)]
+
+def eval_row(path: Path, measured: "Measured | None") -> CheckRow:
+    sign, verdict = ("·", "muted"), "not run"
+    if measured:
+        sign = ("✓", "success") if 0 < measured.score.right == measured.score.total else ("≈", "warning")
+        verdict = f"{measured.score.right}/{measured.score.total}"
+    subject = Subject(path, {"Eval": lambda: eval_page(path, measured)}, lambda: Location(str(path)))
+    return CheckRow(subject, sign, path.name[: -len(SUFFIX)], (verdict, "muted"))
 
 
-def scenario_page(entry: "Entry", accept_key: str) -> list[Block]:
+def untested_row(tool: Tool) -> CheckRow:
+    return CheckRow(Subject(tool, {"Tool": lambda: schema_page(tool)}, lambda: tool.location), ("○", "muted"), tool.id)
+
+
+def eval_page(path: Path, measured: "Measured | None") -> list[Block]:
+    title: list[Block] = [Paragraph(path.name, "strong")]
+    if not measured:
+        return title + note("It has not been run. Running it asks the model, and runs no tool.")
+    score, comparison = measured.score, measured.comparison
+    title += note(f"{score.model}: {score.right} of {score.total} right.")
+    flips: list[Block] = [Paragraph(line) for line in comparison.lines()] if comparison else []
+    return title + section("Since before", flips) + section("Misses", list(map(Paragraph, score.misses())))
+
+
+def _scenario_page(entry: "Entry", accept_key: str) -> list[Block]:
     blocks: list[Block] = [Paragraph(entry.name, "strong")]
     if not (run := entry.run):
         return blocks + note("It has not been run since it was last saved.")

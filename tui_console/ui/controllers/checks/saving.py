@@ -9,24 +9,22 @@ from tui_console.tools.call import Call
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.inspector.call_actions import Prepare, on_chosen_call
-from tui_console.ui.controllers.inspector.call_list import CallList
+from tui_console.ui.controllers.inspector.call_actions import CallActions
 from tui_console.ui.controllers.inspector.results import short_path
 from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.keys import Handler, Handlers, Keymap
 
 
 class SavingTests(Controller):
-    def __init__(self, console: Console, keymap: Keymap, calls: CallList, prepare: Prepare) -> None:
+    def __init__(self, console: Console, keymap: Keymap, calls: CallActions) -> None:
         self._console = console
         self._keymap = keymap
         self._calls = calls
-        self._prepare = prepare
 
     def handlers(self) -> Handlers:
         return {
             "save_chat_as_test": Handler(lambda: self._save(None), lambda: self._console.chat.conversation.transcript),
-            "save_call_as_test": on_chosen_call(self._calls, self._prepare, self._save),
+            "save_call_as_test": self._calls.on_call(self._save),
         }
 
     async def _save(self, call: Call | None) -> None:
@@ -46,4 +44,5 @@ class SavingTests(Controller):
             about = f"Run {', '.join(canned)} each time that the test runs. If not, the test uses today's result."
             fields["run_for_real"] = {"type": "boolean", "default": False, "description": about}
         title = f"Save {call.tool if call else 'this chat'} as a test"
-        await Form(title, text_schema(["name"], **fields), verb="Save", act=write).ask()
+        proposed = {"name": call.tool.rpartition(".")[2]} if call else {}
+        await Form(title, text_schema(["name"], **fields), proposed, verb="Save", act=write).ask()

@@ -5,22 +5,21 @@ import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from tui_console.base.errors import UserError
 from tui_console.checks.events import SuiteChanged
 from tui_console.checks.functions import CheckFunctions
 from tui_console.console.console import Console
 from tui_console.tools.events import Event, Notice, SourceChanged
-from tui_console.tools.tool import Location
-from tui_console.ui.controllers.checks.rows import MARKS, Grid, ScenarioRow, UntestedRow, scenario_page
-from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.evals import EvalRow, Evals, EvalsChanged
+from tui_console.tools.tool import Tool
+from tui_console.ui.controllers.checks.evals import Evals, EvalsChanged
+from tui_console.ui.controllers.checks.rows import MARKS, CheckRow, Grid, scenario_row, untested_row
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details, Subject
-from tui_console.ui.controllers.inspector.pages import schema_page
 from tui_console.ui.controllers.inspector.rows import Group, ItemRow
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
@@ -29,7 +28,8 @@ from tui_console.ui.dialogs.form import Form, text_schema
 from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers, Keymap, clickable
 from tui_console.ui.lines.blocks import Block, Paragraph, note
-from tui_console.ui.lines.events import Chosen, Moved
+from tui_console.ui.lines.rows import Moved
+from tui_console.ui.lines.view import Chosen
 from tui_console.ui.panes.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -70,13 +70,14 @@ class Tests(Controller):
         def failed() -> list["Entry"]:
             return self._suite.failed if self._suite else []
 
+        def changed() -> "Entry | None":
+            return self._entry if self._entry and self._entry.can_accept else None
+
         return {
             "run_tests": Handler(self._start),
-            "run_test": Handler(self._run_chosen, lambda: isinstance(self._view.current, ScenarioRow | EvalRow)),
-            "run_failed_tests": Handler(lambda: self._start(failed()), failed),
-            "accept_test": Handler(
-                lambda: self._tasks.start(self._accept), lambda: self._entry and self._entry.can_accept
-            ),
+            "run_test": needing(lambda: self._entry or self._eval, self._run_one, "Choose a test first."),
+            "run_failed_tests": needing(failed, self._start, "No test has failed."),
+            "accept_test": needing(changed, self._accept, "Choose a test whose result has changed first."),
             "compare_models": Handler(self._compare_models),
         }
 
@@ -95,19 +96,23 @@ class Tests(Controller):
             case SourceChanged(name, renewed=True) if self._suite:
                 self._tasks.spawn(lambda: self._rerun(name))
                 self._tasks.soon(self._draw)
-            case Chosen(self._view, UntestedRow(tool=tool)):
+            case Chosen(self._view, CheckRow(subject=Subject(key=Tool() as tool))):
                 self._tasks.spawn(lambda: self._forms.run(tool))
-            case Chosen(self._view, ScenarioRow()) | Chosen(self._workbench.inspector.details, ItemRow()):
+            case Chosen(self._view) | Chosen(self._workbench.inspector.details, ItemRow()):
                 self._go_to_calls()
 
     @property
-    def _entry(self) -> "Entry | None":
-        return row.entry if isinstance(row := self._view.current, ScenarioRow) else None
+    def _subject(self) -> Subject:
+        return row.subject if isinstance(row := self._view.current, CheckRow) else Subject()
 
-    def _require_entry(self) -> "Entry":
-        if not self._entry:
-            raise UserError("Choose a test first.")
-        return self._entry
+    @property
+    def _entry(self) -> "Entry | None":
+        key = self._subject.key
+        return next((entry for entry in self._suite.entries if entry is key), None) if self._suite else None
+
+    @property
+    def _eval(self) -> Path | None:
+        return path if isinstance(path := self._subject.key, Path) else None
 
     async def _open_suite(self) -> "Suite":
         await asyncio.to_thread(import_module, "tui_console.checks.scenarios.suite")
@@ -117,11 +122,11 @@ class Tests(Controller):
         await (await self._open_suite()).discover()
         await self._evals.discover()
 
-    def _run_chosen(self) -> None:
-        if isinstance(row := self._view.current, EvalRow):
-            self._evals.start([row.path])
+    def _run_one(self, test: "Entry | Path") -> None:
+        if isinstance(test, Path):
+            self._evals.start([test])
         else:
-            self._start([self._require_entry()])
+            self._start([test])
 
     def _start(self, entries: Sequence["Entry"] | None = None) -> None:
         async def run() -> None:
@@ -129,8 +134,7 @@ class Tests(Controller):
             await suite.run(entries)
             self._draw()
             if suite.failed and entries is None:
-                rows = [row.entry if isinstance(row, ScenarioRow) else None for row in self._view.blocks]
-                self._view.put_cursor(rows.index(suite.failed[0]))
+                self._view.put_cursor(1 + suite.entries.index(suite.failed[0]))  # below the heading
                 self._show_details()
 
         self._workbench.go_to_list(self._view)
@@ -144,9 +148,8 @@ class Tests(Controller):
             key = self._keymap.label("go_to_tests")
             self._console.events.emit(Notice(f"Now failing: {', '.join(new)}. Press {key} to see why.", "error"))
 
-    async def _accept(self) -> None:
-        entry = self._require_entry()
-        await (await self._open_suite()).accept(entry)
+    def _accept(self, entry: "Entry") -> None:
+        self._tasks.start(lambda: CheckFunctions.of(self._console).suite.accept(entry))
 
     async def _compare_models(self) -> None:
         async def compare(models: list[str], repeat: int) -> None:
@@ -166,24 +169,22 @@ class Tests(Controller):
     def _draw(self) -> None:
         assert self._suite
         states = Counter[str](entry.state for entry in self._suite.entries)
-        rows: list[Block] = note(f"None yet. {self._keymap.label('save_chat_as_test')} saves the chat as a test.")
-        if states:
-            rows = [
-                Group(", ".join(f"{states[state]} {word}" for state, (_, _, word) in MARKS.items() if states[state]))
-            ]
+        label = self._keymap.label
+        totals = ", ".join(f"{states[state]} {word}" for state, (_, _, word) in MARKS.items() if states[state])
+        rows: list[Block] = (
+            [Group(totals)] if states else note(f"None yet. {label('save_chat_as_test')} saves the chat as a test.")
+        )
         folder = posixpath.commonpath([posixpath.dirname(entry.name) for entry in self._suite.entries] or [""])
-        rows += [ScenarioRow(entry, folder) for entry in self._suite.entries]
+        rows += [scenario_row(entry, folder, label("accept_test")) for entry in self._suite.entries]
         rows += self._evals.rows()
         sources = self._console.toolbox.sources
         untested = [tool for tool in self._suite.untested if not sources[tool.source].bundled]
         untested.sort(key=lambda tool: sources[tool.source].kind)
         if untested:
-            rows += [Group("tools with no test"), *map(UntestedRow, untested)]
-        chosen = self._view.current
-        self._view.show(rows, keep_place=True)
-        selectable = [index for index, row in enumerate(rows) if row.selectable]
-        same = [index for index in selectable if chosen and rows[index].text == chosen.text]
-        self._view.at = next(iter(same or selectable), None)
+            rows += [Group("tools with no test"), *map(untested_row, untested)]
+        self._view.replace(rows)
+        if self._view.at is None:
+            self._view.at = next((index for index, row in enumerate(rows) if row.selectable), None)
         self._show_details()
         passed = states["passed"] + states["stale"]
         verdict = (
@@ -192,16 +193,5 @@ class Tests(Controller):
         self._workbench.inspector.show_verdict(clickable(Content.styled(*verdict), "go_to_tests"))
 
     def _show_details(self) -> None:
-        if not self._workbench.shows_details_of(self._view):
-            return
-        match self._view.current:
-            case ScenarioRow(entry=entry):
-                key = self._keymap.label("accept_test")
-                pages = {"Test": lambda: scenario_page(entry, key)}
-                self._details.show(Subject(entry, lambda: pages, lambda: Location(str(entry.path))))
-            case EvalRow() as row:
-                self._details.show(row.subject)
-            case UntestedRow(tool=tool):
-                self._details.show(Subject(tool.id, lambda: {"Tool": lambda: schema_page(tool)}, lambda: tool.location))
-            case _:
-                self._details.show(Subject())
+        if self._workbench.shows_details_of(self._view):
+            self._details.show(self._subject)

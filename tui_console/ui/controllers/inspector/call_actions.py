@@ -1,54 +1,54 @@
 """What the user can do with the call under the inspector's cursor."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from tui_console.console.console import Console
 from tui_console.tools import typed
 from tui_console.tools.call import Call
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.call_list import CallList
-from tui_console.ui.controllers.inspector.subjects import tool_of
+from tui_console.ui.controllers.inspector.pages import tool_of
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import form_for
 from tui_console.ui.events import Copied, Flash
 from tui_console.ui.keys import Handler, Handlers
 
-Prepare = Callable[[Call], Awaitable[bool]]
-"""Makes a call one that this console can run, as another client's is not. Returns whether it could."""
-
-
-def on_chosen_call(calls: CallList, prepare: Prepare, act: Callable[[Call], Awaitable[object]]) -> Handler:
-    """The handler of an action that needs the call under the cursor."""
-
-    async def run() -> None:
-        if await prepare(call := calls.require_call()):
-            await act(call)
-
-    return Handler(run, lambda: calls.call)
+NO_CALL = "Choose a call in the inspector first."
 
 
 class CallActions(Controller):
-    def __init__(self, console: Console, tasks: Tasks, calls: CallList, prepare: Prepare) -> None:
+    def __init__(
+        self, console: Console, tasks: Tasks, calls: CallList, prepare: Callable[[Call], Awaitable[bool]]
+    ) -> None:
+        """`prepare` makes another client's call one that this console can run, and returns whether it could."""
         self._console = console
         self._tasks = tasks
         self._calls = calls
         self._prepare = prepare
 
     def handlers(self) -> Handlers:
-        def has_changed() -> bool:
-            pin = self._calls.call and self._console.reruns.pin_of(self._calls.call)
-            return bool(pin and pin.changes)
+        reruns = self._console.reruns
 
-        on_call = partial(on_chosen_call, self._calls, self._prepare)
+        def changed_call() -> Call | None:
+            return next((pin.call for pin in reruns.pinned if pin.changes and pin.call is self._calls.call), None)
+
         return {
-            "accept": Handler(lambda: self._console.reruns.accept(self._calls.require_call()), has_changed),
-            "rerun": on_call(self._rerun),
-            "edit_arguments": on_call(self._edit_arguments),
-            "pin": on_call(self._pin),
-            "copy_command": on_call(self._copy_command),
-            "copy_result": Handler(self._copy_result, lambda: self._calls.call),
+            "accept": needing(changed_call, reruns.accept, "Choose a pinned call whose result has changed first."),
+            "rerun": self.on_call(self._rerun),
+            "edit_arguments": self.on_call(self._edit_arguments),
+            "pin": self.on_call(self._pin),
+            "copy_command": self.on_call(self._copy_command),
+            "copy_result": needing(lambda: self._calls.call, self._copy_result, NO_CALL),
         }
+
+    def on_call(self, act: Callable[[Call], Awaitable[object]]) -> Handler:
+        """Make the handler of an action that needs to be able to run the call under the cursor."""
+
+        async def run(call: Call) -> None:
+            if await self._prepare(call):
+                await act(call)
+
+        return needing(lambda: self._calls.call, run, NO_CALL)
 
     async def _rerun(self, call: Call) -> None:
         if call.lacks_secrets:
@@ -75,6 +75,5 @@ class CallActions(Controller):
         command = typed.to_command(call.tool, call.arguments, tool.schema if tool else {}, flags)
         self._console.events.emit(Copied(config.secrets.mask(command), "the command"))
 
-    def _copy_result(self) -> None:
-        call = self._calls.require_call()
+    def _copy_result(self, call: Call) -> None:
         self._console.events.emit(Copied(call.error or (call.result.text if call.result else ""), "the result"))

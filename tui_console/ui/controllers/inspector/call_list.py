@@ -2,7 +2,6 @@
 
 from collections import deque
 
-from tui_console.base.errors import UserError
 from tui_console.chat.events import ChatOpened, Exchange, ExchangeEnded, ExchangeStarted, MessageAdded, TurnEnded
 from tui_console.console.console import Console
 from tui_console.console.events import Reran
@@ -16,7 +15,8 @@ from tui_console.ui.controllers.inspector.subjects import call_of, subject_of
 from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.lines.blocks import note
-from tui_console.ui.lines.events import Chosen, Moved
+from tui_console.ui.lines.rows import Moved
+from tui_console.ui.lines.view import Chosen
 from tui_console.ui.panes.finder import Finder
 from tui_console.ui.panes.workbench import Workbench
 
@@ -50,12 +50,7 @@ class CallList(Controller):
         """The call under the cursor."""
         return call_of(self._view.current)
 
-    def require_call(self) -> Call:
-        if not self.call:
-            raise UserError("Choose a call in the inspector first.")
-        return self.call
-
-    def add(self, call: Call, heading: str) -> None:
+    def _add_under(self, call: Call, heading: str) -> None:
         """List a call that no turn has made, under a heading that says what has."""
         if not self._groups or self._groups[-1].text != heading or isinstance(self._groups[-1], TurnGroup):
             self._groups.append(Group(heading))
@@ -79,7 +74,7 @@ class CallList(Controller):
     def reveal(self, call: Call, heading: str = BY_HAND) -> None:
         """Go to a call. One that comes from elsewhere, as from a test, is added under the heading."""
         if call not in self._places:
-            self.add(call, heading)
+            self._add_under(call, heading)
         self.reveal_row(self._places[call][1])
 
     def reveal_row(self, row: Row) -> None:
@@ -100,7 +95,7 @@ class CallList(Controller):
             case CallStarted(call) if call not in self._places:
                 if not self._console.reruns.running:
                     self._stop_browsing()
-                self.add(call, BY_HAND)
+                self._add_under(call, BY_HAND)
             case ExchangeStarted(exchange):
                 self._add_request(exchange)
             case CallUpdated(item) | CallEnded(item) | ExchangeEnded(item):

@@ -1,13 +1,13 @@
 """The lower half of the inspector: the pages of whatever is chosen in any pane."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
-from tui_console.base.errors import UserError
 from tui_console.chat.events import ExchangeEnded, ExchangeUpdated
 from tui_console.tools.events import CallEnded, CallUpdated, Event, SourceChanged, SourceLogged
 from tui_console.tools.tool import Location
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.pages import FrameRow
 from tui_console.ui.controllers.inspector.rows import Pages
 from tui_console.ui.controllers.tasks import Tasks
@@ -18,6 +18,7 @@ from tui_console.ui.lines import tree
 from tui_console.ui.panes.inspector import InspectorPane
 
 GROWING = ("Logs", "Wire")
+NO_CODE = "There is no source code to open here. Choose a plugin, a local server or a call."
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Subject:
 
     key: object = None
     """While this stays the same, so does the place in the page."""
-    pages: Callable[[], Pages] = dict
+    pages: Pages = field(default_factory=dict)
     location: Callable[[], Location | None] = lambda: None
     """Its source code."""
     about: object = None
@@ -46,7 +47,7 @@ class Details(Controller):
         return {
             "next_tab": Handler(lambda: self._turn_to(self._tabs.chosen + 1), lambda: self._tabs.labels[1:]),
             "previous_tab": Handler(lambda: self._turn_to(self._tabs.chosen - 1), lambda: self._tabs.labels[1:]),
-            "open_editor": Handler(self._open_editor, lambda: self.subject.location()),
+            "open_editor": needing(lambda: self.subject.location(), partial(open_in_editor, self._view.app), NO_CODE),
         }
 
     def on_event(self, event: Event) -> None:
@@ -71,11 +72,6 @@ class Details(Controller):
     def refresh(self) -> None:
         self._tasks.soon(self._draw, 0.01)
 
-    async def _open_editor(self) -> None:
-        if not (location := self.subject.location()):
-            raise UserError("There is no source code to open here. Choose a plugin, a local server or a call.")
-        await open_in_editor(self._view.app, location)
-
     def _turn_to(self, number: int) -> None:
         if labels := self._tabs.labels:
             self._tab = labels[number % len(labels)]
@@ -83,7 +79,7 @@ class Details(Controller):
             self._draw()
 
     def _draw(self) -> None:
-        pages = self.subject.pages()
+        pages = self.subject.pages
         labels = list(pages)
         if self._tab not in pages:
             self._tab = next(iter(pages), "")

@@ -1,23 +1,25 @@
 """The pages that the inspector shows for a call, a model request or a turn."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from rich.text import Text
 from textual.strip import Strip
 
 from tui_console.base.text import count, duration, one_line
 from tui_console.chat.events import Exchange
+from tui_console.models.protocol import Sent
 from tui_console.tools.call import Call, Frame
 from tui_console.tools.tool import Tool
+from tui_console.tools.toolbox import Toolbox, UnknownToolError
 from tui_console.ui.controllers.inspector.results import failure_blocks, result_blocks
-from tui_console.ui.controllers.inspector.rows import Pages, TurnGroup, mark, outcome
-from tui_console.ui.lines.blocks import Block, Drawn, Paragraph, note, paragraphs, section, spread
+from tui_console.ui.controllers.inspector.rows import Pages, mark, outcome
+from tui_console.ui.lines.blocks import Block, Paragraph, Styled, note, paragraphs, section, spread
 from tui_console.ui.lines.tree import Node, top_rows, tree
 from tui_console.ui.look import Look
 
 ARROWS = {"sent": ("→ ", "primary"), "received": ("← ", "success"), "note": ("· ", "muted")}
-NOTHING_SENT = "Nothing was sent, or this is not one of the latest requests."
 
 
 class Pair(Block):
@@ -36,8 +38,11 @@ class FrameRow(Node):
 
     def __init__(self, frame: Frame) -> None:
         super().__init__("", frame.body)
-        self.key = id(frame)
         self._frame = frame
+
+    @property
+    def key(self) -> object:
+        return id(self._frame)
 
     def unfold(self) -> list[Block]:
         self.children = top_rows(self.value, 1)
@@ -88,19 +93,27 @@ def schema_page(tool: Tool) -> list[Block]:
 
 
 def _title(item: Call | Exchange, name: str) -> Block:
-    return Drawn(Text.assemble(mark(item), (one_line(name), "strong"), "  ", outcome(item)).copy)
+    return Styled(Text.assemble(mark(item), (one_line(name), "strong"), "  ", outcome(item)))
 
 
-def call_pages(call: Call, changes: list[Block], tool: Tool | None) -> Pages:
-    """`changes` say how the result differs from an earlier one."""
+def tool_of(call: Call, toolbox: Toolbox) -> Tool | None:
+    with suppress(UnknownToolError):
+        return toolbox.find(call.tool)
+    return None
+
+
+def call_pages(call: Call, changes: Callable[[], list[Block]], toolbox: Toolbox) -> Pages:
+    """`changes` says how the result differs from an earlier one."""
 
     def main() -> list[Block]:
         blocks = [_title(call, call.tool), *(tree(call.arguments) if call.arguments else [])]
         blocks += note("The arguments were sent unchecked.") if call.is_unchecked else []
         if call.result is None:
             return blocks + section("Progress", note(call.progress.message) if call.progress else [])
-        blocks += changes
-        if call.result.failure:
+        blocks += changes()
+        if call.state in ("held", "denied", "cancelled"):
+            blocks += [Block(), *note(call.error or "")]
+        elif call.result.failure:
             blocks += section("Error", failure_blocks(call.result.failure))
         else:
             blocks += section("Result", result_blocks(call.result) or note("Nothing."))
@@ -111,25 +124,26 @@ def call_pages(call: Call, changes: list[Block], tool: Tool | None) -> Pages:
         "Call": main,
         "Logs": lambda: logs_page(call.logs),
         "Wire": lambda: wire_page(call.frames),
-        "Schema": lambda: schema_page(tool) if tool else note("No such tool is loaded."),
+        "Schema": lambda: schema_page(tool) if (tool := tool_of(call, toolbox)) else note("No such tool is loaded."),
     }
 
 
-def exchange_pages(exchange: Exchange) -> Pages:
+def request_pages(label: str, requests: Callable[[], list[Exchange]]) -> Pages:
+    """Show each request in short under `label`, and the last one in full."""
+
+    def summaries() -> list[Block]:
+        blocks = [block for request in requests() for block in (*_request_page(request), Block())]
+        return blocks or note("There is no request to show. A saved chat keeps none.")
+
+    def of_the_last(page: Callable[[Sent], list[Block]]) -> list[Block]:
+        sent = requests()[-1].sent if requests() else None
+        return page(sent) if sent else note("Nothing was sent, or this is not one of the latest requests.")
+
     return {
-        "Request": lambda: _request_page(exchange),
-        "Sent": lambda: tree(exchange.sent.body) if exchange.sent else note(NOTHING_SENT),
-        "Tools": lambda: _tools_page(exchange),
+        label: summaries,
+        "Sent": lambda: of_the_last(lambda sent: tree(sent.body)),
+        "Tools": lambda: of_the_last(_tools_page),
     }
-
-
-def turn_pages(turn: TurnGroup) -> Pages:
-    """Each request in short, and the last one in full."""
-    if not (requests := turn.requests):
-        return {"Turn": lambda: [*paragraphs(turn.text, "strong"), *note("A saved chat keeps no requests.")]}
-    pages = exchange_pages(requests[-1])
-    del pages["Request"]
-    return {"Turn": lambda: [block for each in requests for block in (*_request_page(each), Block())], **pages}
 
 
 def _request_page(exchange: Exchange) -> list[Block]:
@@ -146,9 +160,7 @@ def _request_page(exchange: Exchange) -> list[Block]:
     return blocks
 
 
-def _tools_page(exchange: Exchange) -> list[Block]:
-    costs = sorted(exchange.sent.tool_tokens.items(), key=lambda cost: -cost[1]) if exchange.sent else []
-    if not costs:
-        return note(NOTHING_SENT)
+def _tools_page(sent: Sent) -> list[Block]:
+    costs = sorted(sent.tool_tokens.items(), key=lambda cost: -cost[1])
     total = f"{count(len(costs), 'tool')} offered, about {count(sum(cost for _, cost in costs), 'token')}"
     return [Paragraph(total, "strong"), *(Pair(name, f"{cost:,}") for name, cost in costs)]

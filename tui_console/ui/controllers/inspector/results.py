@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from rich.text import Text
-from textual.strip import Strip
 
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.base.text import one_line, printable
 from tui_console.tools.tool import Failure, Result
-from tui_console.ui.lines.blocks import CHUNK, Block, Link, Paragraph, hang, note, paragraphs, section
-from tui_console.ui.lines.markdown import highlighted
+from tui_console.ui.lines.blocks import CHUNK, Block, Paragraph, Styled, note, paragraphs, section
+from tui_console.ui.lines.markdown import Code
 from tui_console.ui.lines.picture import Picture
 from tui_console.ui.lines.tree import tree
-from tui_console.ui.look import Look
 
 LONGEST_PARSED = 300_000
 """A longer text is not tried as JSON, since that would hold up the screen."""
@@ -73,18 +71,6 @@ def diff_blocks(lines: Iterable[str]) -> list[Block]:
     return [block(line) for number, line in enumerate(lines) if number or line != "@ …"]
 
 
-class CodeLine(Block):
-    """A line of Python."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        code = highlighted(printable(self.text[:CHUNK]), "python", look.console)
-        code.no_wrap = False
-        return hang(Text("  "), code, width, look)
-
-
 def failure_blocks(failure: Failure) -> list[Block]:
     """The message, the author's line that failed, and then the rest of the traceback."""
     blocks = paragraphs(failure.message, "error")
@@ -97,10 +83,11 @@ def failure_blocks(failure: Failure) -> list[Block]:
     frames = {number: found for number, text in enumerate(lines) if (found := PYTHON_FRAME.fullmatch(text))}
     own = [number for number, found in frames.items() if found["path"] == path]
     at = next((number for number in reversed(own) if frames[number]["line"] == str(line)), None)
-    blocks.append(Link(f"{short_path(path)}:{line}", "open_editor"))
+    link = printable(f"{short_path(path)}:{line}")
+    blocks.append(Styled(Text.assemble((link, "markdown.link_url"), meta={"action": "open_editor"})))
     if at is None:
         return blocks + _traceback(lines, path)
-    blocks += [CodeLine(text.strip()) for text in lines[at + 1 : at + 2] if text.startswith("    ")]
+    blocks += [Code(text.strip()[:CHUNK], "python") for text in lines[at + 1 : at + 2] if text.startswith("    ")]
     is_chained = sum(text.startswith("Traceback") for text in lines) > 1
     rest = lines if is_chained else lines[own[0] :]
     return blocks + section("Traceback", _traceback(rest, path) if len(rest) > 2 else [])
@@ -117,7 +104,7 @@ def _traceback(lines: list[str], own_path: str) -> list[Block]:
             place = f"{short_path(frame['path'])}:{frame['line']}{function}"
             blocks.append(Paragraph(place, "primary" if in_own_frame else "muted"))
         elif in_own_frame and text.startswith("    "):
-            blocks.append(CodeLine(text[4:]))
+            blocks.append(Code(text[4:CHUNK], "python"))
         else:
             blocks += note(text.replace(f"{Path.cwd()}{os.sep}", ""))
     return blocks

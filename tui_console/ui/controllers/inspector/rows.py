@@ -45,6 +45,13 @@ def outcome(item: Call | Exchange) -> Text:
     return Text(item.state, MARKS[item.state][1])
 
 
+def standing(call: Call, has_changed: bool) -> tuple[tuple[str, str], Text]:
+    """Give a call's mark and its outcome, or those of a pin's run whose result differs from the accepted one."""
+    if has_changed and call.result:
+        return ("≠ ", "warning") if call.ok else mark(call), Text("changed", "warning")
+    return mark(call), outcome(call)
+
+
 def _progress(progress: Progress) -> Text:
     if not progress.total or not 0 <= progress.done <= progress.total < float("inf"):
         return Text(f"{progress.done:g}", "warning")
@@ -108,23 +115,20 @@ class PinRow(Row):
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         call = self.pin.call
+        sign, right = standing(call, bool(self.pin.changes))
         if self.pin.is_restored:
             sign, right = ("· ", "muted"), Text("not run yet", "muted")
-        elif call.result and self.pin.changes:
-            sign, right = ("≠ ", "warning") if call.ok else mark(call), Text("changed", "warning")
-        else:
-            sign, right = mark(call), outcome(call)
         return [call_line(Text.assemble("  ", sign), call, right, width, look)]
 
 
 class Group(Row):
     """A heading, such as "by hand", and the rows under it."""
 
-    def __init__(self, title: str, pages: Callable[[], Pages] | None = None) -> None:
+    def __init__(self, title: str, pages: Pages | None = None) -> None:
         """The cursor stops on it only if it has `pages`."""
         self.text = title
         self.selectable = pages is not None
-        self.pages = pages or dict
+        self.pages = pages or {}
         self.rows: list[Row] = []
 
     @property

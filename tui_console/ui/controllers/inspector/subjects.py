@@ -1,15 +1,13 @@
 """The details that belong to each row of the inspector's list."""
 
-from contextlib import suppress
-
 from tui_console.chat.events import Exchange
 from tui_console.tools.call import Call
-from tui_console.tools.tool import Location, Tool
-from tui_console.tools.toolbox import Toolbox, UnknownToolError
-from tui_console.ui.controllers.inspector import pages
+from tui_console.tools.tool import Location
+from tui_console.tools.toolbox import Toolbox
 from tui_console.ui.controllers.inspector.details import Subject
+from tui_console.ui.controllers.inspector.pages import call_pages, request_pages, tool_of
 from tui_console.ui.controllers.inspector.results import diff_blocks
-from tui_console.ui.controllers.inspector.rows import Group, ItemRow, Pages, PinRow, TurnGroup
+from tui_console.ui.controllers.inspector.rows import Group, ItemRow, PinRow, TurnGroup
 from tui_console.ui.lines.blocks import Block, note, section
 
 
@@ -19,26 +17,16 @@ def call_of(row: Block | None) -> Call | None:
     return row.item if isinstance(row, ItemRow) and isinstance(row.item, Call) else None
 
 
-def tool_of(call: Call, toolbox: Toolbox) -> Tool | None:
-    with suppress(UnknownToolError):
-        return toolbox.find(call.tool)
-    return None
-
-
 def subject_of(row: Block | None, toolbox: Toolbox) -> Subject:
     if call := call_of(row):
-
-        def call_pages() -> Pages:
-            return pages.call_pages(call, _changes(row), tool_of(call, toolbox))
-
-        return Subject(row, call_pages, lambda: _location(call, toolbox), about=call)
+        return Subject(row, call_pages(call, lambda: _changes(row), toolbox), lambda: _location(call, toolbox), call)
     match row:
         case TurnGroup():
-            return Subject(row, lambda: pages.turn_pages(row))
+            return Subject(row, request_pages("Turn", lambda: row.requests))
         case Group():
             return Subject(row, row.pages)
         case ItemRow(item=Exchange() as exchange):
-            return Subject(row, lambda: pages.exchange_pages(exchange), about=exchange)
+            return Subject(row, request_pages("Request", lambda: [exchange]), about=exchange)
     return Subject()
 
 

@@ -13,7 +13,7 @@ from tui_console.tools.events import Event, Notice
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.tasks import Tasks
-from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.picker import pick
 from tui_console.ui.keys import Handler, Handlers
 from tui_console.ui.look import Look
 from tui_console.ui.shell import Shell
@@ -52,9 +52,8 @@ class Appearance(Controller):
     async def _choose_theme(self) -> None:
         config = self._console.config
         names = sorted(theme_files(config.options), key=lambda name: name != config.console.theme)
-        options = [Option(name, name, key="in use" if name == config.console.theme else "") for name in names]
         try:
-            if chosen := await Picker("Switch theme", options, preview=self.preview).ask():
+            if chosen := await pick("Switch theme", dict.fromkeys(names, ""), config.console.theme, self.preview):
                 await perform(self._console, "set_theme", {"name": chosen})
         finally:
             self.preview(None)

@@ -1,16 +1,18 @@
 """Choosing the model and the role, and what the model may do unasked."""
 
+from collections.abc import Collection
+
 from tui_console.base.text import count
 from tui_console.chat.roles import offered
 from tui_console.console.console import Console
 from tui_console.models.providers.known import PROVIDERS
 from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.form import Form, text_schema
-from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.picker import Option, Picker, pick
 from tui_console.ui.keys import Handler, Handlers, Keymap
 
 SET_UP = "Set up a provider…"
@@ -32,11 +34,12 @@ class ModelActions(Controller):
         tasks.spawn(self._announce)
 
     def handlers(self) -> Handlers:
+        consent = self._console.consent
         return {
             "switch_model": Handler(self._switch_model),
             "set_up_provider": Handler(self._set_up_provider),
             "switch_role": Handler(self._switch_role),
-            "revoke_approval": Handler(self._revoke_approval, lambda: self._console.consent.remembered),
+            "revoke_approval": needing(lambda: consent.remembered, self._revoke, "No tool is always allowed here."),
         }
 
     def on_event(self, event: Event) -> None:
@@ -79,18 +82,12 @@ class ModelActions(Controller):
 
     async def _switch_role(self) -> None:
         console = self._console
-        options = [
-            Option(
-                name, name, count(len(offered(role, console.toolbox)), "tool"), "in use" if role is console.role else ""
-            )
-            for name, role in console.roles.items()
-        ]
-        if name := await Picker("Switch role", options).ask():
+        sizes = {name: count(len(offered(role, console.toolbox)), "tool") for name, role in console.roles.items()}
+        if name := await pick("Switch role", sizes, console.role_name):
             await perform(console, "switch_role", {"name": name})
 
-    async def _revoke_approval(self) -> None:
-        options = [Option(tool, tool, "always allowed in this folder") for tool in self._console.consent.remembered]
-        if tool := await Picker("Revoke an approval", options, "No tool is always allowed here.").ask():
+    async def _revoke(self, allowed: Collection[str]) -> None:
+        if tool := await pick("Revoke an approval", dict.fromkeys(allowed, "always allowed in this folder")):
             self._console.consent.revoke(tool)
             self._console.events.emit(Notice(f"{tool} will ask again."))
 

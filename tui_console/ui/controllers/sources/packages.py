@@ -8,10 +8,10 @@ from tui_console.console.console import Console
 from tui_console.plugin_host.discovery.origins import installed_folder
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.functions import perform_from_form
 from tui_console.ui.dialogs.form import Form, text_schema
-from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.picker import pick
 from tui_console.ui.keys import Handler, Handlers
 
 
@@ -28,7 +28,7 @@ class PackageActions(Controller):
             "new_plugin": Handler(lambda: perform_from_form(self._console, "new_plugin")),
             "pack_plugin": Handler(self._pack_plugin),
             "install_plugin": Handler(self._install_plugin),
-            "remove_plugin": Handler(self._remove_plugin, _installed),
+            "remove_plugin": needing(_installed, self._remove_plugin, "No plugin is installed."),
         }
 
     async def _pack_plugin(self) -> None:
@@ -46,9 +46,8 @@ class PackageActions(Controller):
 
         await self._form("Install a plugin", "Install", install, path="The ZIP file.")
 
-    async def _remove_plugin(self) -> None:
-        options = [Option(name, name) for name in _installed()]
-        if name := await Picker("Remove an installed plugin", options, "No installed plugin matches.").ask():
+    async def _remove_plugin(self, installed: list[str]) -> None:
+        if name := await pick("Remove an installed plugin", dict.fromkeys(installed, "")):
             await self._console.plugins.remove(name)
             self._console.events.emit(Notice(f"Removed {name}."))
 

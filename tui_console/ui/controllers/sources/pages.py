@@ -11,10 +11,12 @@ from tui_console.ui.controllers.checks.lint import finding_blocks
 from tui_console.ui.controllers.inspector.pages import bullets, logs_page, schema_page, wire_page
 from tui_console.ui.controllers.inspector.results import failure_blocks
 from tui_console.ui.controllers.inspector.rows import Pages
-from tui_console.ui.controllers.sources.rows import SourceRow
+from tui_console.ui.controllers.sources.rows import LeftOut, SourceRow
 from tui_console.ui.lines.blocks import Block, Paragraph, note, paragraphs, section
 from tui_console.ui.lines.picture import Picture
 from tui_console.ui.lines.tree import tree
+
+KINDS = {Resource: "resource", Template: "resource template", ServerPrompt: "prompt", LeftOut: "tool, not offered"}
 
 
 def source_pages(row: SourceRow, findings: Sequence[Finding]) -> Pages:
@@ -28,7 +30,8 @@ def source_pages(row: SourceRow, findings: Sequence[Finding]) -> Pages:
         if member:
             facts: dict[str, object] = {"uri": member.uri} if isinstance(member, Resource | Template) else {}
             facts |= {"schema": member.schema} if isinstance(member, Template | ServerPrompt) else {}
-            return [Paragraph(member.name, "strong"), *paragraphs(member.description), *(tree(facts) if facts else [])]
+            blocks = [Paragraph(member.name, "strong"), *note(KINDS[type(member)]), *paragraphs(member.description)]
+            return blocks + (tree(facts) if facts else [])
         own = [finding for finding in findings if finding.tool.partition(".")[0] == source.name]
         return _about(source) + section("Lint", finding_blocks(own))
 

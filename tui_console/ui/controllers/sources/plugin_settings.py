@@ -2,20 +2,19 @@
 
 import re
 
-from tui_console.base.errors import UserError
 from tui_console.config.literal_keys import extract_secrets
 from tui_console.console.console import Console
 from tui_console.plugin_host.plugin_source import PluginSource
 from tui_console.tools import schema
 from tui_console.tools.events import Event
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.sources.rows import SourceRow
 from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.form import Form
-from tui_console.ui.keys import Handler, Handlers
-from tui_console.ui.lines.events import Chosen
+from tui_console.ui.keys import Handlers
+from tui_console.ui.lines.view import Chosen
 
 
 class PluginSettings(Controller):
@@ -25,23 +24,20 @@ class PluginSettings(Controller):
         self._sources = sources
 
     def handlers(self) -> Handlers:
-        return {"configure_plugin": Handler(self._configure, lambda: self._plugin)}
+        return {"configure_plugin": needing(self._plugin, self._configure, "Choose a plugin that has settings first.")}
 
     def on_event(self, event: Event) -> None:
         match event:
-            case Chosen(_, SourceRow(source=PluginSource(lacks_settings=True), member=None)):
-                self._tasks.spawn(self._configure)
+            case Chosen(_, SourceRow(source=PluginSource(lacks_settings=True) as plugin, member=None)):
+                self._tasks.spawn(lambda: self._configure(plugin))
 
-    @property
     def _plugin(self) -> PluginSource | None:
         """The plugin under the cursor, if it takes settings."""
         source = self._sources.row and self._sources.row.source
         return source if isinstance(source, PluginSource) and (source.config_schema or {}).get("properties") else None
 
-    async def _configure(self) -> None:
-        if not (plugin := self._plugin) or not (root := plugin.config_schema):
-            raise UserError("Choose a plugin that has settings first.")
-        config, table = self._console.config, plugin.planned.table
+    async def _configure(self, plugin: PluginSource) -> None:
+        config, table, root = self._console.config, plugin.planned.table, plugin.config_schema or {}
         written = config.written("plugins", table).get("config", {})
         fields = schema.properties(root, root)
         hidden = [

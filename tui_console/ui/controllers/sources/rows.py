@@ -36,6 +36,12 @@ class LeftOut:
 
 
 Member = Tool | Resource | Template | ServerPrompt | LeftOut
+SIGNS: dict[type, tuple[str, str]] = {
+    Resource: ("≡", "primary"),
+    Template: ("≡", "accent"),
+    ServerPrompt: ("»", "primary"),
+    LeftOut: ("!", "warning"),
+}
 
 
 @dataclass(eq=False)
@@ -45,8 +51,11 @@ class BundledRow(Block):
     remark: str
     is_dim: bool
     is_unfolded: bool
-    key = "bundled"
     selectable = True
+
+    @property
+    def key(self) -> object:
+        return "bundled"
 
     def draw(self, width: int, look: Look) -> list[Strip]:
         left = Text.assemble(("▾ " if self.is_unfolded else "▸ ", "muted"), ("bundled", "muted" if self.is_dim else ""))
@@ -68,8 +77,7 @@ class SourceRow(Block):
     selectable = True
 
     @property
-    def key(self) -> tuple[str, type, str]:
-        """The same across reloads."""
+    def key(self) -> object:
         member = self.member
         name = member.uri if isinstance(member, Resource | Template) else member.name if member else ""
         return self.source.name, type(member), name
@@ -96,14 +104,8 @@ class SourceRow(Block):
         if self.member:
             right = Text.assemble(flag, (self.remark, "muted"))
             right.rstrip()
-            return [
-                spread(
-                    Text.assemble(indent, ("  ! " if isinstance(self.member, LeftOut) else "    ", "warning"), name),
-                    right,
-                    width,
-                    look,
-                )
-            ]
+            left = Text.assemble(indent, "  ", SIGNS.get(type(self.member), " "), " ", name)
+            return [spread(left, right, width, look)]
         sign, style = MARKS[source.state]
         arrow = "  " if not self.folds else "▾ " if self.is_unfolded else "▸ "
         left = Text.assemble(indent, (arrow, "muted"), (f"{sign} ", style), name)
@@ -111,14 +113,9 @@ class SourceRow(Block):
         remark = f"{transport} {self.remark:>3}" if transport else f"{self.remark:>2}"
         right = Text.assemble(flag, (remark, "muted" if source.state == "ready" else style))
         lines = [spread(left, right, width, look)]
+        room = max(width - len(indent) - 4, 4)
         for text, style in self._notes():
-            wrapped = textwrap.wrap(
-                one_line(text),
-                max(width - len(indent) - 4, 4),
-                max_lines=NOTE_LINES,
-                break_on_hyphens=False,
-                placeholder="…",
-            )
+            wrapped = textwrap.wrap(one_line(text), room, max_lines=NOTE_LINES, break_on_hyphens=False, placeholder="…")
             lines += [spread(Text(f"{indent}    {line}", style), Text(), width, look) for line in wrapped]
         return lines
 

@@ -1,5 +1,6 @@
 """What the user can do with an MCP server."""
 
+from collections.abc import Callable
 from typing import get_args
 
 from tui_console.base.errors import UserError
@@ -9,11 +10,11 @@ from tui_console.servers.client.catalog import Resource
 from tui_console.servers.server import Server
 from tui_console.tools.events import Notice
 from tui_console.tools.tool import Json
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.sources.rows import SourceRow
 from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.dialogs.form import Form, text_schema
-from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.picker import pick
 from tui_console.ui.dialogs.question import agrees
 from tui_console.ui.keys import Handler, Handlers
 
@@ -33,54 +34,62 @@ class ServerActions(Controller):
         self._sources = sources
 
     def handlers(self) -> Handlers:
+        not_ours = f"Choose a server from {self._console.config.path}, not from the command line or another client."
         return {
             "add_server": Handler(lambda: self.add({})),
-            "edit_server": Handler(self._edit_server, self._is_configured),
-            "remove_server": Handler(self._remove_server, self._is_configured),
-            "switch_revision": Handler(self._switch_revision, self._has_table),
-            "subscribe": Handler(
-                self._subscribe, lambda: (row := self._sources.server_row) and isinstance(row.member, Resource)
+            "edit_server": self._on_server(self._is_configured, self._edit_server, not_ours),
+            "remove_server": self._on_server(self._is_configured, self._remove_server, not_ours),
+            "switch_revision": self._on_server(
+                lambda server: server.section == "servers", self._switch_revision, "Choose a server with settings."
             ),
-            "sign_out": Handler(
-                self._sign_out,
-                lambda: (row := self._sources.server_row) and row.source.facts.get("transport") != "stdio",
+            "sign_out": self._on_server(
+                lambda server: server.facts.get("transport") != "stdio", self._sign_out, "Choose a server with a URL."
             ),
+            "subscribe": needing(self._resource, self._subscribe, "Choose one of a server's resources first."),
         }
 
     async def add(self, values: Json) -> None:
         """Open the form for a new server, with these values filled in."""
         await self._edit("Add an MCP server", values)
 
-    async def _edit_server(self) -> None:
-        name, table = self._configured()
+    def _on_server(self, fits: Callable[[Server], bool], act: Callable[[Server], object], refusal: str) -> Handler:
+        def find() -> Server | None:
+            row = self._sources.server_row
+            return row.source if row and isinstance(row.source, Server) and fits(row.source) else None
+
+        return needing(find, act, refusal)
+
+    def _is_configured(self, server: Server) -> bool:
+        return isinstance(self._console.config.raw.get("servers", {}).get(server.name), dict)
+
+    def _resource(self) -> tuple[Server, str] | None:
+        match self._sources.server_row:
+            case SourceRow(source=Server() as server, member=Resource(uri=uri)):
+                return server, uri
+        return None
+
+    async def _edit_server(self, server: Server) -> None:
+        name, table = server.name, self._console.config.raw["servers"][server.name]
         known = {key: value for key, value in table.items() if key in SERVER_FORM["properties"]}
         await self._edit(f"Edit {name}", {"target": self._console.servers.target_of(name), **known}, name)
 
-    async def _remove_server(self) -> None:
-        name, _ = self._configured()
-        if await agrees("Remove the server", f"Remove {name} from {self._console.config.path}?"):
-            self._console.save({("servers", name): None})
+    async def _remove_server(self, server: Server) -> None:
+        if await agrees("Remove the server", f"Remove {server.name} from {self._console.config.path}?"):
+            self._console.save({("servers", server.name): None})
 
-    async def _switch_revision(self) -> None:
-        server = self._server()
-        now = server.entry.settings and server.entry.settings.protocol
+    async def _switch_revision(self, server: Server) -> None:
+        now = server.entry.settings.protocol if server.entry.settings else None
         details = {"auto": "a handshake first, else the stateless revision", "legacy": "the newest with a handshake"}
-        options = [
-            Option(revision, revision, details.get(revision, ""), "chosen" if revision == now else "")
-            for revision in get_args(Revision)
-        ]
-        if revision := await Picker(f"Protocol revision for {server.name}", options).ask():
+        revisions = dict.fromkeys(get_args(Revision), "") | details
+        if revision := await pick(f"Protocol revision for {server.name}", revisions, now):
             self._console.save({("servers", server.name, "protocol"): revision})
 
-    async def _subscribe(self) -> None:
-        server, resource = self._server(), self._row().member
-        if not isinstance(resource, Resource):
-            raise UserError("Choose one of the server's resources first.")
-        await server.subscribe(resource.uri, resource.uri not in server.subscribed)
+    async def _subscribe(self, resource: tuple[Server, str]) -> None:
+        server, uri = resource
+        await server.subscribe(uri, uri not in server.subscribed)
         self._sources.refresh()
 
-    async def _sign_out(self) -> None:
-        server = self._server()
+    async def _sign_out(self, server: Server) -> None:
         await server.sign_out()
         self._console.events.emit(Notice(f"Signed out of {server.name}."))
 
@@ -94,28 +103,3 @@ class ServerActions(Controller):
 
         fields = {key: field for key, field in SERVER_FORM["properties"].items() if not (name and key == "name")}
         await Form(title, SERVER_FORM | {"properties": fields}, old, verb="Save", act=save).keep_values().ask()
-
-    def _row(self) -> SourceRow:
-        if not self._sources.server_row:
-            raise UserError("Choose a server in its pane first.")
-        return self._sources.server_row
-
-    def _has_table(self) -> bool:
-        """A server object from a plugin's file has no settings of its own."""
-        return self._sources.server_row is not None and self._sources.server_row.source.section == "servers"
-
-    def _is_configured(self) -> bool:
-        row = self._sources.server_row
-        return row is not None and row.source.name in self._console.config.raw.get("servers", {})
-
-    def _server(self) -> Server:
-        source = self._row().source
-        assert isinstance(source, Server)
-        return source
-
-    def _configured(self) -> tuple[str, Json]:
-        name, config = self._server().name, self._console.config
-        table = config.raw.get("servers", {}).get(name)
-        if not isinstance(table, dict):
-            raise UserError(f"{name} comes from the command line or another client's file, not from {config.path}.")
-        return name, table

@@ -1,9 +1,7 @@
 """What the Plugins and MCP Servers panes show."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from tui_console.base.errors import UserError
 from tui_console.console.console import Console
 from tui_console.console.events import SettingsChanged
 from tui_console.plugin_host.plugin_source import PluginSource
@@ -12,7 +10,7 @@ from tui_console.tools.events import Event, Notice, SourceChanged
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Failure, Tool
 from tui_console.ui.controllers.checks.lint import Lint, Linted
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.functions import perform
 from tui_console.ui.controllers.inspector.details import Details, Subject
 from tui_console.ui.controllers.inspector.pages import app_of
@@ -24,9 +22,11 @@ from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.events import Focused
 from tui_console.ui.keys import Handler, Handlers, Keymap
 from tui_console.ui.lines.blocks import Block, note
-from tui_console.ui.lines.events import Chosen, Moved
-from tui_console.ui.lines.rows import RowView
+from tui_console.ui.lines.rows import Moved, RowView
+from tui_console.ui.lines.view import Chosen
 from tui_console.ui.panes.workbench import Workbench
+
+NO_SOURCE = "Choose a plugin or server in its pane first."
 
 
 class SourceList(Controller):
@@ -57,7 +57,7 @@ class SourceList(Controller):
         self.refresh()
 
     def handlers(self) -> Handlers:
-        return {"toggle": Handler(self._toggle, lambda: self.row), "reload": Handler(self._reload)}
+        return {"toggle": needing(lambda: self.row, self._toggle, NO_SOURCE), "reload": Handler(self._reload)}
 
     @property
     def row(self) -> SourceRow | None:
@@ -93,13 +93,7 @@ class SourceList(Controller):
     def refresh(self) -> None:
         self._tasks.soon(self._draw)
 
-    def _require_row(self) -> SourceRow:
-        if not self.row:
-            raise UserError("Choose a plugin or server in its pane first.")
-        return self.row
-
-    async def _toggle(self) -> None:
-        row = self._require_row()
+    async def _toggle(self, row: SourceRow) -> None:
         tool = row.member if isinstance(row.member, Tool) else None
         is_on = self._console.toolbox.is_on(tool) if tool else row.source.state != "off"
         await perform(self._console, "disable" if is_on else "enable", {"name": tool.id if tool else row.source.name})
@@ -127,9 +121,7 @@ class SourceList(Controller):
         offered = {tool.id for tool in self._console.offered}
         own = [source for source in sources if not source.bundled]
         plugins = [source for source in own if source.kind == "plugin"]
-        rows: list[SourceRow | BundledRow] = [
-            row for source in plugins for row in self._rows(source, offered, is_alone=len(plugins) == 1)
-        ]
+        rows: list[Block] = [row for source in plugins for row in self._rows(source, offered, len(plugins) == 1)]
         if bundled := [source for source in sources if source.bundled]:
             is_unfolded = self._unfolded.get("", not own)
             rows.append(BundledRow(*self._count(bundled, offered), is_unfolded=is_unfolded))
@@ -142,15 +134,16 @@ class SourceList(Controller):
         self._listed = {source.name for source in sources}
         self._workbench.share_height()
 
-    def _fill(self, view: RowView, rows: Sequence[SourceRow | BundledRow], empty: str) -> None:
-        chosen = view.current.key if isinstance(view.current, SourceRow | BundledRow) else None
-        new = [row for row in rows if isinstance(row, SourceRow) and row.source.name not in self._listed]
+    def _fill(self, view: RowView, rows: Sequence[Block], empty: str) -> None:
+        """In the pane that has the focus, the cursor goes to a source that has just been added."""
+        chosen = view.current
+        view.replace(rows or note(empty))
+        new = [at for at, row in enumerate(rows) if isinstance(row, SourceRow) and row.source.name not in self._listed]
         if view.has_focus and len(new) == 1:
-            chosen = new[0].key
-        view.show(rows or note(empty), keep_place=True)
-        keys = [row.key for row in rows]
-        view.at = keys.index(chosen) if chosen in keys else 0 if rows and (chosen or view.has_focus) else None
-        if view.has_focus or (chosen and self._details.subject.key == chosen):
+            view.at = new[0]
+        elif rows and view.at is None and (chosen or view.has_focus):
+            view.at = 0
+        if view.has_focus or (chosen and self._details.subject.key == chosen.key):
             self._show_details(view.current)
 
     def _count(self, sources: Sequence[ToolSource], offered: set[str]) -> tuple[str, bool]:
@@ -160,27 +153,23 @@ class SourceList(Controller):
         return str(in_role) if in_role == len(tools) else f"{in_role} of {len(tools)}", bool(tools) and not in_role
 
     def _rows(self, source: ToolSource, offered: set[str], is_alone: bool = False) -> list[SourceRow]:
+        """List a source, and its members if it is unfolded, as the only plugin is at first."""
         flagged = {finding.tool for finding in self._lint.findings}
         tools, is_dim = self._count([source], offered)
-        is_flagged = any(tool.id in flagged for tool in source.tools)
+        remark = tools if source.state == "ready" else source.state
         is_unfolded = self._unfolded.get(source.name, is_alone)
-        rows = [
-            SourceRow(source, None, tools if source.state == "ready" else source.state, is_flagged, is_dim, is_unfolded)
-        ]
+        rows = [SourceRow(source, None, remark, any(tool.id in flagged for tool in source.tools), is_dim, is_unfolded)]
         if not is_unfolded:
             return rows
         for tool in source.tools:
-            rows.append(
-                SourceRow(source, tool, self._remark(tool, offered), tool.id in flagged, tool.id not in offered)
-            )
+            remark = self._remark(tool, offered)
+            rows.append(SourceRow(source, tool, remark, tool.id in flagged, tool.id not in offered))
         rows += [SourceRow(source, tool, is_dim=True) for tool in left_out(source)]
         if isinstance(source, Server):
             for resource in source.resources:
-                rows.append(
-                    SourceRow(source, resource, "subscribed" if resource.uri in source.subscribed else "resource")
-                )
-            rows += [SourceRow(source, template, "template") for template in source.templates]
-            rows += [SourceRow(source, prompt, "prompt") for prompt in source.prompts]
+                rows.append(SourceRow(source, resource, "subscribed" if resource.uri in source.subscribed else ""))
+            rows += [SourceRow(source, template) for template in source.templates]
+            rows += [SourceRow(source, prompt) for prompt in source.prompts]
         return rows
 
     def _remark(self, tool: Tool, offered: set[str]) -> str:
@@ -194,7 +183,7 @@ class SourceList(Controller):
 
     def _show_details(self, row: Block | None) -> None:
         if isinstance(row, SourceRow):
-            pages = partial(source_pages, row, self._lint.findings)
+            pages = source_pages(row, self._lint.findings)
             self._details.show(Subject(row.key, pages, lambda: row.location, about=row.source.name))
         else:
             self._details.show(Subject())

@@ -6,61 +6,28 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.text import Text
-from textual.strip import Strip
-
 from tui_console.base.errors import UserError
 from tui_console.base.text import count, one_line
 from tui_console.checks.evals import SUFFIX
 from tui_console.checks.scenarios.format.discovery import under
 from tui_console.console.console import Console
+from tui_console.models.protocol import Message
 from tui_console.tools.events import Activity, Event, Notice, SourceChanged
-from tui_console.tools.tool import Location
-from tui_console.ui.controllers.controller import Controller
-from tui_console.ui.controllers.inspector.details import Subject
-from tui_console.ui.controllers.inspector.rows import Group, Row
+from tui_console.ui.controllers.checks.rows import eval_page, eval_row
+from tui_console.ui.controllers.controller import Controller, needing
+from tui_console.ui.controllers.inspector.rows import Group
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.keys import Handler, Handlers, Keymap
-from tui_console.ui.lines.blocks import Block, Paragraph, note, section, spread
-from tui_console.ui.look import Look
+from tui_console.ui.lines.blocks import Block
 
 if TYPE_CHECKING:
-    from tui_console.checks.evals.session import EvalSession, Measured
+    from tui_console.checks.evals.session import EvalSession
 
 
 class EvalsChanged(Event):
     """The Tests view has to draw the evals' rows again."""
-
-
-class EvalRow(Row):
-    def __init__(self, path: Path, measured: "Measured | None") -> None:
-        self.path = path
-        self.text = str(path)
-        self._measured = measured
-
-    @property
-    def subject(self) -> Subject:
-        return Subject((self.path, self._measured), lambda: {"Eval": self.page}, lambda: Location(self.text))
-
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        sign, style, word = "·", "muted", "not run"
-        if self._measured:
-            score = self._measured.score
-            sign, style = ("✓", "success") if 0 < score.right == score.total else ("≈", "warning")
-            word = f"{score.right}/{score.total}"
-        name = one_line(self.path.name[: -len(SUFFIX)])
-        return [spread(Text.assemble((f"  {sign} ", style), name), Text(word, "muted"), width, look)]
-
-    def page(self) -> list[Block]:
-        title: list[Block] = [Paragraph(self.path.name, "strong")]
-        if not self._measured:
-            return title + note("It has not been run. Running it asks the model, and runs no tool.")
-        score, comparison = self._measured.score, self._measured.comparison
-        title += note(f"{score.model}: {score.right} of {score.total} right.")
-        flips: list[Block] = [Paragraph(line) for line in comparison.lines()] if comparison else []
-        return title + section("Since before", flips) + section("Misses", list(map(Paragraph, score.misses())))
 
 
 class Evals(Controller):
@@ -77,9 +44,10 @@ class Evals(Controller):
         """Those that have changed since evals were last run, as they were."""
 
     def handlers(self) -> Handlers:
+        chat = self._console.chat
         return {
             "run_evals": Handler(lambda: self.start(None)),
-            "save_as_case": Handler(self._save_case, lambda: self._console.chat.conversation.last_said),
+            "save_as_case": needing(lambda: chat.conversation.last_said, self._save_case, "Say something first."),
         }
 
     def on_event(self, event: Event) -> None:
@@ -95,7 +63,7 @@ class Evals(Controller):
     def rows(self) -> list[Block]:
         """What the Tests view shows of the evals."""
         measured = self._session.latest if self._session else {}
-        return [Group("evals"), *(EvalRow(path, measured.get(path)) for path in self._paths)] if self._paths else []
+        return [Group("evals"), *(eval_row(path, measured.get(path)) for path in self._paths)] if self._paths else []
 
     async def discover(self) -> None:
         self._paths = await asyncio.to_thread(under, self._console.config.options.folder, SUFFIX)
@@ -132,13 +100,11 @@ class Evals(Controller):
             events.emit(EvalsChanged())
         if paths is None:
             self._earlier = {}
-            blocks = [block for row in self.rows() if isinstance(row, EvalRow) for block in (*row.page(), Block())]
-            self._tasks.spawn(lambda: Sheet("Evals", blocks).ask())
+            blocks = [block for path in self._paths for block in (*eval_page(path, session.latest.get(path)), Block())]
+            self._tasks.spawn(lambda: Sheet("Evals", blocks[:-1]).ask())
 
-    async def _save_case(self) -> None:
+    async def _save_case(self, said: Message) -> None:
         history = self._console.chat.conversation.history
-        if not (said := self._console.chat.conversation.last_said):
-            raise UserError("Say something first.")
         after = history[next(at for at, message in enumerate(history) if message is said) :]
         made = next((call for message in after for call in message.calls), None)
         options = [

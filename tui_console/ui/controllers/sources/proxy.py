@@ -18,16 +18,17 @@ from tui_console.tools.call import Call
 from tui_console.tools.events import CallUpdated
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.checks.lint import finding_blocks
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector import pages
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.details import Details
-from tui_console.ui.controllers.inspector.rows import Group, Pages
-from tui_console.ui.controllers.sources.source_list import SourceList
+from tui_console.ui.controllers.inspector.rows import Group
+from tui_console.ui.controllers.sources.rows import SourceRow
+from tui_console.ui.controllers.sources.source_list import NO_SOURCE, SourceList
 from tui_console.ui.controllers.tasks import Tasks
-from tui_console.ui.dialogs.picker import Option, Picker
+from tui_console.ui.dialogs.picker import pick
 from tui_console.ui.events import Copied
-from tui_console.ui.keys import Handler, Handlers
+from tui_console.ui.keys import Handlers
 from tui_console.ui.lines.blocks import Block, Paragraph, note, section
 from tui_console.ui.lines.tree import tree
 
@@ -45,7 +46,8 @@ class _Client:
     def __init__(self, traffic: "Traffic", source: str) -> None:
         self.traffic = traffic
         self.source = source
-        self.group = Group("", self._pages)
+        logs, wire = lambda: pages.logs_page(traffic.logs), lambda: pages.wire_page(traffic.frames)
+        self.group = Group("", {"Session": self._overview, "Logs": logs, "Wire": wire})
         self.linted: dict[str, Json] = traffic.tools
         self.findings: list[Finding] = []
 
@@ -53,14 +55,6 @@ class _Client:
     def title(self) -> str:
         flaws = len(self.findings) + len(self.traffic.flaws)
         return f"{self.traffic.client or 'A client'} → {self.source}" + (f" △ {flaws}" if flaws else "")
-
-    def _pages(self) -> Pages:
-        traffic = self.traffic
-        return {
-            "Session": self._overview,
-            "Logs": lambda: pages.logs_page(traffic.logs),
-            "Wire": lambda: pages.wire_page(traffic.frames),
-        }
 
     def _overview(self) -> list[Block]:
         header = self.traffic.header
@@ -97,7 +91,7 @@ class ProxiedCalls(Controller):
         tasks.soon(self._catch_up, PAUSE)
 
     def handlers(self) -> Handlers:
-        return {"copy_client_entry": Handler(self._copy_entry, lambda: self._sources.row)}
+        return {"copy_client_entry": needing(lambda: self._sources.row, self._copy_entry, NO_SOURCE)}
 
     async def prepare(self, call: Call) -> bool:
         """Point a client's call at the console's own copy of its tool. Returns whether there is one."""
@@ -180,10 +174,8 @@ class ProxiedCalls(Controller):
             await asyncio.sleep(0)
         self._details.refresh()
 
-    async def _copy_entry(self) -> None:
-        if not (row := self._sources.row):
-            raise UserError("Choose a server or a plugin first.")
-        options = [Option(name, name, form.file) for name, form in entries.CLIENTS.items()]
-        if client := await Picker(f"Use {row.source.name} in a client", options).ask():
+    async def _copy_entry(self, row: SourceRow) -> None:
+        files = {name: form.file for name, form in entries.CLIENTS.items()}
+        if client := await pick(f"Use {row.source.name} in a client", files):
             text = entries.entry_text(client, row.source, self._console.config)
-            self._console.events.emit(Copied(text, f"the entry for {entries.CLIENTS[client].file}"))
+            self._console.events.emit(Copied(text, f"the entry for {files[client]}"))

@@ -8,9 +8,10 @@ from tui_console.console.console import Console
 from tui_console.tools.events import Activity, Notice
 from tui_console.tools.tool import Tool
 from tui_console.ui.controllers.checks.lint import finding_blocks
-from tui_console.ui.controllers.controller import Controller
+from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.rows import Group
+from tui_console.ui.controllers.sources.rows import SourceRow
 from tui_console.ui.controllers.sources.source_list import SourceList
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.question import agrees
@@ -27,18 +28,19 @@ class Probe(Controller):
         self._running: asyncio.Task[None] | None = None
 
     def handlers(self) -> Handlers:
+        refusal = "Choose a plugin, server or tool first, while no probe is running."
         return {
             "probe": Handler(lambda: self._start([], is_confirmed=False), self._is_idle),
-            "probe_selected": Handler(self._probe_selected, lambda: self._is_idle() and self._sources.row),
+            "probe_selected": needing(
+                lambda: self._sources.row if self._is_idle() else None, self._probe_selected, refusal
+            ),
         }
 
     def _is_idle(self) -> bool:
         return not self._running or self._running.done()
 
-    async def _probe_selected(self) -> None:
+    async def _probe_selected(self, row: SourceRow) -> None:
         """Probe the tool or source under the cursor, and ask first where the command line would need `--yes`."""
-        if not (row := self._sources.row):
-            return
         await asyncio.to_thread(import_module, "tui_console.checks.probe.run")
         from tui_console.checks.probe.plan import reason_to_skip
 
@@ -69,7 +71,7 @@ class Probe(Controller):
         found = report.findings
         summary = f"{totals(found)} in {report.checked}." if report.has_evidence else "Nothing could be probed."
         page = [*(finding_blocks(found) or note(summary)), *section("Probed", paragraphs("\n".join(report.overview())))]
-        group = Group(f"probe: {totals(found).lower()}", lambda: {"Findings": lambda: page})
+        group = Group(f"probe: {totals(found).lower()}", {"Findings": lambda: page})
         self._calls.add_group(group)
         for call in (call for tool in report.tools for call in tool.failed_calls.values()):
             self._calls.add_call(group, call)
