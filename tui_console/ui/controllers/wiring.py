@@ -22,7 +22,6 @@ from tui_console.ui.controllers.chat.server_content import ServerContent
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.checks.evals import Evals
 from tui_console.ui.controllers.checks.lint import Lint
-from tui_console.ui.controllers.checks.probe import Probe
 from tui_console.ui.controllers.checks.saving import SavingTests
 from tui_console.ui.controllers.checks.tests import Tests
 from tui_console.ui.controllers.controller import Controller
@@ -37,6 +36,7 @@ from tui_console.ui.controllers.settings.appearance import Appearance
 from tui_console.ui.controllers.settings.models import ModelActions
 from tui_console.ui.controllers.sources.packages import PackageActions
 from tui_console.ui.controllers.sources.plugin_settings import PluginSettings
+from tui_console.ui.controllers.sources.probe import Probe
 from tui_console.ui.controllers.sources.proxy import ProxiedCalls
 from tui_console.ui.controllers.sources.server_actions import ServerActions
 from tui_console.ui.controllers.sources.source_list import SourceList

@@ -1,1 +1,1 @@
-"""Tests, evals, lint and probe, from the screen."""
+"""Tests, evals and lint, from the screen."""

@@ -1,1 +1,1 @@
-"""The Plugins and MCP Servers panes."""
+"""The Plugins and MCP Servers panes, and what can be done with a source from there."""
