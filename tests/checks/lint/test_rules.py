@@ -147,3 +147,12 @@ def test_the_docs_have_a_row_for_each_rule():
     page = (Path(__file__).parents[3] / "docs/lint.md").read_text(encoding="utf-8")
 
     assert sorted(re.findall(r"(?m)^\| `([\w-]+)` \| (?:error|warning)", page)) == RULE_NAMES
+
+
+def test_a_tool_has_one_finding_for_a_cause_with_all_its_places():
+    fields = {f"a[{number}]": {"type": "string", "description": "A part."} for number in range(7)}
+    listed = tool() | {"inputSchema": {"type": "object", "properties": fields}}
+
+    [finding] = check_definitions("shop", [listed])
+
+    assert (finding.rule, finding.place) == ("parameter-name", "a[0], a[1], a[2], a[3], a[4] and 2 more")

@@ -6,9 +6,9 @@ from typing import Any
 
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import letters, one_line
-from tui_console.checks.findings import ALL_TOOLS, Finding
+from tui_console.checks.findings import ALL_TOOLS, Finding, first_few
 from tui_console.checks.lint import schema_rules, source_rules, tool_rules, toolset_rules, validity_rules, wording_rules
-from tui_console.checks.lint.rule import Definition, Provider, Rule, SourceListing, Toolset, rules_in
+from tui_console.checks.lint.rule import Definition, Problem, Provider, Rule, SourceListing, Toolset, rules_in
 from tui_console.checks.sources import NOTHING_OWN, checked_sources, checked_tools
 from tui_console.console.console import Console
 from tui_console.models.providers.rules import ALL as ALL_PROVIDERS
@@ -21,6 +21,7 @@ TOOL_RULES = rules_in(validity_rules, tool_rules, wording_rules, schema_rules)
 SOURCE_RULES = rules_in(source_rules, wording_rules)
 TOOLSET_RULES = rules_in(toolset_rules)
 RULE_NAMES = sorted({each.name for each in (*TOOL_RULES, *SOURCE_RULES, *TOOLSET_RULES)})
+MAX_PLACES = 5
 MAX_EMBEDDED = 200
 """Embedding more tools than this would take seconds."""
 PAGE_WAIT = 10.0
@@ -77,10 +78,14 @@ def _check(listing: SourceListing, is_plugin: bool, revision: str, targets: Sequ
 
 
 def _apply(rules: Sequence[Rule[Any]], subject: object, name: str) -> Iterator[Finding]:
+    """Gives one finding for each tool and cause, with all the places that have it."""
     for rule in rules:
+        places: dict[Problem, list[str]] = {}
         for problem in rule.check(subject):
-            severity, place = problem.severity or rule.severity, one_line(problem.place, 400)
-            yield Finding(problem.tool or name, rule.name, severity, one_line(problem.cause, 1000), place)
+            places.setdefault(problem._replace(place=""), []).append(problem.place)
+        for (cause, _, tool, severity), found in places.items():
+            place = one_line(first_few([*dict.fromkeys(filter(None, found))], MAX_PLACES), 400)
+            yield Finding(tool or name, rule.name, severity or rule.severity, one_line(cause, 1000), place)
 
 
 async def _listing(source: ToolSource) -> SourceListing:

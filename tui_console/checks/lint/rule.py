@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tui_console.base.nesting import MAX_DEPTH, depth
 from tui_console.checks.findings import Severity
@@ -16,8 +16,7 @@ Subject = TypeVar("Subject")
 Provider = providers.Rules
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """What a rule yields. Its fields are those of a Finding."""
 
     cause: str

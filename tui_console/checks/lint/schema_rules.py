@@ -3,17 +3,16 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from tui_console.checks.findings import first_few
 from tui_console.checks.lint.nodes import DEFINITIONS, Subschema, join
 from tui_console.checks.lint.rule import Definition, Problem, refused_by, rule
 from tui_console.models.providers import rules as providers
 from tui_console.tools.schema import alternatives, problems, resolve
+from tui_console.tools.tool import Json
 
-MAX_PLACES = 5
 MIN_UNUSED = 100
 """Fewer characters of unused definitions are not worth a finding."""
 _FOR_TYPES = {
@@ -24,6 +23,7 @@ _FOR_TYPES = {
 }
 _TYPES_OF = {keyword: types for types, keywords in _FOR_TYPES.items() for keyword in keywords}
 _SAYS_WHAT = {"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref", "$dynamicRef"}
+_SAYS_ITEMS = {"items", "prefixItems", "$ref", "allOf"}
 _REMARKS = {"title", "default", "example", "examples", "deprecated", "readOnly", "writeOnly", "definitions", "nullable"}
 """With those that start with $ or x-, the keywords that constrain nothing, so that a client can just leave them out."""
 _GENERATED = {"additionalProperties", "discriminator", "propertyNames", "format", "const"}
@@ -31,14 +31,16 @@ _GENERATED = {"additionalProperties", "discriminator", "propertyNames", "format"
 _KNOWN = {*_TYPES_OF, *_SAYS_WHAT, *_REMARKS, *_GENERATED, "description", "not", "if", "then", "else", "contains"}
 _KNOWN |= {"patternProperties", "additionalItems", "unevaluatedItems", "unevaluatedProperties", "dependencies"}
 _KNOWN |= {"dependentRequired", "dependentSchemas", "minContains", "maxContains", "enumNames", "contentSchema"}
+_CONSTRAINTS = _KNOWN - _REMARKS - _GENERATED - {"$ref", "$dynamicRef"}
+_FOR_A_CONSTRAINT = "Say the constraint in the description instead, and check it in the tool."
+_FOR_A_PATTERN = r"Anchor a pattern with ^ and $, write [0-9] for \d and the like, and use no lookaround."
 
 
-def _listed(places: Iterable[str]) -> str:
-    return first_few([place or "the root" for place in dict.fromkeys(places)], MAX_PLACES)
-
-
-def _parameters(tool: Definition) -> Iterator[tuple[str, Any]]:
-    return (field for node in tool.inputs if not node.is_condition for field in node.fields.items())
+def _parameters(tool: Definition) -> Iterator[tuple[str, Json]]:
+    """Yields the place and the schema of each parameter, at any depth."""
+    for node in tool.inputs:
+        if not node.is_condition:
+            yield from ((place, field) for place, field in node.fields.items() if isinstance(field, dict))
 
 
 @rule("root-schema", "error")
@@ -53,11 +55,11 @@ def root_schema(tool: Definition) -> Iterator[Problem]:
 
 @rule("array-items", "error")
 def array_items(tool: Definition) -> Iterator[Problem]:
-    arrays = (node for node in tool.inputs if "array" in node.types and not node.is_condition)
-    if places := [node.place for node in arrays if not node.schema.keys() & {"items", "prefixItems", "$ref", "allOf"}]:
-        refusing = (providers.OPENAI, providers.AZURE, providers.GEMINI)
-        cause = "An array without `items` is rejected by {}. Say what it holds."
-        yield from refused_by(tool.targets, refusing.__contains__, cause, _listed(places))
+    refusing = (providers.OPENAI, providers.AZURE, providers.GEMINI)
+    cause = "An array without `items` is rejected by {}. Say what it holds."
+    for node in tool.inputs:
+        if "array" in node.types and not node.is_condition and node.schema.keys().isdisjoint(_SAYS_ITEMS):
+            yield from refused_by(tool.targets, refusing.__contains__, cause, node.place)
 
 
 @rule("parameter-name", "error")
@@ -80,21 +82,18 @@ def parameter_description(tool: Definition) -> Iterator[Problem]:
         is_described = any(str(branch.get("description") or "").strip() for branch in branches)
         return is_described or all("const" in branch or "properties" in branch for branch in branches[1:])
 
-    fields = (pair for pair in _parameters(tool) if isinstance(pair[1], dict) and not pair[1].get("description"))
-    if bare := [place for place, field in fields if not is_clear(field)]:
-        fix = "Describe each under `Args:` in the docstring." if tool.is_plugin else "Give each a `description`."
-        yield Problem(f"Has parameters with no description. {fix}", _listed(bare))
+    fix = "Describe each under `Args:` in the docstring." if tool.is_plugin else "Give each a `description`."
+    for place, field in _parameters(tool):
+        if not (field.get("description") or is_clear(field)):
+            yield Problem(f"Has parameters with no description. {fix}", place)
 
 
 @rule("untyped-parameter", "warning")
 def untyped_parameter(tool: Definition) -> Iterator[Problem]:
-    if places := [
-        place for place, each in _parameters(tool) if isinstance(each, dict) and not each.keys() & _SAYS_WHAT
-    ]:
-        fix = "Annotate each with its type." if tool.is_plugin else "Give each a `type`."
-        yield Problem(
-            f"Has parameters with no type, for which models often send JSON as a string. {fix}", _listed(places)
-        )
+    fix = "Annotate each with its type." if tool.is_plugin else "Give each a `type`."
+    for place, field in _parameters(tool):
+        if field.keys().isdisjoint(_SAYS_WHAT):
+            yield Problem(f"Has parameters with no type, for which models often send JSON as a string. {fix}", place)
 
 
 @rule("impossible", "error")
@@ -183,13 +182,10 @@ def _is_used(value: Any, used: set[int]) -> bool:
 
 @rule("keyword", "warning")
 def keyword(tool: Definition) -> Iterator[Problem]:
-    used = [(node.place, key, value) for node in tool.inputs for key, value in node.schema.items() if key in _KNOWN]
-    used = [each for each in used if each[1] not in _REMARKS and each[1] not in _GENERATED and each[1][0] != "$"]
+    used = [(node, key) for node in tool.inputs for key in node.schema if key in _CONSTRAINTS]
     for provider in (each for each in tool.targets if each.rejects and (each.keywords or each.anchored_patterns)):
-        refused = [(place, key) for place, key, value in used if not provider.takes(key, value)]
-        fix = "Say the constraint in the description instead, and check it in the tool."
-        if all(key == "pattern" for _, key in refused):
-            fix = r"Anchor a pattern with ^ and $, write [0-9] for \d and the like, and use no lookaround."
-        if refused:
-            places = _listed(f"`{key}` at {place or 'the root'}" for place, key in refused)
-            yield Problem(f"{provider.title} rejects a keyword, unless a client adapts the schema. {fix}", places)
+        for node, key in used:
+            if not provider.takes(key, node.schema[key]):
+                fix = _FOR_A_PATTERN if key == "pattern" else _FOR_A_CONSTRAINT
+                cause = f"{provider.title} rejects a keyword, unless a client adapts the schema. {fix}"
+                yield Problem(cause, f"`{key}` at {node.place or 'the root'}")

@@ -59,7 +59,6 @@ def stdout(listing: SourceListing) -> Iterator[Problem]:
 def dead_link(listing: SourceListing) -> Iterator[Problem]:
     for tool in listing.entries("tools"):
         if (uri := page_of(tool)) in listing.unreadable:
-            cause = (
-                f"Its page {uri} cannot be shown: {listing.unreadable[uri]}. Serve it as a resource, or mend the link."
-            )
+            fix = "Serve it as a resource, or mend the link."
+            cause = f"Its page {uri} cannot be shown: {listing.unreadable[uri]}. {fix}"
             yield Problem(cause, tool=f"{listing.source}.{tool.get('name')}")

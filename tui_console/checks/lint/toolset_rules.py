@@ -29,8 +29,7 @@ def costly(toolset: Toolset) -> Iterator[Problem]:
 
 @rule("confusable", "warning")
 def confusable(toolset: Toolset) -> Iterator[Problem]:
+    cause = "Reads so much like another tool that models will mix them up."
     fix = "Say in each description when to use it and not the other, or rename or merge them."
     for one, other, _ in toolset.alike:
-        yield Problem(
-            f"Reads so much like another tool that models will mix them up. {fix}", f"like {other.id}", one.id
-        )
+        yield Problem(f"{cause} {fix}", f"like {other.id}", one.id)

@@ -137,10 +137,10 @@ def _compiles(pattern: str) -> bool:
 
 @rule("boolean-schema", "error")
 def boolean_schema(tool: Definition) -> Iterator[Problem]:
-    roots = [*tool.inputs[:1], *tool.outputs[:1]]
-    if places := [place for root in roots for place, each in root.fields.items() if isinstance(each, bool)]:
-        cause = "A property's schema is true or false, so version 1 of the TypeScript client refuses the whole list."
-        yield Problem(f"{cause} Give it a `type`, or write `{{}}`.", ", ".join(places))
+    cause = "A property's schema is true or false, so version 1 of the TypeScript client refuses the whole list."
+    for root in [*tool.inputs[:1], *tool.outputs[:1]]:
+        for place in (place for place, each in root.fields.items() if isinstance(each, bool)):
+            yield Problem(f"{cause} Give it a `type`, or write `{{}}`.", place)
 
 
 @rule("dialect", "warning")
