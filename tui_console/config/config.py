@@ -26,6 +26,7 @@ from tui_console.secrets.settings import withheld
 
 NO_TOOLS = RoleSettings.model_construct(tools=[])
 """Stands in for a role whose table has gone or is wrong."""
+_DEFAULTS = SourceSettings.model_construct()
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Config:
     def source_settings(self, section: str, name: str) -> SourceSettings:
         """Give a plugin's or a server's table, or the defaults where it has no valid one."""
         entry = (self.plugins if section == "plugins" else self.servers).get(name)
-        return entry.settings if entry and entry.settings else SourceSettings.model_construct()
+        return entry.settings if entry and entry.settings else _DEFAULTS
 
     def reload(self) -> None:
         """Read the files again. If config.toml no longer parses, its last good content stays in force."""
