@@ -61,6 +61,16 @@ async def test_an_expected_text_stays_a_text(shop, folder):
     assert path.read_text().endswith("""result = '{"items": 1, "price": 4}'""")
 
 
+async def test_an_expected_number_stays_a_number(folder):
+    write("sums.py", "def half(n: int) -> float:\n    return n / 2")
+    typed = 'plugins = "sums.py"\nonly = "sums"\n[[step]]\ncall = "half"\narguments = { n = 15 }\nresult = 7'
+    path = write("a.scenario.toml", typed)
+
+    await run_all(folder, accept=True)
+
+    assert path.read_text() == f"{typed}.5"
+
+
 async def test_a_call_that_now_fails_or_no_longer_fails_is_not_accepted(shop, folder):
     texts = {
         "crash": '[[step]]\ncall = "add_item"\narguments = { item = "kiwi" }\nresult = "Added."',

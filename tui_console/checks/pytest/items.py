@@ -14,9 +14,10 @@ from tui_console.checks import SUFFIX
 from tui_console.checks.pytest.session import Engine, plan_of
 from tui_console.checks.scenarios.format.references import relative
 from tui_console.checks.scenarios.format.scenario import Scenario, load
-from tui_console.checks.scenarios.running.jobs import Job, run_jobs
+from tui_console.checks.scenarios.running.jobs import run_jobs
 from tui_console.checks.scenarios.running.report import Report, aligned
 from tui_console.checks.scenarios.running.run import Run
+from tui_console.checks.scenarios.running.runner import Job
 from tui_console.checks.scenarios.running.verdict import StepFault
 
 NAME = "tuiconsole-scenarios"

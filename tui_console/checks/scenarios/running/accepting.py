@@ -7,7 +7,7 @@ from typing import Any
 from tui_console.base.errors import UserError
 from tui_console.checks.call_faults import error_in
 from tui_console.checks.scenarios.format.scenario import RESULT_KEYS, ExpectedCall, Outcome, Scenario, Step, load
-from tui_console.checks.scenarios.format.writing import store_keys
+from tui_console.checks.scenarios.format.writing import fits_toml, store_keys
 from tui_console.checks.scenarios.recording.expectations import for_a_file, of_text
 from tui_console.checks.scenarios.running.matching import data_forms, is_choice, nearest_form, pair, wrong_outcome
 from tui_console.checks.scenarios.running.verdict import describe
@@ -50,9 +50,10 @@ def changes_for(index: int, step: Step, calls: list[Call], config: Config) -> li
 
 
 def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
-    result = call.result or Result()
+    masked = for_a_file(call, config)
+    result = masked.result or Result()
     if result.failure:
-        return of_text(for_a_file(call, config), config.options.folder) if expected.error and not error_in(call) else {}
+        return of_text(masked, config.options.folder) if expected.error and not error_in(call) else {}
     keys: Json = {}
     for key in RESULT_KEYS:
         old = getattr(expected, key)
@@ -61,11 +62,18 @@ def _new_keys(expected: ExpectedCall, call: Call, config: Config) -> Json:
         if key == "result_images":
             keys[key] = [image.mime for image in result.images]
         elif key == "result_json" and (forms := data_forms(result)):
-            keys[key] = config.secrets.mask(_as_far_as(old, nearest_form(old, forms)), "file")
-        elif new := of_text(for_a_file(call, config), config.options.folder):
-            stays_text = isinstance(expected.result, str) and "result" in new
-            keys |= {key: None} | ({"result": result.text} if stays_text else new)
+            keys[key] = _as_far_as(old, nearest_form(old, forms))
+        elif new := of_text(masked, config.options.folder):
+            if key == "result" and key in new:  # nothing in it has to be left open
+                new = {key: _in_form_of(old, result)}
+            keys |= {key: None} | new
     return keys
+
+
+def _in_form_of(old: Any, result: Result) -> Any:
+    """Gives a result as data where the scenario expected data, and else as text."""
+    forms = [] if isinstance(old, str) else data_forms(result)
+    return data if forms and fits_toml(data := nearest_form(old, forms)) and not isinstance(data, str) else result.text
 
 
 def _as_far_as(old: Any, new: Any) -> Any:

@@ -7,10 +7,8 @@ from tui_console.checks.scenarios.format.scenario import Scenario
 from tui_console.checks.scenarios.running.consoles import Consoles
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.checks.scenarios.running.run import Run
-from tui_console.checks.scenarios.running.runner import run_scenario
+from tui_console.checks.scenarios.running.runner import Job, run_scenario
 
-Job = tuple[Scenario, str | None]
-"""A scenario, and the model to run it with."""
 Progress = Callable[[Scenario, Run | None], object]
 """Is called with no run when a scenario starts, and with its run when it ends."""
 
@@ -25,9 +23,9 @@ async def run_jobs(
 
     async def work() -> None:
         for number in waiting:
-            scenario, model = jobs[number]
+            scenario, _ = jobs[number]
             progress(scenario, None)
-            runs[number].append(await run_scenario(scenario, plan, model, consoles))
+            runs[number].append(await run_scenario(jobs[number], plan, consoles))
             progress(scenario, runs[number][-1])
 
     try:

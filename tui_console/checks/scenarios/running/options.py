@@ -30,20 +30,18 @@ class RunOptions:
     """Nobody asked for this run, so no model is asked and no scenario runs that could change something."""
 
     def __post_init__(self) -> None:
-        wrong = {
-            "--live and --update exclude each other.": self.live and self.update,
-            "--accept takes one replayed run, so it goes with no --live, --update or --repeat.": self.accept
-            and (self.live or self.update or self.repeat > 1),
-            "Several models can be compared only with --live.": len(self.models) > 1 and not self.live,
-            "--update records one run, so it takes no --repeat or --min-pass.": self.update
-            and (self.repeat > 1 or self.min_pass is not None),
-            "--repeat must be at least 1.": self.repeat < 1,
-            "--jobs must be at least 1.": self.jobs < 1,
-            "--min-pass is a share above 0 and up to 1, such as 0.9.": self.min_pass is not None
-            and not 0 < self.min_pass <= 1,
-        }
-        for message in filter(wrong.get, wrong):
-            raise UserError(message)
+        if self.live and self.update:
+            raise UserError("--live and --update exclude each other.")
+        if self.accept and (self.live or self.update or self.repeat > 1):
+            raise UserError("--accept takes one replayed run, so it goes with no --live, --update or --repeat.")
+        if len(self.models) > 1 and not self.live:
+            raise UserError("Several models can be compared only with --live.")
+        if self.update and (self.repeat > 1 or self.min_pass is not None):
+            raise UserError("--update records one run, so it takes no --repeat or --min-pass.")
+        if self.repeat < 1 or self.jobs < 1:
+            raise UserError(f"{'--repeat' if self.repeat < 1 else '--jobs'} must be at least 1.")
+        if self.min_pass is not None and not 0 < self.min_pass <= 1:
+            raise UserError("--min-pass is a share above 0 and up to 1, such as 0.9.")
 
     @property
     def contenders(self) -> list[str | None]:

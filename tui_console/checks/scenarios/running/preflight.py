@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tui_console.base.errors import suggestion
-from tui_console.checks.scenarios.format.scenario import Scenario, Step
+from tui_console.checks.scenarios.format.scenario import ExpectedCall, Scenario, Step
 from tui_console.checks.scenarios.running.verdict import StepFault
 from tui_console.console.console import Console
 from tui_console.tools.source import ToolSource
@@ -15,14 +15,8 @@ from tui_console.tools.typed import unknown_key
 def preflight(console: Console, scenario: Scenario, step: Step) -> StepFault | None:
     toolbox = console.toolbox
     down = [source for source in toolbox.sources.values() if source.failure and source.state != "ready"]
-    # A model that invents a tool, or a call that tests for a tool's absence, names one that does not exist.
-    # It must not be absent because its source is down: that error could be taken for the one that is expected.
-    needed = [
-        one.tool
-        for one in (step.expected if step.say or step.call else None) or ()
-        if not (one.expects_absence or (one.error and one.optional))
-        or (not one.optional and any(_could_have(source, one.tool, toolbox) for source in down))
-    ]
+    expected = step.expected if step.say or step.call else None
+    needed = [one.tool for one in expected or () if _must_exist(one, down, toolbox)]
     if problem := next(filter(None, (_missing(toolbox, name) for name in needed)), None):
         return StepFault("setup", "\n\n".join([*console.check_names(), problem, *map(explain_failure, down)]))
     may_be_a_typo = step.call in needed and not (isinstance(step.error, str) or step.invalid or step.may_refuse)
@@ -63,9 +57,13 @@ def _missing(toolbox: Toolbox, name: str) -> str | None:
     return None
 
 
-def _could_have(source: ToolSource, name: str, toolbox: Toolbox) -> bool:
-    owner = name.partition(".")[0]
-    return owner == source.name or owner not in toolbox.sources
+def _must_exist(call: ExpectedCall, down: Sequence[ToolSource], toolbox: Toolbox) -> bool:
+    """A model may invent a tool, and a step may test that one is absent. A source that is down must not pass that."""
+    if call.optional:
+        return not call.error
+    owner = call.tool.partition(".")[0]
+    could_be_down = any(owner == source.name or owner not in toolbox.sources for source in down)
+    return could_be_down or not call.expects_absence
 
 
 def _would_be_offered(source: ToolSource, console: Console) -> bool:

@@ -28,16 +28,19 @@ from tui_console.models.protocol import Message, Model, ModelError
 from tui_console.tools.call import Call
 from tui_console.tools.events import Event
 
+Job = tuple[Scenario, str | None]
+"""A scenario, and the model to run it with."""
 GRACE = 2.0
 """For how many seconds past its `max_ms` a step may go on, so that the failure can say how long it took."""
 
 
-async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, consoles: Consoles) -> Run:
+async def run_scenario(job: Job, plan: RunOptions, consoles: Consoles) -> Run:
     """Runs a scenario up to its first step that fails. Raises UserError."""
+    scenario, _ = job
     run = Run(relative(scenario.path, plan.options.folder))
     try:
         async with consoles.fresh(plan.options_for(scenario, scenario.path), scenario.timeout) as lent:
-            await Runner(scenario, plan, model, consoles, lent, run).all_steps()
+            await Runner(job, plan, consoles, lent, run).all_steps()
     except StuckError as error:
         run.fault = StepFault("setup", str(error))
     except TimeoutError:
@@ -49,23 +52,16 @@ async def run_scenario(scenario: Scenario, plan: RunOptions, model: str | None, 
 
 
 class Runner:
-    def __init__(
-        self,
-        scenario: Scenario,
-        plan: RunOptions,
-        model: str | None,
-        consoles: Consoles,
-        lent: ScenarioConsole,
-        run: Run,
-    ) -> None:
-        self._scenario = scenario
+    """Takes a scenario through its steps on a console that it has been lent, and fills in the `run`."""
+
+    def __init__(self, job: Job, plan: RunOptions, consoles: Consoles, lent: ScenarioConsole, run: Run) -> None:
+        self._scenario, self._wanted = job
         self._plan = plan
-        self._wanted = model
         self._consoles = consoles
         self._console = lent.console
         self._stand_ins = lent.stand_ins
         self._run = run
-        self._unplayed = [] if plan.live or plan.update else spelled_out(scenario.recordings)
+        self._unplayed = [] if plan.live or plan.update else spelled_out(self._scenario.recordings)
         self._recorded: list[Recording] = []
         self._exchanges: list[Exchange] = []
         run.tools = lent.tools
