@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from benchmarks.harness import scratch, show
@@ -89,18 +90,26 @@ def configured(way: str, shape: str, size: int) -> Iterator[None]:
                 remote.kill()
 
 
-def time_keys() -> None:
+def time_keys(size: int, seconds: float) -> None:
+    """Type for longer than the call takes, on the real screen. Its memory is read from /proc, so this needs Linux."""
     from benchmarks.screen import key_times
     from benchmarks.terminal import Terminal
 
+    def peak() -> int:
+        return 1024 * int(Path(f"/proc/{terminal.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0])
+
     with Terminal("--trust", "--only", "s", "--model", "builtin") as terminal:
-        terminal.drain(4)
+        terminal.wait_for("1 tool")
+        terminal.drain(2)
+        memory = peak()
         terminal.send("/s.big\r")
-        show("  slowest key on the screen meanwhile", max(key_times(terminal, 90)), "ms")
+        times = key_times(terminal, 20 + int(seconds * 30))
+        show("  slowest key on the screen meanwhile", max(times), "ms")
+        show("  most memory added to the screen, in sizes of the result", (peak() - memory) / (size * MB), "x")
 
 
-async def measure(way: str, shape: str, size: int) -> None:
-    """Stalls are in CPU time, which other programs' load does not add to."""
+async def measure(way: str, shape: str, size: int) -> float:
+    """Return the call's seconds. Stalls are in CPU time, which other programs' load does not add to."""
     from tui_console.base import collector
     from tui_console.config.options import Options
     from tui_console.console.console import Console
@@ -118,10 +127,12 @@ async def measure(way: str, shape: str, size: int) -> None:
         await asyncio.sleep(0.001)
         stalls.append(time.process_time() - before)
     assert running.result().ok, running.result().error
-    show(f"{size} MB of {shape} over {way}", (time.perf_counter() - start) * 1000, "ms")
+    seconds = time.perf_counter() - start
+    show(f"{size} MB of {shape} over {way}", seconds * 1000, "ms")
     show("  longest stall of the event loop", max(stalls) * 1000, "ms")
     show("  most memory added, in sizes of the result", (peak_memory() - memory) / (size * MB), "x")
     await console.close()
+    return seconds
 
 
 def peak_memory() -> int:
@@ -134,8 +145,7 @@ if __name__ == "__main__":
             serve(way, shape, int(size))
         case ["--measure", way, shape, size]:
             with configured(way, shape, int(size)):
-                asyncio.run(measure(way, shape, int(size)))
-                time_keys()
+                time_keys(int(size), asyncio.run(measure(way, shape, int(size))))
         case parts:
             for case in CASES:
                 if all(part in map(str, case) for part in parts):

@@ -1,10 +1,15 @@
-"""How quickly the real screen answers: in a very long chat, under a stream, with a huge result, and after a save."""
+"""How quickly the real screen answers: in a very long chat, with a plugin's huge result, and in a large project.
+
+python -m benchmarks.screen [chat] [results] [project]
+"""
 
 import json
 import statistics
+import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -38,30 +43,23 @@ class BigPlugin:
     def rows(self) -> list[dict]:
         """20 MB of JSON."""
         return [{"id": n, "name": "x" * 170} for n in range(100_000)]
-
-    @tool
-    def small(self) -> str:
-        """A word."""
-        return "edition0."
 '''
-SERVER = """
+TOOL = '''
+@tool(read_only=True)
+def find_{n}(key: int) -> str:
+    """Find a record in table {n}."""
+    return "edition0 of table {n}."
+'''
+SCENARIO = 'plugins = ["many.py"]\nonly = ["many"]\n[[step]]\ncall = "many.find_{n}"\narguments = {{ key = 1 }}\n'
+ECHO_SERVER = """
 import json, sys
 
-rows = {"rows": [{"id": n, "name": "y" * 80} for n in range(100_000)]}
-row = {"type": "object", "properties": {"id": {"type": "integer"}, "name": {"type": "string"}}}
-output = {"type": "object", "properties": {"rows": {"type": "array", "items": row}}}
-about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "far", "version": "1"}}
-results = {
-    "initialize": about | {"protocolVersion": "2025-11-25"},
-    "tools/list": {"tools": [{"name": "table", "inputSchema": {"type": "object"}, "outputSchema": output}]},
-    "tools/call": {"content": [{"type": "text", "text": json.dumps(rows)}], "structuredContent": rows},
-}
-results = {method: json.dumps(result) for method, result in results.items()}
+about = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "far", "version": "1"}}
 for request in map(json.loads, sys.stdin):
-    if "id" in request:
-        result = results.get(request["method"], "{}")
-        print('{"jsonrpc": "2.0", "id": %s, "result": %s}' % (json.dumps(request["id"]), result), flush=True)
+    result = {"content": [{"type": "text", "text": "done"}]} if request["id"] else about
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
+F2, F3, F9, F10, CTRL_P = "\x1bOQ", "\x1bOR", "\x1b[20~", "\x1b[21~", "\x10"
 
 
 class EndlessAnswer(BaseHTTPRequestHandler):
@@ -134,29 +132,75 @@ def long_chat() -> None:
 
 
 def big_results() -> None:
-    plugin = Path("big.py")
-    plugin.write_text(PLUGIN)
-    Path("far.py").write_text(SERVER)
-    with Terminal("--plugin", "big.py", "--mcp", f"'{sys.executable}' far.py", "--model", "builtin") as terminal:
+    Path("big.py").write_text(PLUGIN)
+    with Terminal("--plugin", "big.py", "--model", "builtin") as terminal:
         terminal.wait_for("weather")
         terminal.drain(6)
-        for tool, sign in (("big.text", "0123456789"), ("big.rows", "xxxxxxxx"), ("far.table", "yyyyyyyy")):
+        for tool, sign in (("big.text", "0123456789"), ("big.rows", "xxxxxxxx")):
             show(f"20 MB result ({tool}), Enter to screen", terminal.time(f"/{tool}\r", sign), "ms")
             terminal.drain(2)
             terminal.send(f"/{tool}\r")
             show(f"20 MB result ({tool}), slowest key meanwhile", max(key_times(terminal, 60)), "ms")
-        terminal.time("/big.small\r", "edition0.")
-        terminal.time("\x1bOR", "Inspector")
-        terminal.time("p", "pinned")
-        times = []
-        for edition in range(1, 11):
-            terminal.drain(1.5)
-            plugin.write_text(PLUGIN.replace("edition0", f"edition{edition}"))
-            times.append(terminal.time("", f"edition{edition}."))
-        show("save to a pinned call's new result on screen, median", statistics.median(times), "ms")
+
+
+def project(scale: int) -> None:
+    """At scale 1 it has 50 tools, 20 tests, 5 pins, and a client that makes 300 calls."""
+    tools, tests = 50 * scale, 20 * scale
+    plugin = Path("many.py")
+    plugin.write_text("from tui_console import tool\n" + "".join(TOOL.format(n=n) for n in range(tools)))
+    for n in range(tests):
+        Path(f"t{n}.scenario.toml").write_text(SCENARIO.format(n=n))
+    with Terminal("--plugin", "many.py", "--model", "builtin") as terminal:
+        terminal.wait_for("find_1")
+        terminal.drain(4)
+        show(f"palette with {tools} tools, key to screen", terminal.time(CTRL_P, "Type to search"), "ms")
+        show("  slowest key in it", max(key_times(terminal, 20)), "ms")
+        terminal.send("\x1b")
+        terminal.drain(0.5)
+        pins(terminal, plugin, 5 * scale)
+        proxied_calls(terminal, 300 * scale)
+        show(f"Tests view with {tests} tests, first opening", terminal.time(F10, f"{tests} not run"), "ms")
+        show("  running them", terminal.time(F9, f"{tests} passed"), "ms")
+        terminal.drain(0.5)
+        terminal.send(F9 + F2)
+        show("  slowest key during a run", max(key_times(terminal, 30)), "ms")
+
+
+def pins(terminal: Terminal, plugin: Path, count: int) -> None:
+    for n in range(count):
+        terminal.time(f"/many.find_{n} 1\r", f"of table {n}.")
+        terminal.send(f"{F3}p{F2}")
+        terminal.drain(0.05)
+    times = []
+    for edition in range(1, 6):
+        terminal.drain(1.5)
+        plugin.write_text(plugin.read_text().replace(f"edition{edition - 1}", f"edition{edition}"))
+        times.append(terminal.time("", f"edition{edition} of table {count - 1}."))
+    show(f"save until the last of {count} pins shows its new result, median", statistics.median(times), "ms")
+
+
+def proxied_calls(terminal: Terminal, count: int) -> None:
+    """A client makes its calls as fast as it can."""
+
+    def call_all(numbers: range) -> None:
+        for n in numbers:
+            params = {"name": "echo", "arguments": {"text": f"call{n}."}} if n else {"protocolVersion": "2025-11-25"}
+            request = {"jsonrpc": "2.0", "id": n, "method": "tools/call" if n else "initialize", "params": params}
+            print(json.dumps(request), file=proxy.stdin, flush=True)
+            proxy.stdout.readline()
+
+    Path("far.py").write_text(ECHO_SERVER)
+    command = [sys.executable, "-m", "tui_console", "proxy", "--", sys.executable, "far.py"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as proxy:
+        terminal.time("/many.find_0 key=77\r", "key=77")  # so that the inspector follows new calls again
+        call_all(range(count + 1))
+        show(f"{count:,} proxied calls at once, until the last shows", terminal.time("", f"call{count}."), "ms")
+        call_all(range(count + 1, 2 * count))
+        show("  slowest key meanwhile", max(key_times(terminal, 30)), "ms")
 
 
 if __name__ == "__main__":
-    for measure in (long_chat, big_results):
+    parts = {"chat": [long_chat], "results": [big_results], "project": [partial(project, 1), partial(project, 10)]}
+    for measure in (measure for name in sys.argv[1:] or parts for measure in parts[name]):
         with scratch():
             measure()

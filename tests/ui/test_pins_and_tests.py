@@ -57,3 +57,16 @@ async def test_a_harmless_test_reruns_on_save_and_its_change_is_accepted_with_on
         await seat.press("a")
         await seat.sees("✓ apples", "Tests ✓1", within=inspector)
         assert "price = 5" in Path("apples.scenario.toml").read_text()
+
+
+async def test_each_of_many_pins_shows_its_change_in_the_chat_and_a_new_call_stays_in_view_above_them(sit):
+    async with sit(size=(140, 30)) as seat:
+        for number in range(12):
+            await seat.console.reruns.toggle_pin(await seat.console.toolbox.call("shop.echo", {"text": f"n{number}"}))
+        write("shop.py", SHOP.replace("return text", "return text.upper()"))
+        await seat.wait(lambda: all(pin.changes for pin in seat.console.reruns.pinned))
+        await seat.wait(lambda: not seat.console.reruns.running)
+        assert [row.changes for row in seat.bench.chat_log.blocks[-12:]] == [[f"-n{n}", f"+N{n}"] for n in range(12)]
+        await seat.sees("≠ shop.echo", within=seat.bench.chat)
+        await seat.say("/price apple")
+        await seat.sees("✓ shop.price", within=seat.bench.inspector.calls)

@@ -91,7 +91,8 @@ class ScreenUser:
 
 
 def _approval(call: Call, arguments: Json) -> Question:
-    shown = [Code(part, "json") for part in chunks(pretty(arguments))] if arguments else note("It takes no arguments.")
+    text = pretty(arguments)
+    shown = [Code(text[part], "json") for part in chunks(text)] if arguments else note("It takes no arguments.")
     if call.is_guess:
         why = note("This is a guess, and the tool may change something. Nothing has run.")
         blocks = [Paragraph(call.tool, "heading"), *shown, Block(), *why]

@@ -33,20 +33,27 @@ class Block:
 
     def estimate(self, width: int) -> int:
         """Its height, until it has been drawn."""
-        return 1 + self.text.count("\n", 0, 300) + len(self.text) // width
+        text = self.text
+        return 1 + text.count("\n", 0, 300) + len(text) // width
 
 
 class Paragraph(Block):
-    """Wrapped text, hanging behind a marker."""
+    """Wrapped text, hanging behind a marker. With `part`, it shows that part of a long text, and keeps no copy."""
 
-    def __init__(self, text: str, style: str = "", marker: str = "", marker_style: str = "") -> None:
-        self.text = text
-        self.style = style
-        self.marker = marker
-        self.marker_style = marker_style or style
+    def __init__(
+        self, text: str, style: str = "", marker: str = "", marker_style: str = "", part: slice = slice(None)
+    ) -> None:
+        self._whole = text
+        self._part = part
+        self._style = style
+        self._marker = marker, marker_style or style
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        return self._whole[self._part]
 
     def draw(self, width: int, look: Look) -> list[Strip]:
-        return hang(Text(self.marker, self.marker_style), Text(printable(self.text), self.style), width, look)
+        return hang(Text(*self._marker), Text(printable(self.text), self._style), width, look)
 
 
 class Styled(Block):
@@ -82,7 +89,7 @@ def spread(left: Text, right: Text, width: int, look: Look) -> Strip:
 def paragraphs(text: str, style: str = "", marker: str = "", marker_style: str = "") -> list[Block]:
     """Text of any length."""
     indent = " " * Text(marker).cell_len
-    return [Paragraph(part, style, indent if n else marker, marker_style) for n, part in enumerate(chunks(text))]
+    return [Paragraph(text, style, indent if n else marker, marker_style, part) for n, part in enumerate(chunks(text))]
 
 
 def section(title: str, blocks: list[Block]) -> list[Block]:
@@ -94,13 +101,14 @@ def note(text: str) -> list[Block]:
     return paragraphs(text, "muted")
 
 
-def chunks(text: str) -> Iterator[str]:
+def chunks(text: str) -> Iterator[slice]:
+    """Cut a text into parts of at most CHUNK characters, between lines where it has any."""
     start = 0
     while len(text) - start > CHUNK:
         cut = text.rfind("\n", start, start + CHUNK)
-        yield text[start : start + CHUNK] if cut < 0 else text[start:cut].removesuffix("\r")
+        yield slice(start, start + CHUNK if cut < 0 else cut - text.endswith("\r", start, cut))
         start = start + CHUNK if cut < 0 else cut + 1
-    yield text[start:]
+    yield slice(start, None)
 
 
 def restyle(strip: Strip, start: int, end: int, style: Style) -> Strip:

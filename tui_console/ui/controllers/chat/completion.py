@@ -1,7 +1,6 @@
 """Completes `/tool key=value` as it is typed."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from textual.widgets import Static
 from tui_console.base.text import one_line
 from tui_console.console.console import Console
 from tui_console.console.describe import summary, type_name
+from tui_console.console.diff import shared_start
 from tui_console.tools import schema
 from tui_console.tools.events import Event
 from tui_console.tools.tool import Json
@@ -73,7 +73,8 @@ class Completion(Controller):
             self._choices.update(Content("\n").join(lines))
 
     def _complete(self) -> None:
-        shared = os.path.commonprefix([candidate.line for candidate in self._candidates])  # noqa: RUF071
+        lines = [candidate.line for candidate in self._candidates]
+        shared = lines[0][: shared_start(min(lines), max(lines))]
         if self._at is None and len(shared) > len(self._composer.text):
             self._composer.put(shared)
         else:

@@ -3,7 +3,7 @@
 from tui_console.chat.events import ChatOpened, ExchangeEnded, MessageAdded, Rewound, ScreenCleared, Streamed, TurnEnded
 from tui_console.console.console import Console
 from tui_console.console.describe import suggestions
-from tui_console.console.events import SettingsChanged
+from tui_console.console.events import Reran, SettingsChanged
 from tui_console.console.reruns import Pin, PinsChanged
 from tui_console.models.protocol import Message, Reasoning, Text
 from tui_console.tools.call import Call
@@ -35,6 +35,7 @@ class ChatLog(Controller):
         self._calls = calls
         self._running: dict[Call, ChatCall] = {}
         self._reruns: dict[Pin, ChatCall] = {}
+        """The latest rerun of each pin. The chat shows only what has changed in it."""
         self._turn_calls: list[ChatCall] = []
         """The model's calls in the latest turn."""
         self._answer: list[MarkdownBlock] = []
@@ -69,7 +70,12 @@ class ChatLog(Controller):
             case CallUpdated(call) | CallEnded(call) if call in self._running:
                 self._view.redraw(self._running.pop(call) if call.result else self._running[call])
             case PinsChanged():
-                self._show_pins()
+                for pin in self._console.reruns.pinned:
+                    if pin.call in self._running:
+                        self._reruns[pin] = self._running[pin.call]
+                        self._reruns[pin].shows_result = False
+            case Reran(call):
+                self._show_changes(call)
             case Notice(text, level):
                 self._add_notice(text, *NOTICES[level])
             case TurnEnded(turn) if turn.error and not turn.out_of_rounds:
@@ -97,15 +103,11 @@ class ChatLog(Controller):
         if view.following and 0 < view.size.height < len(blocks):
             view.put_at_top(len(view.blocks) - len(blocks))
 
-    def _show_pins(self) -> None:
-        """Of a pin's rerun, the chat shows only what has changed."""
-        for pin in self._console.reruns.pinned:
-            if pin.call in self._running:
-                self._reruns[pin] = self._running[pin.call]
-                self._reruns[pin].shows_result = False
-            elif row := self._reruns.pop(pin, None):
-                row.changes = [line for line in pin.changes if line.startswith(("+", "-"))]
-                self._view.redraw(row)
+    def _show_changes(self, call: Call) -> None:
+        pin = self._console.reruns.pin_of(call)
+        if pin and (row := self._reruns.pop(pin, None)):
+            row.changes = [line for line in pin.changes if line.startswith(("+", "-"))]
+            self._view.redraw(row)
 
     def _toggle_reasoning(self) -> None:
         self._unfolded = not self._unfolded

@@ -245,9 +245,10 @@ class CallList(Controller):
 
     def _follow(self, row: Row) -> None:
         """The newest call, and any that fails, opens by itself, unless the user is looking at another."""
-        if not self._is_browsing and self._view.index(row) is not None:
+        if not self._is_browsing and (at := self._view.index(row)) is not None:
             self._select(row)
-            self._view.follow()
+            if len(self._view.blocks) - at <= self._view.size.height:  # the pins below it fit in too
+                self._view.follow()
 
     def _select(self, row: Row | None) -> None:
         self._view.put_cursor(self._view.index(row) if row else None)

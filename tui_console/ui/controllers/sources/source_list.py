@@ -173,13 +173,11 @@ class SourceList(Controller):
         return rows
 
     def _remark(self, tool: Tool, offered: set[str]) -> str:
+        if tool.id in offered or self._console.toolbox.sources[tool.source].state != "ready":
+            return "app" if app_of(tool) else ""
         if not self._console.toolbox.is_on(tool):
             return "off"
-        if not tool.is_for_models:
-            return "by hand"
-        if tool.id not in offered and self._console.toolbox.sources[tool.source].state == "ready":
-            return "not in role"
-        return "app" if app_of(tool) else ""
+        return "not in role" if tool.is_for_models else "by hand"
 
     def _show_details(self, row: Block | None) -> None:
         if isinstance(row, SourceRow):
