@@ -3,24 +3,26 @@
 import asyncio
 import copy
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from tui_console.base.errors import UserError
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.roles import DEFAULT_ROLE
 from tui_console.checks.scenarios.running.stand_ins import ScenarioStandIns
+from tui_console.config import trust
 from tui_console.config.config import Config
 from tui_console.config.options import Options
+from tui_console.config.variables import env_files
 from tui_console.console.console import Console
 from tui_console.models.protocol import Model
 from tui_console.models.selector import ModelSelector
 from tui_console.process.on_demand import ProcessError
 from tui_console.tools.events import Events
 
-Key = tuple[Options, frozenset[tuple[str, str]]]
 Functions = Callable[[Console], Sequence[object]]
 """Makes a console's own functions."""
 
@@ -55,7 +57,8 @@ async def start_sources(console: Console) -> None:
 
 @dataclass(eq=False)
 class ScenarioConsole:
-    key: Key
+    key: Hashable
+    """What two runs must share to share this console: the options and the environment."""
     console: Console
     stand_ins: ScenarioStandIns
     settings: dict[str, Any] = field(default_factory=dict)
@@ -67,8 +70,8 @@ class ScenarioConsole:
 
     @classmethod
     def of(cls, options: Options, functions: Functions) -> "ScenarioConsole":
-        stand_ins = ScenarioStandIns()
-        return cls(_key(options), Console(options, stand_ins, stand_ins=stand_ins, functions=functions), stand_ins)
+        key, stand_ins = (options, _environment()), ScenarioStandIns()
+        return cls(key, Console(options, stand_ins, stand_ins=stand_ins, functions=functions), stand_ins)
 
     async def start(self) -> None:
         console = self.console
@@ -97,12 +100,12 @@ class Consoles:
         self._functions = functions
         self._keep = keep
         self._idle: list[ScenarioConsole] = []
-        self._models: dict[Key, ModelSelector] = {}
+        self._models: dict[Hashable, ModelSelector] = {}
 
     @asynccontextmanager
     async def fresh(self, options: Options, seconds: float = 0) -> AsyncIterator[ScenarioConsole]:
         """Lends a settled console. One that is left by an exception is closed. Raises UserError and StuckError."""
-        key = _key(options)
+        key = (options, _environment())
         idle = next((each for each in reversed(self._idle) if each.key == key), None)
         if idle:
             self._idle.remove(idle)
@@ -120,9 +123,10 @@ class Consoles:
 
     async def model(self, options: Options, name: str | None) -> Model:
         """Gives the model that all consoles with these settings share, in one litellm process. Raises ModelError."""
-        key = _key(replace(options, plugins=(), mcp=(), only=()))
+        files = (trust.config_path(options), *filter(Path.is_file, env_files(options)))
+        key = (files, options.model, options.api_base, _environment())
         if key not in self._models:
-            self._models[key] = ModelSelector(Config(key[0]), Events(), interactive=False)
+            self._models[key] = ModelSelector(Config(replace(options, plugins=(), mcp=())), Events(), interactive=False)
         model = await self._models[key].get(name)
         if model.name != "builtin":
             with suppress(ProcessError):  # the first request will report it
@@ -136,6 +140,6 @@ class Consoles:
         await asyncio.gather(*closing)
 
 
-def _key(options: Options) -> Key:
-    """Gives what two runs must share to share a console. Its processes keep the environment that they began with."""
-    return options, frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
+def _environment() -> Hashable:
+    """Gives the environment as a key, since a process keeps the one that it began with."""
+    return frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
