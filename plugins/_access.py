@@ -35,7 +35,13 @@ def locate(path: str) -> Path:
     """Find where the path really leads."""
     if not path.strip() or "\0" in path:
         raise ToolError("Give the path of a file.")
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    real = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            real.stat()
+    except OSError as error:  # such as a name that is too long
+        raise ToolError(f"{path}: {error.strerror}.") from error
+    return real
 
 
 async def permit(ctx: Context, read: str | None = None, write: str | None = None, append: bool = False) -> None:
@@ -59,7 +65,7 @@ async def permit(ctx: Context, read: str | None = None, write: str | None = None
 
 
 def _caution(path: str, settings: list[str]) -> str | None:
-    """Why reading this file needs the user's consent, if it does."""
+    """Say why reading this file needs the user's consent, if it does."""
     real = locate(path)
     folder = Path.cwd().resolve()
     if not real.is_relative_to(folder):
@@ -80,12 +86,12 @@ def _may_hold_keys(path: Path) -> bool:
 
 
 def _has_hidden_flag(path: Path) -> bool:
-    """Whether Windows marks the file as hidden."""
+    """Tell whether Windows marks the file as hidden."""
     return path.exists() and bool(getattr(path.stat(), "st_file_attributes", 0) & 2)
 
 
 def _is_among(path: Path, places: list[str]) -> bool:
-    """Whether the path is or lies in one of the places. It ignores case, as macOS and Windows do."""
+    """Tell whether the path is or lies in one of the places. It ignores case, as macOS and Windows do."""
     return any(Path(str(path).lower()).is_relative_to(place.lower()) for place in places)
 
 

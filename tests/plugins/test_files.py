@@ -35,6 +35,7 @@ async def test_reading_is_free_inside_the_folder_and_asks_for_anything_private(o
         "huge.txt": "limit of 10 MB",
         ".": "a folder",
         "no.txt": "No such",
+        "x" * 300: "x: ",
     }
     for path, cause in causes.items():
         assert cause in await error(console, "read_file", path=path)
