@@ -44,11 +44,11 @@ class Chat:
         return self._turns.locked()
 
     async def say(self, text: str) -> Turn:
-        """One turn. Cancel its task to interrupt it."""
+        """Run one turn. Cancel its task to interrupt it."""
         return await self.send([Message("user", text)])
 
     async def send(self, messages: Sequence[Message]) -> Turn:
-        """One turn that opens with these messages; with none, the model goes on from where it stopped."""
+        """Run one turn that opens with these messages. With none, the model goes on from where it stopped."""
         if self._waiting:
             await asyncio.wait(self._waiting)
         async with self._turns:
@@ -96,7 +96,7 @@ class Chat:
         task.add_done_callback(self._waiting.discard)
 
     def clear_history(self) -> None:
-        """In the middle of a turn this waits for its end, so that no result is left without its call."""
+        """Clear the history. In the middle of a turn, wait for its end, so that no result is left without its call."""
         if self.busy:
             self._clear_afterwards = True
         else:

@@ -32,7 +32,7 @@ class ChatFile:
         return self._masked_version != self._secrets.version
 
     def open(self) -> io.FileIO:
-        """Raises filelock's Timeout if another console has the file, and OSError."""
+        """Lock and open the file. Raises filelock's Timeout if another console has the file, and OSError."""
         if not self._file:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._lock.is_locked:

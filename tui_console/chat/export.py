@@ -36,6 +36,6 @@ def to_markdown(transcript: Sequence[Message | Call], secrets: Secrets) -> str:
 
 
 def _fence(text: str) -> str:
-    """A code block that `text` cannot close."""
+    """Make a code block that `text` cannot close."""
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{ticks}\n{text}\n{ticks}"

@@ -38,7 +38,7 @@ LARGEST_DATA = 1_000_000
 
 
 def to_record(event: Event) -> Json | None:
-    """The line that stands for an event, if it is one that a saved chat keeps."""
+    """Make the line that stands for an event, if it is one that a saved chat keeps."""
     match event:
         case MessageAdded(message):
             return {"message": _filled(asdict(message))}
@@ -76,12 +76,12 @@ def masked(record: Json, secrets: Secrets) -> Json:
 
 
 def large_part(record: Json) -> str | None:
-    """The key of the part that holds a very long text, if one does."""
+    """Find the key of the part that holds a very long text, if one does."""
     return next((key for key in ("message", "result") if len(record.get(key, {}).get("text", "")) > LARGEST_DATA), None)
 
 
 def encode(record: Json) -> Iterator[bytes]:
-    """A record's line. A very long text is encoded in slices, since no other thread runs during one `dumps`."""
+    """Encode a record as a line. A very long text goes in slices, since no other thread runs during one `dumps`."""
     key, gap = large_part(record), new_id()
     text = record[key]["text"] if key else ""
     line = json.dumps(record | {key: record[key] | {"text": gap}} if key else record, separators=(",", ":"))
@@ -96,7 +96,7 @@ def _filled(fields: Json) -> Json:
 
 
 def replay(lines: list[bytes]) -> tuple[Conversation, int]:
-    """The conversation that the lines add up to, and how many of them could not be read."""
+    """Rebuild the conversation, and count the lines that could not be read."""
     conversation, calls, damaged = Conversation(), dict[str, Call](), 0
     unanswered: deque[ToolRequest] = deque()
     read = json.JSONDecoder().raw_decode  # twice as quick as `loads` for short lines

@@ -38,7 +38,7 @@ def offered(role: RoleSettings, toolbox: Toolbox) -> list[Tool]:
 
 
 def unmatched(role: RoleSettings, toolbox: Toolbox) -> list[str]:
-    """The names in a role that are neither a source nor a tool."""
+    """List the names in a role that are neither a source nor a tool."""
     sources = toolbox.sources.values()
     known = {name for source in sources for tool in source.tools for name in (tool.id, tool.name)}
     known |= toolbox.sources.keys()

@@ -57,7 +57,7 @@ class SavedChats:
         return self._open.path if self._open else None
 
     def all(self) -> list[SavedChat]:
-        """The latest first."""
+        """List the saved chats, the latest first."""
         titles, found = self._titles.all(), []
         for path in self.folder.glob("*.jsonl"):
             with suppress(OSError):

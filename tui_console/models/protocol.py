@@ -115,4 +115,4 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     async def reply(self, request: Request, emit: Callable[[Delta], None]) -> Reply:
-        """One assistant message. The Text that was emitted adds up to its text. Raises ModelError."""
+        """Write one assistant message. The Text that was emitted adds up to its text. Raises ModelError."""

@@ -39,7 +39,7 @@ class ModelSelector:
         self._made_with = (config.model, dict(config.env))
 
     async def get(self, name: str | None = None) -> Model:
-        """Returns at once; litellm loads in the background."""
+        """Give the model of this name at once; litellm loads in the background."""
         self.sync()
         name = (name or self._config.options.model or self._config.model.name).strip() or "auto"
         if name == "builtin":
@@ -66,7 +66,7 @@ class ModelSelector:
         return list({choice.name: choice for group in (found, *groups) for choice in group}.values())
 
     def can_be_saved(self, name: str) -> bool:
-        """Not if the configured address, key or options would then go to another provider."""
+        """Tell whether saving this choice keeps the configured address, key and options from another provider."""
         endpoint = configured(self._config)
         is_bound = {"api_base", "api_key", "options"} & set(self._config.raw.get("model", {}))
         home = prefix(endpoint.model) or ("openai" if endpoint.base else None)
@@ -74,7 +74,7 @@ class ModelSelector:
         return not self._config.options.api_base and (is_at_home or not is_bound)
 
     async def try_out(self, provider: str, key: str, name: str = "", api_base: str = "") -> None:
-        """Before `set_up`: a server that is to name the model itself has to list one. Raises UserError."""
+        """Check, before `set_up`, that a server which is to name the model lists one. Raises UserError."""
         needs_listing = provider == COMPATIBLE and api_base.strip().startswith("http") and not name.strip()
         if needs_listing:
             try:
@@ -192,7 +192,7 @@ class ModelSelector:
 
 
 async def _listing(server: Server, provider: str) -> list[Listed]:
-    """At least one model. Raises ModelError."""
+    """List a server's models. Raises ModelError, also if it has none."""
     try:
         models = await asyncio.to_thread(server.ollama_models if provider == OLLAMA else server.compatible_models)
     except ModelError as error:

@@ -95,6 +95,16 @@ async def test_a_servers_source_is_edited_only_where_the_old_text_stands_once(ru
     assert ("Edited" if is_edited else f"The new text is:\n{AS_SENT}") in done.out
 
 
+async def test_an_edit_that_does_not_give_the_tool_its_new_description_is_undone(run_eval):
+    open_shop()
+    source = Path("shop.py").read_text().replace('"""Does a lookup."""', "# Does a lookup.")
+    source = source.replace("@tool\ndef get_order", "@tool(description='Does a ' + 'lookup.')\ndef get_order")
+    write("shop.py", source)
+    with with_writer(rewrites(lambda prompt: GOOD)) as endpoint:
+        done = await run_eval(endpoint, "--improve", "--apply")
+    assert "the edit was undone" in done.out and "# Does a lookup." in Path("shop.py").read_text("utf-8")
+
+
 async def test_generated_cases_are_labelled_as_such_run_and_replace_no_file(run_eval):
     def draft(prompt):
         if "has only these tools" in prompt:

@@ -54,6 +54,21 @@ async def test_each_kind_of_miss_is_told_apart_and_no_tool_runs(run_eval):
     assert (done.status, len(endpoint.requests), Path("ran").exists()) == (0, 16, False)
 
 
+async def test_arguments_match_is_a_pattern_for_each_argument(run_eval):
+    open_shop('plugins = ["shop.py"]\n[[case]]\nsay = ["a", "b"]\ntool = "refund"\narguments_match.order_id = "^7"')
+    answers = {"a": Answer(calls=[("refund", {"order_id": 71})]), "b": Answer(calls=[("refund", {"order_id": 17})])}
+    with OpenAIEndpoint(default=by_sentence(answers)) as endpoint:
+        done = await run_eval(endpoint, "--json")
+    assert [case["verdict"] for case in done.json["cases"]] == ["right", "wrong_arguments"]
+
+
+async def test_a_call_that_the_provider_cannot_read_is_the_models_miss(run_eval):
+    open_shop('plugins = ["shop.py"]\n[[case]]\nsay = "repay order 7"\ntool = "refund"')
+    with OpenAIEndpoint(default=Failure(400, "tool_use_failed", {"Retry-After": "0"})) as endpoint:
+        done = await run_eval(endpoint, "--json")
+    assert done.json["models"][0].items() >= {"no_call": 1, "errors": 0}.items()
+
+
 async def test_the_request_is_the_one_that_a_chat_with_the_users_own_tools_sends(run_eval):
     open_shop('plugins = ["shop.py"]\n[[case]]\nsay = "hello"')
     with OpenAIEndpoint() as endpoint:

@@ -62,7 +62,7 @@ class Answer:
 
 
 def judge(tools: Sequence[Tool], sentence: Sentence, model: str, reply: Reply) -> Answer:
-    """The first call decides. Its arguments are mended and checked as they would be before it ran."""
+    """Judge a reply by its first call. The arguments are mended and checked as they would be before it ran."""
     calls, expected = reply.message.calls, sentence.expected
     answer = Answer(sentence, model, "right", calls, usage=reply.usage)
     if not calls:

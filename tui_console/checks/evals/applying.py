@@ -51,13 +51,13 @@ def _find(rewrite: Rewrite, suite: Suite) -> tuple[Path, bytes, tuple[int, int]]
 
 
 def _as_written(text: str) -> re.Pattern[bytes]:
-    """A pattern for a text in source code: wrapped and indented in any way, and with its quotes escaped or not."""
+    """Make a pattern for a text in source code: wrapped and indented in any way, and with its quotes escaped or not."""
     words = (re.sub(r"""["'`]""", r"\\\\?\g<0>", re.escape(word)) for word in text.split())
     return re.compile((r"(?<!\w)" + r"(?:\s|\\[nt])+".join(words) + r"(?!\w)").encode(errors="replace"))
 
 
 def _contents(paths: Iterable[Path]) -> Iterable[tuple[Path, bytes]]:
-    """Each file at or under these paths, but for those of installed packages."""
+    """Read each file at or under these paths, but for those of installed packages."""
     for path in {found.resolve() for top in paths for found in walk(top)}:
         with suppress(OSError):
             if SKIPPED.isdisjoint(path.parts) and path.is_file() and path.stat().st_size <= MAX_BYTES:

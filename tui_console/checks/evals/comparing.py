@@ -134,7 +134,7 @@ def _tokens(by_sentence: dict[str, list[Outcome]], sentences: Sequence[str]) -> 
 
 
 def _grouped(run: Sequence[Outcome]) -> dict[str, dict[str, list[Outcome]]]:
-    """The counted outcomes, by model and sentence."""
+    """Group the counted outcomes, by model and sentence."""
     groups: dict[str, dict[str, list[Outcome]]] = {outcome.model: defaultdict(list) for outcome in run}
     for outcome in run:
         if outcome.ok is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, model_validator
 
 from tui_console.base.errors import UserError
 from tui_console.base.files import read_text, saving, write_atomic
@@ -38,29 +38,22 @@ class Eval(Setup):
     version: int = VERSION
     description: str = ""
     cases: list[Case] = Field(default_factory=list, alias="case")
-    _path: Path = PrivateAttr()
-
-    @property
-    def path(self) -> Path:
-        return self._path
 
     @classmethod
     def empty(cls, path: Path) -> "Eval":
-        """An eval that is yet to be written there."""
+        """Make an eval that is yet to be written there."""
         draft = cls()
         draft._path = path.absolute()
         return draft
 
 
 def load(path: Path) -> Eval:
-    """Raises UserError, with the file, the key and the cause."""
-    loaded = read_file(Eval, path, VERSION, ["case"])
-    loaded._path = path.absolute()
-    return loaded
+    """Read an eval. Raises UserError, with the file, the key and the cause."""
+    return read_file(Eval, path, VERSION, ["case"])
 
 
 def free_path(folder: Path, stem: str) -> Path:
-    """The first of STEM.eval.toml, STEM-2.eval.toml and so on that does not exist."""
+    """Find the first of STEM.eval.toml, STEM-2.eval.toml and so on that does not exist."""
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(path for name in names if not (path := folder / f"{name}{SUFFIX}").exists())
 

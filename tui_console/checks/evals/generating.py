@@ -44,7 +44,7 @@ Reply with a JSON list, in this form:
 
 
 async def draft_cases(tools: Sequence[Tool], writer: Writer) -> list[Json]:
-    """Cases as the file holds them, from one request for each tool and one for no tool. Raises ModelError."""
+    """Draft cases as the file holds them, from one request for each tool and one for no tool. Raises ModelError."""
     listed = "\n".join(describe(tool, with_parameters=False) for tool in tools[:MAX_LISTED])
     replies = await writer.write_all([*(_prompt(tool, tools) for tool in tools), FOR_NO_TOOL.format(tools=listed)])
     drafts = [dict(_entries(reply)) for reply in replies]
@@ -75,7 +75,7 @@ def _prompt(tool: Tool, tools: Sequence[Tool]) -> str:
 
 
 def _entries(reply: str) -> Iterator[tuple[str, Any]]:
-    """Each sentence with its arguments, from JSON or, as small models write it, from a list in Markdown."""
+    """Read each sentence with its arguments, from JSON or, as small models write it, from a list in Markdown."""
     data = json_repair.loads(reply)
     if not any(_in_json(data)):
         data = [line.strip('"“” ') for line in re.findall(r"(?m)^\s*(?:\d+[.)]|[-*]) +(.+)", reply)]
@@ -97,7 +97,10 @@ def _in_json(data: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _evident(arguments: Any, say: str, tool: Tool) -> Json:
-    """The valid arguments that stand in the sentence as they are. Any other could be right in more than one way."""
+    """Keep the valid arguments that stand in the sentence as they are.
+
+    Any other could be right in more than one way.
+    """
     if not isinstance(arguments, dict):
         return {}
     arguments, verdict = schema.prepare(arguments, tool.schema)

@@ -53,7 +53,7 @@ class Improvement:
 
 
 async def improve(batches: Sequence[Batch], writer: Writer, measure: Measure) -> Improvement:
-    """Raises UserError and ModelError."""
+    """Measure, have descriptions rewritten, and propose those that win. Raises UserError and ModelError."""
     seen, held_out = split(batches)
     before = await _measured(seen, measure)
     tools = {tool.id: tool for batch in batches for tool in batch.suite.tools}
@@ -107,7 +107,7 @@ def _involves(answer: Answer, tool_id: str) -> bool:
 
 
 def _helpful(texts: Mapping[str, str], before: Sequence[Answer], after: Sequence[Answer]) -> dict[str, str]:
-    """The rewrites of those tools that now have a part in fewer mistakes."""
+    """Keep the rewrites of those tools that now have a part in fewer mistakes."""
     pairs = [pair for pair in zip(before, after, strict=True) if all(answer.is_counted for answer in pair)]
 
     def gain(tool_id: str) -> int:
@@ -141,7 +141,7 @@ def _prompt(tool: Tool, tools: Mapping[str, Tool], answers: Sequence[Answer]) ->
 
 
 def _description(reply: str, tool: Tool) -> str | None:
-    """The new text in a writer's reply, on one line and in characters that need no escaping; None if it is no use."""
+    """Take the new text from a writer's reply, on one line and with nothing to escape; None if it is no use."""
     text = re.sub(r"\A```\w*|```\Z", "", reply.strip()).strip()
     if text.startswith("{") and isinstance(data := json_repair.loads(text), dict):
         text = str(data.get("description") or data.get(tool.id) or data.get(tool.name) or "")

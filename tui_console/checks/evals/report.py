@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tui_console.base.text import count, one_line
 from tui_console.checks.evals.answer import Answer, Verdict
-from tui_console.checks.scenarios.running.report import aligned, interval
+from tui_console.checks.scenarios.running.report import aligned, cost_cells, rate_cells
 from tui_console.models.protocol import Usage
 from tui_console.tools.tool import Json
 
@@ -41,7 +41,7 @@ class Score:
             self.confusion[answer.sentence.due, answer.picked] += 1
 
     def shortfall(self, min_pass: float | None) -> str | None:
-        """Why this model fails the run, if it does."""
+        """Say why this model fails the run, if it does."""
         errors = self.verdicts["error"]
         if not self.total or (min_pass is not None and errors >= self.total):
             return f"{errors} of {count(len(self.answers), 'request')} ended in an error, too many to judge it"
@@ -50,19 +50,12 @@ class Score:
         return None
 
     def row(self) -> list[str]:
-        tokens = self.usage.input_tokens + self.usage.output_tokens
-        return [
-            one_line(self.model),
-            f"{self.right}/{self.total}",
-            f"{self.right / self.total:.0%}" if self.total else "-",
-            "{:.0%} to {:.0%}".format(*interval(self.right, self.total)) if self.total else "-",
-            *(str(self.verdicts[verdict]) for verdict in COLUMNS),
-            f"{tokens:,}" if tokens else "-",
-            f"${self.usage.cost:.4f}" if self.usage.cost else "-",
-        ]
+        misses = [str(self.verdicts[verdict]) for verdict in COLUMNS]
+        spent = cost_cells(self.usage.input_tokens + self.usage.output_tokens, self.usage.cost)
+        return [one_line(self.model), *rate_cells(self.right, self.total), *misses, *spent]
 
     def matrix(self) -> list[str]:
-        """The confusion matrix of the tools that were mixed up; no lines if none were."""
+        """Draw the confusion matrix of the tools that were mixed up; no lines if none were."""
         mixed = [pair for pair, _ in self.confusion.most_common() if pair[0] != pair[1]]
         names = sorted({name for pair in mixed for name in pair}, key=lambda name: (name is None, name))
         if len(names) > MAX_MATRIX:
@@ -77,7 +70,7 @@ class Score:
         return aligned([["due ↓  picked →", *map(str, range(1, len(names) + 1))], *rows]) if rows else []
 
     def misses(self) -> list[str]:
-        """A line for each wrong answer, and for the commonest errors."""
+        """Write a line for each wrong answer, and for the commonest errors."""
         wrong = Counter(
             f"✗ {one_line(answer.sentence.say, 100)!r}: {one_line(answer.explain())}"
             for answer in self.answers
@@ -115,7 +108,7 @@ class Report:
         return [f"{score.model}: {why}." for score in self.scores if (why := score.shortfall(min_pass))]
 
     def text(self) -> str:
-        """The details first, so that the rates are what stays on the screen."""
+        """Write the report, with the details first, so that the rates are what stays on the screen."""
         parts = []
         for score in self.scores:
             heading = [f"{one_line(score.model)}:"] if len(self.scores) > 1 else []

@@ -35,7 +35,10 @@ class EvalSession:
     async def run(
         self, paths: Sequence[Path], earlier: Mapping[str, str], on_progress: Callable[[int, int], object]
     ) -> None:
-        """One with no last run is also asked with the `earlier` descriptions. Raises UserError and ModelError."""
+        """Run these evals.
+
+        One with no last run is also asked with the `earlier` descriptions. Raises UserError and ModelError.
+        """
         for path in paths:
             batch = await self._batch(path)
             before: Sequence[Answer] = self.latest[path].score.answers if path in self.latest else ()
@@ -67,7 +70,7 @@ class EvalSession:
         return path
 
     async def _batch(self, path: Path) -> Batch:
-        """Its sources start apart from the console's, since the file may name others."""
+        """Prepare an eval. Its sources start apart from the console's, since the file may name others."""
         consoles = Consoles(keep=0, functions=all_functions)
         try:
             suite = await prepare(eval_format.load(path), replace(self._console.config.options, role=None), consoles)

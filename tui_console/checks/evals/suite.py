@@ -62,7 +62,7 @@ async def prepare(loaded: Eval, given: Options, consoles: Consoles) -> Suite:
 
 
 def suite_of(console: Console, loaded: Eval, role: str | None) -> Suite:
-    """Switches the console's role. Raises UserError and SourceError."""
+    """Prepare an eval with a console's sources, and switch the console's role. Raises UserError and SourceError."""
     options, toolbox = console.config.options, console.toolbox
     try:
         console.switch_role(loaded.role or role or (roles.DEFAULT_ROLE if options.only else "mine"))
@@ -87,7 +87,7 @@ def suite_of(console: Console, loaded: Eval, role: str | None) -> Suite:
 
 
 def _is_missed(name: str, console: Console) -> bool:
-    """Whether a source failed whose tools would be on offer. Without them, the choice would be an easier one."""
+    """Tell whether a source failed whose tools would be on offer. Without them, the choice would be an easier one."""
     source, names = console.toolbox.sources[name], console.role.tools
     if source.state in ("ready", "off") or (source.bundled and console.role is roles.MINE):
         return False

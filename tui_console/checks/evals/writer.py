@@ -25,7 +25,7 @@ class Writer:
         self._room = asyncio.Semaphore(jobs)
 
     async def write_all(self, prompts: Sequence[str]) -> list[str]:
-        """The answer to each prompt; an empty one where it was cut off. Raises ModelError."""
+        """Get the answer to each prompt; an empty one where it was cut off. Raises ModelError."""
         tasks = [asyncio.create_task(self._write(prompt)) for prompt in prompts]
         try:
             return await asyncio.gather(*tasks)
@@ -40,7 +40,7 @@ class Writer:
 
 
 def describe(tool: Tool, with_parameters: bool = True) -> str:
-    """A tool as a writer is told of it."""
+    """Describe a tool for a writer."""
     line = f"{tool.id}: {' '.join(tool.description.split()) or '(no description)'}"
     parameters = json.dumps(tool.schema, ensure_ascii=False)[:LONGEST_SCHEMA]
     return f"{line}\nIts parameters: {parameters}" if with_parameters else line

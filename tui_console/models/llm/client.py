@@ -198,7 +198,7 @@ async def ask(request: Awaitable[T]) -> T:
 
 
 def _without(fields: set[str], arguments: Json) -> Json:
-    """A request without these fields, be they its own, its messages' or its tools'."""
+    """Copy a request without these fields, be they its own, its messages' or its tools'."""
     if not fields:
         return arguments
 

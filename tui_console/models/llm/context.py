@@ -20,7 +20,7 @@ class ReplyContext:
     history_tokens: int = 0
 
     async def fit(self, fixed_tokens: int) -> tuple[list[Message], Json]:
-        """The part of the history that fits, and the options to send with it."""
+        """Give the part of the history that fits, and the options to send with it."""
         trimmed, options = await self.window.fit(self.request.messages, fixed_tokens, self.emit)
         self.history_tokens = trimmed.tokens
         return trimmed.messages, options | ({"max_tokens": self.request.max_tokens} if self.request.max_tokens else {})

@@ -8,6 +8,7 @@ from tui_console.models.llm import native, prompted
 from tui_console.models.llm.client import LlmClient, RefusalError
 from tui_console.models.llm.context import ReplyContext
 from tui_console.models.protocol import Delta, Note, Reply, Request
+from tui_console.models.providers.discovery import Abilities
 from tui_console.models.providers.rules import rules_for
 from tui_console.models.request.offer import Offer, shortlist
 from tui_console.models.request.window import Window
@@ -25,7 +26,7 @@ class LanguageModel:
         self._ranker = ranker
         self._window: Window | None = None
         self._asking_abilities = asyncio.Lock()
-        self._is_small = False
+        self._abilities = Abilities()
         self._prompted = config.model.tool_calling == "prompt"
 
     @property
@@ -37,16 +38,19 @@ class LanguageModel:
         await self._client.route()
 
     async def reply(self, request: Request, emit: Callable[[Delta], None]) -> Reply:
-        route, window = await self._client.route(), await self._learn_abilities(emit)
+        route, window = await self._client.route(), await self._learn_abilities()
         rules = rules_for(route.provider, route.model, route.compatible)
-        wanted = self._config.model.max_tools or (SMALL_SHORTLIST if self._is_small else None)
+        if request.tools and self._abilities.tools is False:
+            self._turn_to_prompt(emit)
+        is_small = (self._abilities.parameters or SMALL) < SMALL
+        wanted = self._config.model.max_tools or (SMALL_SHORTLIST if is_small else None)
         tools = await shortlist(request, wanted, rules, self._ranker, emit)
-        if not self._is_small:  # in their own order, the same tools make the same prompt, which can be cached
+        if not is_small:  # in their own order, the same tools make the same prompt, which can be cached
             chosen = {tool.id for tool in tools}
             tools = [tool for tool in request.tools if tool.id in chosen]
         while True:
             by_prompt = self._prompted and bool(tools)
-            offer = Offer(tools, request.tools, rules, is_weak=by_prompt or self._is_small)
+            offer = Offer(tools, request.tools, rules, is_weak=by_prompt or is_small)
             context = ReplyContext(self._client, window, request, offer, emit)
             try:
                 return await (prompted.reply(context) if by_prompt else native.reply(context))
@@ -59,16 +63,14 @@ class LanguageModel:
                         continue
                 raise
 
-    async def _learn_abilities(self, emit: Callable[[Delta], None]) -> Window:
+    async def _learn_abilities(self) -> Window:
         """Ask what the model can do: at first, and again after its server was down."""
         async with self._asking_abilities:
             if self._window is None or self._client.was_down:
                 abilities = await self._client.abilities()
                 if self._window is None or abilities.context:
                     self._window = Window(self._config.model, abilities)
-                    self._is_small = (abilities.parameters or SMALL) < SMALL
-                if abilities.tools is False:
-                    self._turn_to_prompt(emit)
+                self._abilities = abilities.over(self._abilities)
             return self._window
 
     def _turn_to_prompt(self, emit: Callable[[Delta], None]) -> None:

@@ -44,7 +44,7 @@ def _environment() -> dict[str, str]:
 
 
 def prelaunch(options: Options) -> ModelProcess:
-    """A process that is already starting if a provider will evidently be used."""
+    """Make the process, and start it at once if a provider will evidently be used."""
     process = ModelProcess()
     with suppress(UserError, AttributeError, OSError):  # bad settings are reported once they are read in full
         if _uses_provider(options):

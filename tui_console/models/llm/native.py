@@ -67,7 +67,7 @@ def _definitions(offer: Offer) -> tuple[list[Json], dict[str, int]]:
 
 
 def _without_invented_arguments(call: ToolRequest, context: ReplyContext) -> ToolRequest:
-    """A small model makes up arguments for a tool that takes none. One that only reads is safe to run without them."""
+    """Drop the arguments that a small model makes up for a tool with none, if that tool only reads."""
     tool = context.offer.names.find(call.tool)
     if not (call.arguments and tool and tool.is_read_only and _takes_no_arguments(tool.schema)):
         return call
@@ -82,7 +82,10 @@ def _takes_no_arguments(schema: Json) -> bool:
 
 
 def _stray_calls(completion: Completion, offer: Offer, history: Sequence[Message]) -> stray.StrayCalls | None:
-    """Markup is no call if it is cut off, names no tool, or repeats what the user or a tool has said."""
+    """Find calls in the text.
+
+    Markup is no call if it is cut off, names no tool, or repeats what the user or a tool has said.
+    """
     found = None if completion.cut_off else stray.find_calls(completion.text)
     if not found or not any(find_tool(call.name, offer) for call in found.calls):
         return None

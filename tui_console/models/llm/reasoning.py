@@ -110,7 +110,7 @@ def split(written: str, has_own_reasoning: bool = False) -> Parts:
 
 
 def _leading(written: str) -> tuple[str, str]:
-    """The tagged reasoning at the start of a text, and the rest."""
+    """Split the tagged reasoning at the start of a text from the rest."""
     thoughts = []
     position = 0
     while start := _START.match(written, position):

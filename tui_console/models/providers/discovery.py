@@ -36,7 +36,7 @@ class Abilities:
     """Its size."""
 
     def over(self, other: "Abilities") -> "Abilities":
-        """These, with the gaps filled from `other`."""
+        """Fill the gaps in these from `other`."""
         return replace(other, **{key: value for key, value in vars(self).items() if value is not None})
 
 
@@ -53,13 +53,16 @@ class Server:
     env: Mapping[str, str] = field(repr=False)
 
     def compatible_models(self) -> list[Listed]:
-        """The chat models of an OpenAI-compatible server, those that are loaded first. Raises ModelError."""
+        """List the chat models of an OpenAI-compatible server, those that are loaded first. Raises ModelError."""
         entries = _chat_models(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id")
         entries.sort(key=lambda entry: _table(entry, "status").get("value") != "loaded")
         return [Listed(str(entry["id"])) for entry in entries]
 
     def ollama_models(self) -> list[Listed]:
-        """Ollama's chat models: local ones first, of those the ones with tools, then the newest. Raises ModelError."""
+        """List Ollama's chat models: local ones first, of those the ones with tools, then the newest.
+
+        Raises ModelError.
+        """
         ranked = []
         for entry in _chat_models(self._fetch(f"{self._root}/api/tags"), "models", "name"):
             if "capabilities" not in entry:
@@ -71,7 +74,7 @@ class Server:
         return [model for _, model in sorted(ranked, key=lambda pair: pair[0])]
 
     def ollama_abilities(self, model: str, load_timeout: float | None, reloads: bool = False) -> Abilities:
-        """Only a loaded model tells its window. With `reloads`, it first gets the window that it has by default."""
+        """Ask Ollama about a model, and load it to learn its window. With `reloads`, it first gets its default one."""
         shown = self._page("api/show", {"model": model})
         can = shown.get("capabilities")
         tools, vision = ("tools" in can, "vision" in can) if isinstance(can, list) else (None, None)
@@ -89,7 +92,7 @@ class Server:
         return Abilities(tools, vision, context, default, bool(window), size)
 
     def compatible_abilities(self, model: str, load_timeout: float | None) -> Abilities:
-        """llama.cpp, Ollama and LM Studio have pages of their own for this. Others tell it in their list of models."""
+        """Ask about a model: llama.cpp, Ollama and LM Studio on pages of their own, others in their list of models."""
         if props := self._page("props"):
             if props.get("role") == "router":  # it loads the model before it answers
                 props = self._page(f"props?model={quote(model, safe='')}", timeout=load_timeout or TIMEOUT)
@@ -113,7 +116,7 @@ class Server:
         return Abilities(None, vision, next(filter(None, (_count(entry.get(key)) for key in WINDOW_KEYS)), None))
 
     def _entry(self, model: str) -> Json:
-        """A model's entry in an OpenAI-compatible list, or an empty one."""
+        """Find a model's entry in an OpenAI-compatible list, or an empty one."""
         with suppress(ModelError):
             entries = _entries(self._fetch(f"{self.base.rstrip('/')}/models"), "data", "id")
             return next((entry for entry in entries if entry["id"] == model), {})
@@ -131,14 +134,14 @@ class Server:
         return re.sub(r"(/v1|/api(/chat)?)?/*$", "", self.base, count=1)
 
     def _page(self, path: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
-        """A page that the server may not have, or an empty object."""
+        """Fetch a page that the server may not have, or give an empty object."""
         with suppress(ModelError):
             page = self._fetch(f"{self._root}/{path}", body, timeout)
             return {} if "error" in page else page  # LM Studio answers any path with HTTP 200
         return {}
 
     def _fetch(self, url: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
-        """The JSON object at `url`. Raises ModelError."""
+        """Fetch the JSON object at `url`. Raises ModelError."""
         import httpx2
 
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}

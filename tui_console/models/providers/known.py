@@ -35,7 +35,7 @@ class Provider:
         return {"api_version": version} if (version := _first(env, self.version_variables)) else {}
 
     def model(self, env: Env) -> str | None:
-        """The name of the model to start with, if the environment holds all that it needs."""
+        """Name the model to start with, if the environment holds all that it needs."""
         model = _first(env, self.model_variables) or self.default_model
         ready = model and self.key(env) and (self.address(env) or not self.address_variables)
         return f"{self.name}/{model}" if ready else None
@@ -83,7 +83,7 @@ PROVIDERS = (*KEYED, COMPATIBLE)
 
 
 def keyed_model(env: Env) -> str | None:
-    """The model of the first provider whose key is set."""
+    """Name the model of the first provider whose key is set."""
     return next((model for provider in KEYED.values() if (model := provider.model(env))), None)
 
 

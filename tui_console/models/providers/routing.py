@@ -41,7 +41,7 @@ def configured(config: Config) -> Endpoint:
 
 
 def prefix(name: str) -> str:
-    """What stands before the first slash. Ollama's tool calls work only through litellm's `ollama_chat`."""
+    """Give what stands before the first slash. Ollama's tool calls work only through litellm's `ollama_chat`."""
     first, slash, _ = name.partition("/")
     return "" if not slash else OLLAMA if first == "ollama" else first
 
@@ -55,7 +55,7 @@ class Catalog:
     """The provider of each name in question that has no prefix."""
 
     def split(self, name: str, custom: bool) -> tuple[str, str]:
-        """The provider, or nothing, and its own name for the model."""
+        """Split a name into the provider, or nothing, and that provider's own name for the model."""
         if prefix(name) in self.providers:
             return prefix(name), name.partition("/")[2]
         return "openai" if custom else self.guesses.get(name, ""), name
@@ -85,7 +85,7 @@ class Route:
         return self.provider == "azure" and not is_told
 
     def target(self) -> Json:
-        """The arguments that tell litellm where to go."""
+        """Give the arguments that tell litellm where to go."""
         key = self.key or (PLACEHOLDER if self.custom else None)
         return {"model": f"{self.provider}/{self.model}", "api_base": self.base, "api_key": key}
 

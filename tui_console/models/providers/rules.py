@@ -60,7 +60,7 @@ class Rules:
     """An assistant's messages in a row become one turn, which keeps thinking between calls in its place."""
 
     def takes(self, keyword: str, value: Any) -> bool:
-        """Whether a schema keyword with this value reaches the model."""
+        """Tell whether a schema keyword with this value reaches the model."""
         if self.keywords is not None and keyword not in self.keywords:
             return False
         if keyword == "format" and self.formats is not None:
@@ -136,17 +136,17 @@ _BY_NAME = {
 
 
 def rules_for(provider: str, model: str, compatible: bool) -> Rules:
-    """`compatible` is an OpenAI-compatible server that the user named."""
+    """Find a model's rules. `compatible` means an OpenAI-compatible server that the user named."""
     name = f"{'compatible' if compatible else provider}/{model}".lower()
     return next((rules for pattern, rules in _BY_NAME.items() if re.match(pattern, name)), _ANY_PROVIDER)
 
 
 def estimate_tokens(content: Any) -> int:
-    """Roughly what text or JSON data costs, with no tokenizer."""
+    """Estimate what text or JSON data costs, with no tokenizer."""
     text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
     return -(-len(text.encode(errors="replace")) * 2 // 7)
 
 
 def tool_tokens(tool: Tool) -> int:
-    """Roughly what offering a tool adds to every request."""
+    """Estimate what offering a tool adds to every request."""
     return estimate_tokens({"name": tool.id, "description": tool.description, "parameters": tool.schema})

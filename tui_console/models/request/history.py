@@ -72,7 +72,7 @@ class NativeHistory(History):
                     images = []
 
     def prefix(self) -> str:
-        """A digest of the tools and the messages so far. Claude's thinking is valid only after the same ones."""
+        """Give a digest of the tools and the messages so far. Claude's thinking is valid only after the same ones."""
         for message in self.messages[self._hashed :]:
             self._prefix = digest(self._prefix + json.dumps(message, sort_keys=True), 16)
         self._hashed = len(self.messages)
@@ -124,7 +124,7 @@ def result_text(message: Message) -> str:
 
 
 def as_text(system: str, history: Sequence[Message], offer: Offer) -> History:
-    """With calls and results written out, for a model that is offered no tools of the native kind."""
+    """Write calls and results out as text, for a model that is offered no tools of the native kind."""
     transcript = History(system)
     for message in history:
         if message.role == "tool":

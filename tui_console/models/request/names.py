@@ -15,7 +15,7 @@ def digest(text: str, length: int) -> str:
 
 
 def legal(name: str) -> str:
-    """The nearest name that is safe everywhere. A digest stands in for what is too long or cannot be spelled."""
+    """Find the nearest name that is safe everywhere. A digest stands in for what is too long or cannot be spelled."""
     plain = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")
     plain = plain if plain[:1].isalpha() else f"x_{plain}"
     return plain if len(plain) <= MAX_NAME and name.isascii() else _marked(plain, name)
@@ -26,7 +26,7 @@ def _marked(plain: str, original: str) -> str:
 
 
 def aliases(wishes: Mapping[str, str], safe: re.Pattern[str] = SAFE_NAME) -> dict[str, str]:
-    """A distinct legal name for each key, in any order of keys: the name wished for, where that is safe and free."""
+    """Choose a distinct legal name for each key, whatever their order: the one wished for, if it is safe and free."""
     nearest = {key: wish if safe.fullmatch(wish) else legal(wish) for key, wish in wishes.items()}
     rivals, equals = Counter(nearest.values()), Counter(wishes.values())
     return {
@@ -51,14 +51,14 @@ class ToolNames:
             self._loose[letters(name)] = tool if self._loose.get(letters(name), tool) is tool else None
 
     def alias(self, tool_id: str) -> str:
-        """Also for a tool that has gone, or that the model made up."""
+        """Give the name that a model sees, also for a tool that has gone or that the model made up."""
         return self._aliases.get(tool_id) or legal(_joined(tool_id))
 
     def find(self, name: str) -> Tool | None:
         return self._tools.get(name)
 
     def find_loosely(self, name: str) -> Tool | None:
-        """Whatever the case and the separators, as long as only one tool fits."""
+        """Find a tool whatever the case and the separators, as long as only one fits."""
         return self.find(name) or self._loose.get(letters(name))
 
 
@@ -67,7 +67,10 @@ def _joined(tool_id: str) -> str:
 
 
 def call_ids(ids: Iterable[tuple[str, bool]], pattern: str) -> list[str]:
-    """Distinct ids for a history's calls. One stays if this model gave it and takes it; the others fit any provider."""
+    """Give distinct ids for a history's calls.
+
+    One stays if this model gave it and takes it; the others fit any provider.
+    """
     given: dict[str, None] = {}
     for original, own in ids:
         keep = own and original not in given and re.fullmatch(pattern, original)

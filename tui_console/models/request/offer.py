@@ -41,7 +41,7 @@ async def shortlist(
 
 
 def _in_turns(tools: Sequence[Tool]) -> list[Tool]:
-    """Each source's first tool, then each one's second, so that a large source does not crowd out the others."""
+    """Take each source's first tool, then each one's second, so that a large source does not crowd out the others."""
     by_source: dict[str, list[Tool]] = {}
     for tool in tools:
         by_source.setdefault(tool.source, []).append(tool)
@@ -76,7 +76,7 @@ class Offer:
         return {"name": self.names.alias(tool.id), "description": description, "parameters": self.adapted(tool).schema}
 
     def changes(self) -> list[str]:
-        """A line for each tool that is not sent as it was written."""
+        """Write a line for each tool that is not sent as it was written."""
         lines = []
         for tool in self.tools:
             alias, changes = self.names.alias(tool.id), list(self.adapted(tool).changes)
@@ -89,7 +89,7 @@ class Offer:
         return lines
 
     def no_such_tool(self, name: str) -> str:
-        """What to tell a model that called a name which it was not offered."""
+        """Write the answer to a model that called a name which it was not offered."""
         offered = [self.names.alias(tool.id) for tool in self.tools]
         nearest = ", ".join(difflib.get_close_matches(name[:200], offered, n=NAMES_TOLD, cutoff=0))
         return f"There is no tool named {name[:200]!r}. " + (
@@ -97,7 +97,7 @@ class Offer:
         )
 
     def outgoing(self, call: ToolRequest) -> tuple[str, Json]:
-        """The name and arguments of a past call, as the model knows them."""
+        """Give the name and arguments of a past call, as the model knows them."""
         tool = self.names.find(call.tool)
         if tool is None:
             return self.names.alias(call.tool), call.arguments

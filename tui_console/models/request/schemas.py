@@ -46,11 +46,11 @@ class Adapted:
         self.changes = list(self._changes)
 
     def restore(self, arguments: Json) -> Json:
-        """A model's arguments, under the properties' real names."""
+        """Put a model's arguments under the properties' real names."""
         return dict(self._rename(arguments, [self.schema], back=True))
 
     def disguise(self, arguments: Json) -> Json:
-        """Real arguments, under the names that the model knows."""
+        """Put real arguments under the names that the model knows."""
         return dict(self._rename(arguments, [self.schema], back=False))
 
     def _plain_root(self) -> Json:
@@ -181,7 +181,7 @@ def _branches(nodes: list[Json]) -> Iterator[Json]:
 
 
 def _kind(schema: Json) -> str | None:
-    """Its type, which is often left for the reader to infer."""
+    """Give a schema's type, which is often left for the reader to infer."""
     if schema.get("type") in (*_TYPES.values(), "null"):
         return str(schema["type"])
     if isinstance(schema.get("enum"), list) and len(kinds := {type(value) for value in schema["enum"]}) == 1:

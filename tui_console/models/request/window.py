@@ -31,7 +31,7 @@ class Window:
         self._told = 0
 
     async def fit(self, history: Sequence[Message], fixed: int, emit: Callable[[Delta], None]) -> tuple[Trimmed, Json]:
-        """What to send beside `fixed` tokens of tools and system message, and the options that it needs."""
+        """Choose what to send beside `fixed` tokens of tools and system message, and the options that it needs."""
         budgets = [self._size - self._reserve(self._size) - fixed if self._size else None, self._limit]
         trimmed = await self._trim(history, min((each for each in budgets if each is not None), default=None))
         if trimmed.dropped:
@@ -43,16 +43,15 @@ class Window:
         if trimmed.capped:
             emit(Note(f"The model gets a shortened copy of {trimmed.capped} of the latest results."))
         if self._vision is None and history and history[-1].images:
-            emit(
-                Note(
-                    "This model is not known to see, so it got no image. If it can, set vision = true under [model].",
-                    True,
-                )
-            )
+            advice = "If it can, set vision = true under [model]."
+            emit(Note(f"This model is not known to see, so it got no image. {advice}", tell=True))
         return trimmed, self._options(fixed + trimmed.tokens, emit)
 
     async def shrink(self, history: Sequence[Message], refused: int) -> bool:
-        """The provider refused a history of this many tokens as too long. Returns whether the next can be shorter."""
+        """Halve the history after a refusal of this many tokens as too long.
+
+        Returns whether the next can be shorter.
+        """
         shorter = (await self._trim(history, refused // 2)).tokens < refused
         self._limit = refused // 2 if shorter else None  # if nothing helps, the history was not to blame
         return shorter
@@ -67,7 +66,7 @@ class Window:
         return min(self._settings.max_tokens or ANSWER_TOKENS, size // 4)
 
     def _options(self, needed: int, emit: Callable[[Delta], None]) -> Json:
-        """Ollama cuts a prompt that overflows without a word, so ask it for room, and say when there is none."""
+        """Ask Ollama for room, and say when there is none, since it cuts a prompt that overflows without a word."""
         if not (self._default and self._size):
             return {}
         size = self._asked or self._kept or self._default

@@ -30,7 +30,7 @@ Now answer the user in plain text, unless another call is needed."""
 
 
 def describe(tool: Tool, offer: Offer) -> str:
-    """Shorter than its schema, since a local model reads slowly and has a small window."""
+    """Describe a tool more briefly than its schema does, since a local model reads slowly and has a small window."""
     definition = offer.definition(tool)
     schema = definition["parameters"]
     fields = {

@@ -41,7 +41,7 @@ async def reply(context: ReplyContext) -> Reply:
 
     def done(*calls: ToolRequest) -> Reply:
         message = Message("assistant", prose.shown, calls, reasoning=reasoning, model=context.client.name)
-        return Reply(message, usage)
+        return Reply(message, usage, completion.cut_off)
 
     for attempt in range(TRIES):
         prose.begin()
@@ -83,7 +83,7 @@ def _is_tool(name: str, offer: Offer) -> bool:
 
 
 def _read_step(completion: Completion, offer: Offer) -> tuple[int, ToolRequest | str]:
-    """Where the prose ends, and the call after it, or else the rest of the answer."""
+    """Find where the prose ends, and the call after it, or else the rest of the answer."""
     end, written = find_call(completion.text, lambda name: _is_tool(name, offer))
     if written is None:
         return end, ""
@@ -118,7 +118,10 @@ def _request(written: Written, offer: Offer) -> ToolRequest:
 
 
 def _earlier_result(call: ToolRequest, history: Sequence[Message], insists: bool) -> str | None:
-    """The result of the same call in this turn. A model that insists may make it once more, if others came between."""
+    """Find the result of the same call in this turn.
+
+    A model that insists may make it once more, if others came between.
+    """
     turn = list(takewhile(lambda message: message.role != "user", reversed(history)))
     results = {message.call_id: message for message in turn if message.role == "tool"}
     calls = [each for message in turn for each in message.calls]

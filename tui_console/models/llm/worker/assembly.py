@@ -92,13 +92,16 @@ class Assembly:
         return ChatAnswer(calls=self._calls, extras=extras, finish=self._finish, usage=(*counts, cost))
 
     def _break_after(self, text: bool) -> None:
-        """A message holds thinking, then text, then calls. What comes out of that order starts another part of it."""
+        """Start another part of the message where something comes out of the order of thinking, text and calls."""
         _, characters, calls = self._breaks[-1] if self._breaks else (0, 0, 0)
         if len(self._calls) > calls or (text and self._characters > characters):
             self._breaks.append((len(self._blocks), self._characters, len(self._calls)))
 
     def _add_call(self, piece: Any) -> None:
-        """Some servers give every call the index 0, so a new id starts a new call, as does a second name."""
+        """Add a piece of a call.
+
+        Some servers give every call the index 0, so a new id starts a new call, as does a second name.
+        """
         call, name = self._at_index.get(piece.index), piece.function and piece.function.name
         if call and name and call["id"] and piece.id in (None, "", call["id"]) and not call["arguments"]:
             joined = name if name.startswith(call["name"]) else call["name"] + name  # a name may come in pieces
@@ -115,7 +118,7 @@ class Assembly:
                 call["extras"][key] = value
 
     def _add_block(self, piece: Json) -> None:
-        """A thinking block comes in pieces, and its signature ends it."""
+        """Add a piece of a thinking block. Its signature ends the block."""
         last = self._blocks[-1] if self._blocks else {}
         if piece.get("type") == "thinking" == last.get("type") and not last.get("signature"):
             last["thinking"] = (last.get("thinking") or "") + (piece.get("thinking") or "")

@@ -12,7 +12,7 @@ from tui_console.tools.tool import Json
 
 
 def apply(env: dict[str, str]) -> None:
-    """litellm reads addresses and logins from the environment, so nothing of an earlier request may stay in it."""
+    """Replace the environment. litellm reads addresses and logins there, so none of an earlier request may stay."""
     wanted = {name: value for name, value in env.items() if name not in CERTIFICATE_VARIABLES}
     bypass = env.get("no_proxy") or env.get("NO_PROXY")
     if bypass != "*":
@@ -24,7 +24,7 @@ def apply(env: dict[str, str]) -> None:
 
 
 def certificates(env: dict[str, str], address: str | None) -> Json:
-    """The arguments with which litellm trusts what our other requests trust. Raises UserError."""
+    """Give the arguments with which litellm trusts what our other requests trust. Raises UserError."""
     if (address or "").lower().startswith("http:") or "SSL_VERIFY" in env:
         return {}
     _add_to_shared_context(*(env.get(name, "") for name in CERTIFICATE_VARIABLES))
@@ -33,6 +33,6 @@ def certificates(env: dict[str, str], address: str | None) -> Json:
 
 @cache
 def _add_to_shared_context(file: str, folders: str) -> None:
-    """litellm's clients for OpenAI's format ignore the context of a request."""
+    """Add certificates to litellm's own context, as its clients for OpenAI's format ignore that of a request."""
     if isinstance(context := get_ssl_configuration(), ssl.SSLContext):
         http.add_certificates(context, file, folders)

@@ -49,7 +49,7 @@ def plain_failure(kind: FailureKind, message: str) -> Failure:
 
 
 def unfinished(content_type: str) -> Failure:
-    """The failure of an answer that was taken for a stream, and did not end as one does."""
+    """Describe an answer that was taken for a stream, and did not end as one does."""
     broke_off: tuple[FailureKind, str] = ("passing", "The answer broke off before its end.")
     return plain_failure(*_NO_STREAM.get(content_type.partition(";")[0], broke_off))
 
@@ -103,7 +103,7 @@ def _response_texts(causes: list[BaseException]) -> list[str]:
 
 
 def _page_title(causes: list[BaseException]) -> str | None:
-    """A proxy or gateway refuses with a web page."""
+    """Name the web page with which a proxy or gateway refused."""
     for text in _response_texts(causes):
         if found := re.match(r"(?is)\s*<.*?<title>([^<]+)", text):
             return f"It sent a web page titled {' '.join(html.unescape(found[1]).split())!r}."
@@ -111,7 +111,7 @@ def _page_title(causes: list[BaseException]) -> str | None:
 
 
 def _error_body(causes: list[BaseException]) -> Json:
-    """The provider's error object. By provider, litellm keeps it as data, in the response or in a message."""
+    """Find the provider's error object. By provider, litellm keeps it as data, in the response or in a message."""
     import json_repair
 
     bodies = [getattr(cause, "body", None) for cause in causes]
@@ -126,7 +126,7 @@ def _error_body(causes: list[BaseException]) -> Json:
 
 
 def _unwrapped(error: BaseException) -> str:
-    """An exception's text, without the names of those that litellm wrapped it in."""
+    """Give an exception's text, without the names of those that litellm wrapped it in."""
     return re.sub(r"^(?:(?:litellm\.)?\w*(?:Error|Exception)\w*(?::| -)\s+)+", "", str(error)).strip()
 
 
@@ -146,7 +146,7 @@ def _with_details(message: str, body: Json) -> str:
 
 
 def _pause(causes: list[BaseException], body: Json, message: str) -> float | None:
-    """The seconds that the provider asks us to wait: in a header, in Google's RetryInfo, or in words."""
+    """Read the seconds that the provider asks us to wait: in a header, in Google's RetryInfo, or in words."""
     headers: list[Any] = [getattr(cause, "litellm_response_headers", None) for cause in causes]
     headers += [getattr(getattr(cause, "response", None), "headers", None) for cause in reversed(causes)]
     for each in filter(None, headers):

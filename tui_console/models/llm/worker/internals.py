@@ -18,7 +18,7 @@ class _UnloadedTokenizer:
 
 
 def defer_tokenizer() -> None:
-    """litellm loads it for most providers, only to hand it on unused. That takes 0.3 s and 50 MB."""
+    """Put off loading the tokenizer, which takes 0.3 s and 50 MB. For most providers, litellm never uses it."""
     litellm.main.encoding = _UnloadedTokenizer()  # type: ignore[assignment]
 
 
@@ -97,7 +97,7 @@ def _take(waiting: deque[Any]) -> Any:
 
 
 def _text(chunk: Any) -> list[str]:
-    """Its one piece of text, if that is all that it holds."""
+    """Give a chunk's one piece of text, if that is all that it holds."""
     if chunk.usage or len(chunk.choices or ()) != 1 or chunk.choices[0].finish_reason:
         return []
     delta = chunk.choices[0].delta

@@ -67,7 +67,7 @@ async def providers(names: list[str], emit: Emit) -> Names:
 
 
 async def describe(query: ModelQuery, emit: Emit) -> Json:
-    """A model's Abilities: what its server says, and else what litellm knows."""
+    """Give a model's Abilities: what its server says, and else what litellm knows."""
     provider, model = query["provider"], query["model"]
     environment.apply(query["env"])
     server = discovery.Server(query["base"] or "", query["key"], query["env"])
@@ -83,7 +83,7 @@ async def describe(query: ModelQuery, emit: Emit) -> Json:
 
 
 async def catalog(names: list[str], emit: Emit) -> dict[str, str]:
-    """The current chat models of these providers, each with its price and window."""
+    """List the current chat models of these providers, each with its price and window."""
     today, found = datetime.date.today().isoformat(), {}
     for name, info in litellm.model_cost.items():
         provider = info.get("litellm_provider")
@@ -129,12 +129,12 @@ async def embed(request: LitellmRequest, emit: Emit) -> list[list[float]] | Fail
 
 
 def _listed(provider: str, model: str) -> Json:
-    """A model's entry in litellm's list, or an empty one."""
+    """Give a model's entry in litellm's list, or an empty one."""
     return litellm.model_cost.get(f"{provider}/{model}") or litellm.model_cost.get(model) or {}
 
 
 def _thinking(arguments: Json) -> Json:
-    """A Claude that thinks unasked shows none of it, unless it is asked for a summary. That costs nothing more."""
+    """Ask for a summary from a Claude that thinks unasked, as it would show nothing. That costs nothing more."""
     provider, _, model = arguments["model"].partition("/")
     info = _listed(provider, model)
     thinks = info.get("supports_adaptive_thinking") and (
@@ -146,7 +146,7 @@ def _thinking(arguments: Json) -> Json:
 
 
 def _dropped(arguments: Json) -> list[str]:
-    """The sampling settings that make no difference to what litellm sends this model."""
+    """List the sampling settings that make no difference to what litellm sends this model."""
     provider, _, model = arguments["model"].partition("/")
     sent = partial(
         litellm.get_optional_params, model=model, custom_llm_provider=provider, base_model=arguments.get("base_model")

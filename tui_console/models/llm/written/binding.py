@@ -9,13 +9,13 @@ from tui_console.tools.tool import Json, Tool
 
 
 def find_tool(name: str, offer: Offer) -> Tool | None:
-    """Some models were trained to put a namespace first."""
+    """Find a tool by a loose name, also behind the namespace that some models were trained to put first."""
     bare = re.sub(r"^(functions|tools|default_api)\.", "", name)
     return offer.names.find_loosely(name) or offer.names.find_loosely(bare)
 
 
 def bind(written: Written, tool: Tool, offer: Offer) -> Json:
-    """A call's arguments, under their real names. Raises UnreadableCallError."""
+    """Give a call's arguments, under their real names. Raises UnreadableCallError."""
     adapted = offer.adapted(tool)
     fields = list(adapted.schema["properties"])
     by_case = {name.lower(): name for name in fields}

@@ -74,5 +74,5 @@ BARE = Dialect("Llama's bare", rf"\A\s*(?:(?:\[\s*)?\{{\s*\"(?:name|type)\"|\[{N
 
 
 def dialect_at(text: str) -> Dialect:
-    """The dialect of a text that starts with a call."""
+    """Find the dialect of a text that starts with a call."""
     return next(dialect for dialect in (*DIALECTS, BARE) if re.match(dialect.start, text))

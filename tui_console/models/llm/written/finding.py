@@ -29,7 +29,7 @@ _FENCE = re.compile(r"(?m)^[ \t]*```(?!.*```)")
 
 
 def next_start(is_tool: IsTool, text: str, position: int) -> re.Match[str] | None:
-    """Where a call may begin. Outside tags, only the name of a tool makes one."""
+    """Find where a call may begin. Outside tags, only the name of a tool makes one."""
     for match in _START.finditer(text, position):
         name = match["name"] or match["key"] or match["action"]
         if not name or is_tool(name):
@@ -38,7 +38,7 @@ def next_start(is_tool: IsTool, text: str, position: int) -> re.Match[str] | Non
 
 
 def find_call(text: str, is_tool: IsTool) -> tuple[int, Written | None]:
-    """The first call and where it starts, or the end of the answer and None."""
+    """Find the first call and where it starts, or the end of the answer and None."""
     position = counted = 0
     in_code = False
     while match := next_start(is_tool, text, position):
@@ -70,7 +70,10 @@ def _announced(match: re.Match[str], rest: str, is_tool: IsTool) -> Written | No
 
 
 def _bare(text: str, start: int, end: int, is_tool: IsTool) -> Written | None:
-    """JSON outside any tag. Unless it has a key for its arguments, it is a call only where the text ends with it."""
+    """Read JSON outside any tag.
+
+    Unless it has a key for its arguments, it is a call only where the text ends with it.
+    """
     written = text[start:end]
     names = re.findall(
         rf"""(?:(?:{"|".join(NAME_KEYS)})\W{{1,4}}|^\W+(?={NAME}": ?\{{))({NAME}(?: Answer)?)""", written

@@ -12,7 +12,7 @@ _QUOTED = r"\"[^\"\n]{0,2000}+\"|“[^“”\n]{0,2000}+”"
 
 
 def first_unquoted(pattern: str, text: str) -> re.Match[str] | None:
-    """The first match outside code fences, code spans, indented code, block quotes and quotation marks."""
+    """Find the first match outside code fences, code spans, indented code, block quotes and quotation marks."""
     if not re.search(pattern, text):
         return None
     quoted_markup = rf"[\"'“‘«](?={pattern})(?s:.*?)(?:\n\n|\Z)"  # quotes inside it say nothing of where it ends

@@ -104,7 +104,7 @@ def from_data(data: Any) -> Written | None:
 
 
 def from_arguments(name: str, given: Any) -> Written:
-    """`given` is an object, a list or one value, or the text of any of these."""
+    """Make a call whose arguments are an object, a list or one value, or the text of any of these."""
     if isinstance(given, str) and given.lstrip().startswith("{"):
         given = load(enclosed(given.lstrip()))
     elif isinstance(given, str) and re.match(r"\w+ ?=", given):

@@ -23,12 +23,12 @@ class StrayCalls:
 
 
 def next_start(text: str, position: int) -> re.Match[str] | None:
-    """Where a call may begin, in a text that has none before `position`."""
+    """Find where a call may begin, in a text that has none before `position`."""
     return _START.search(text, position) and first_unquoted(_START.pattern, text)
 
 
 def find_calls(text: str) -> StrayCalls | None:
-    """The calls that stand together at the first markup. Those in the middle of a sentence are only mentioned."""
+    """Find the calls that stand together at the first markup. Those in the middle of a sentence are only mentioned."""
     if not (found := next_start(text, 0)):
         return None
     start = found.start()

@@ -26,7 +26,7 @@ class UnreadableCallError(Exception):
 
 
 def closing(text: str, start: int) -> tuple[int, str | None]:
-    """Where the bracket at `start` closes or the call ends, and what is wrong if it cannot be mended."""
+    """Find where the bracket at `start` closes or the call ends, and what is wrong if it cannot be mended."""
     level = 0
     for token in _TOKEN.finditer(text, start):
         if token[0] in ('"', "'"):
@@ -47,7 +47,7 @@ def enclosed(text: str, start: int = 0) -> str:
 
 
 def split(text: str) -> Iterator[str]:
-    """At each comma that is outside quotes and brackets."""
+    """Split at each comma that is outside quotes and brackets."""
     level = start = 0
     for token in _TOKEN.finditer(text):
         level += (token[0] in "([{") - (token[0] in ")]}")
@@ -58,7 +58,7 @@ def split(text: str) -> Iterator[str]:
 
 
 def value(text: str) -> Any:
-    """One argument between parentheses."""
+    """Read one argument between parentheses."""
     text = text.strip()
     with suppress(ValueError):
         return json.loads(text, strict=False, parse_constant=str)
@@ -76,7 +76,7 @@ def value(text: str) -> Any:
 
 
 def load(text: str) -> Any:
-    """JSON, or what is nearly JSON."""
+    """Read JSON, or what is nearly JSON."""
     import json_repair
 
     try:
@@ -96,7 +96,7 @@ def load(text: str) -> Any:
 
 
 def _literal(text: str) -> Any:
-    """A Python literal, as JSON data. Raises ValueError for any other text."""
+    """Read a Python literal, as JSON data. Raises ValueError for any other text."""
     escaped = {escape["other"] for escape in _ESCAPE.finditer(text)} - {None}
     if escaped - _CONTROLS and text[0] not in "rR":
         if escaped & _CONTROLS:  # in C:\data\new, nobody can tell whether a line break is meant
