@@ -30,7 +30,7 @@ class InspectorPane(Pane):
         self.turn_to(self.calls)
 
     def on_resize(self) -> None:
-        self.show_verdict(self._verdict)
+        self._draw_title()
 
     def turn_to(self, view: RowView) -> None:
         """Show the calls or the tests."""
@@ -39,21 +39,24 @@ class InspectorPane(Pane):
         self.about = ABOUT_CALLS if view is self.calls else ABOUT_TESTS
         self.calls.display = view is self.calls
         self.tests.display = view is self.tests
-        self.show_verdict(self._verdict)
+        self._draw_title()
 
     def show_verdict(self, verdict: Content) -> None:
-        """Say in the title how the tests stand."""
+        """Say in the title how the tests stand. A new title repaints the whole pane."""
+        if not verdict.is_same(self._verdict):
+            self._verdict = verdict
+            self._draw_title()
 
+    def _draw_title(self) -> None:
         def tab(label: str, view: RowView, action: str) -> Content:
             return clickable(
                 Content.styled(label, "bold $foreground" if view is self.main else "not bold $muted"), action
             )
 
-        self._verdict = verdict
         self.border_title = Content.assemble(
             "" if 0 < self.outer_size.width < ROOMY else Content.assemble(self.title, (" ─ ", "not bold $line")),
             tab("Calls", self.calls, "go_to_inspector"),
             (" │ ", "not bold $line"),
             tab("Tests", self.tests, "go_to_tests"),
-            verdict,
+            self._verdict,
         )

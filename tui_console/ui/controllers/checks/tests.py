@@ -88,7 +88,7 @@ class Tests(Controller):
                 self._tasks.soon(self._discover, 0)
             case SuiteChanged():
                 self._suite = CheckFunctions.of(self._console).suite
-                self._tasks.soon(self._draw)
+                self._tasks.soon(self._draw, 0.1)  # a run changes it twice for each test
             case EvalsChanged() | SourceChanged(renewed=False) if self._suite:
                 self._tasks.soon(self._draw)
             case Moved(self._view) | Focused(self._workbench.composer):

@@ -137,7 +137,7 @@ class CallList(Controller):
     def _stop_browsing(self) -> None:
         """The user has begun something new, and will want to watch it."""
         self._is_browsing = False
-        if self._workbench.pane is self._workbench.chat:
+        if self._workbench.pane is self._workbench.chat and self._workbench.inspector.main is not self._view:
             self._workbench.inspector.turn_to(self._view)
 
     def _add_request(self, exchange: Exchange) -> None:
