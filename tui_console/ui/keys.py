@@ -20,6 +20,11 @@ class Action(NamedTuple):
     hint: str = ""
     """The word beside its key, in the pane's border or the status line, while the action applies."""
 
+    @property
+    def place(self) -> str:
+        """Where its key works, in words, or nothing if that is anywhere."""
+        return {"anywhere": "", SIDE: "Side panes"}.get(self.scope, self.scope.replace(" ", " and ").capitalize())
+
 
 class Handler(NamedTuple):
     """What carries out an action."""
@@ -34,16 +39,6 @@ Handlers = Mapping[str, Handler]
 
 SOURCES = "plugins servers"
 SIDE = "inspector tests plugins servers"
-PLACES = {
-    "anywhere": "",
-    "inspector": "Inspector: ",
-    "tests": "Tests: ",
-    "plugins": "Plugins: ",
-    "servers": "Servers: ",
-    SOURCES: "Plugins and servers: ",
-    SIDE: "Side panes: ",
-}
-"""The scopes whose actions the palette and `help` list, with the words that `help` puts before their titles."""
 EDIT_LAST = "alt+up,ctrl+up" if sys.platform == "darwin" else "ctrl+up,alt+up"
 """The first key is the one that is shown, and macOS takes Ctrl+Up for itself."""
 
@@ -130,6 +125,8 @@ ACTIONS = (
     Action("answer_edit", "dialog", "e", "Edit the arguments before answering"),
 )
 
+LISTED = [action for action in ACTIONS if action.scope not in ("input", "dialog")]
+"""The actions that the palette and `help` list."""
 IN_FORMS = ("close", "submit", "submit_unchecked", "raw_json")
 _PUNCTUATION = {"/": "slash", "[": "left_square_bracket", "]": "right_square_bracket", "?": "question_mark"}
 _SHORT = {"escape": "esc", "space": "space"} | {name: sign for sign, name in _PUNCTUATION.items()}

@@ -18,7 +18,7 @@ from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.dialogs.dialog import Sheet
 from tui_console.ui.dialogs.picker import Option, Picker
 from tui_console.ui.events import Invoked
-from tui_console.ui.keys import ACTIONS, PLACES, Action, Handler, Handlers, Keymap
+from tui_console.ui.keys import ACTIONS, LISTED, Action, Handler, Handlers, Keymap
 from tui_console.ui.lines.blocks import Block, Paragraph, section
 from tui_console.ui.panes.workbench import Workbench
 
@@ -81,7 +81,7 @@ class Palette(Controller):
     def _options(self) -> list[Option[Entry]]:
         """What applies in this pane, then what applies anywhere, then the tools, the user's own first."""
         toolbox = self._console.toolbox
-        actions = [action for action in ACTIONS if action.scope in PLACES and action.name != "palette"]
+        actions = [action for action in LISTED if action.name != "palette"]
         actions.sort(key=lambda action: self._workbench.pane.scope not in action.scope.split())
         own = self._console.own_plugin.tools
         others = [tool for tool in toolbox.tools if tool.source != "console"]

@@ -44,7 +44,7 @@ from tui_console.ui.controllers.status import Status
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.controllers.tool_forms import ToolForms
 from tui_console.ui.events import Invoked
-from tui_console.ui.keys import ACTIONS, PLACES, Handler, Keymap
+from tui_console.ui.keys import LISTED, Handler, Keymap
 from tui_console.ui.panes.workbench import Workbench
 from tui_console.ui.shell import shell
 
@@ -56,8 +56,8 @@ async def open_console(options: Options, yes: bool, keymap: Keymap, process: "Mo
     """Ask for trust where that is due, and make the Console on a thread, since that would hold up the screen."""
 
     def keys() -> list[Key]:
-        shown = [each for scope in PLACES for each in ACTIONS if each.scope == scope and keymap.label(each.name)]
-        return [Key(each.name, keymap.label(each.name), PLACES[each.scope] + each.title) for each in shown]
+        shown = sorted((each for each in LISTED if keymap.label(each.name)), key=lambda each: each.place)
+        return [Key(each.name, keymap.label(each.name), f"{each.place}: {each.title}".lstrip(": ")) for each in shown]
 
     def make() -> Console:
         made = Console(options, user, interactive=True, process=process, functions=all_functions, keys=keys)

@@ -93,8 +93,6 @@ class Workbench(Screen[None]):
     def go_to(self, pane: Pane) -> None:
         self._hidden.discard(pane)
         self.pane = pane
-        if pane is not self.chat:
-            self._tab = pane
         self._arrange(self.size.width)
         self.set_focus(pane.main, scroll_visible=False)
 
@@ -136,6 +134,8 @@ class Workbench(Screen[None]):
 
     def _arrange(self, width: int) -> None:
         narrow = width < WIDE
+        if self.pane is not self.chat:
+            self._tab = self.pane
         shown = {self.pane} if self._alone else {self.chat, *([self._tab] if narrow else self.sides)} - self._hidden
         for pane in (self.chat, *self.sides):
             pane.display = pane in shown

@@ -22,17 +22,6 @@ from tui_console.ui.look import Look
 ARROWS = {"sent": ("→ ", "primary"), "received": ("← ", "success"), "note": ("· ", "muted")}
 
 
-class Pair(Block):
-    """A name, with a figure at the end of the line."""
-
-    def __init__(self, name: str, figure: str) -> None:
-        self.text = name
-        self._figure = figure
-
-    def draw(self, width: int, look: Look) -> list[Strip]:
-        return [spread(Text(one_line(self.text)), Text(self._figure, "muted"), width, look)]
-
-
 class FrameRow(Node):
     """A line of the wire log, which unfolds into the frame's JSON."""
 
@@ -163,4 +152,4 @@ def _request_page(exchange: Exchange) -> list[Block]:
 def _tools_page(sent: Sent) -> list[Block]:
     costs = sorted(sent.tool_tokens.items(), key=lambda cost: -cost[1])
     total = f"{count(len(costs), 'tool')} offered, about {count(sum(cost for _, cost in costs), 'token')}"
-    return [Paragraph(total, "strong"), *(Pair(name, f"{cost:,}") for name, cost in costs)]
+    return [Paragraph(total, "strong"), *(Paragraph(name, "", f"{cost:>6,}  ", "muted") for name, cost in costs)]

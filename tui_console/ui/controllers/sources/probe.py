@@ -3,6 +3,7 @@
 import asyncio
 from importlib import import_module
 
+from tui_console.base.errors import UserError
 from tui_console.checks.findings import totals
 from tui_console.console.console import Console
 from tui_console.tools.events import Activity, Notice
@@ -12,7 +13,7 @@ from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.call_list import CallList
 from tui_console.ui.controllers.inspector.rows import Group
 from tui_console.ui.controllers.sources.rows import SourceRow
-from tui_console.ui.controllers.sources.source_list import SourceList
+from tui_console.ui.controllers.sources.source_list import NO_SOURCE, SourceList
 from tui_console.ui.controllers.tasks import Tasks
 from tui_console.ui.dialogs.question import agrees
 from tui_console.ui.keys import Handler, Handlers
@@ -28,41 +29,35 @@ class Probe(Controller):
         self._running: asyncio.Task[None] | None = None
 
     def handlers(self) -> Handlers:
-        refusal = "Choose a plugin, server or tool first, while no probe is running."
         return {
-            "probe": Handler(lambda: self._start([], is_confirmed=False), self._is_idle),
-            "probe_selected": needing(
-                lambda: self._sources.row if self._is_idle() else None, self._probe_selected, refusal
-            ),
+            "probe": Handler(self._start, self._is_idle),
+            "probe_selected": needing(lambda: self._sources.row, self._start, NO_SOURCE),
         }
 
     def _is_idle(self) -> bool:
         return not self._running or self._running.done()
 
-    async def _probe_selected(self, row: SourceRow) -> None:
-        """Probe the tool or source under the cursor, and ask first where the command line would need `--yes`."""
+    def _start(self, row: SourceRow | None = None) -> None:
+        if not self._is_idle():
+            raise UserError("A probe is running already.")
+        self._running = self._tasks.start(lambda: self._probe(row))
+
+    async def _probe(self, row: SourceRow | None) -> None:
+        """Probe a row's tool or source, or else all. Ask first where the command line would need `--yes`."""
         await asyncio.to_thread(import_module, "tui_console.checks.probe.run")
-        from tui_console.checks.probe.plan import reason_to_skip
-
-        tool = row.member if isinstance(row.member, Tool) else None
-        name = tool.id if tool else row.source.name
-        reason = reason_to_skip(row.source, tool)
-        if not reason or await agrees("Probe", f"{name} is skipped by default: {reason}. Call it with made-up values?"):
-            self._start([name], is_confirmed=bool(reason))
-
-    def _start(self, targets: list[str], is_confirmed: bool) -> None:
-        if self._is_idle():
-            self._running = self._tasks.start(lambda: self._probe(targets, is_confirmed))
-
-    async def _probe(self, targets: list[str], is_confirmed: bool) -> None:
-        emit = self._console.events.emit
-        await asyncio.to_thread(import_module, "tui_console.checks.probe.run")
-        from tui_console.checks.probe.plan import Plan
+        from tui_console.checks.probe.plan import Plan, reason_to_skip
         from tui_console.checks.probe.run import probe
 
+        emit, plan = self._console.events.emit, Plan([], False, is_beside_a_console=True)
+        if row:
+            tool = row.member if isinstance(row.member, Tool) else None
+            name, reason = tool.id if tool else row.source.name, reason_to_skip(row.source, tool)
+            question = f"{name} is skipped by default: {reason}. Call it with made-up values?"
+            if reason and not await agrees("Probe", question):
+                return
+            plan = Plan([name], bool(reason), is_beside_a_console=True)
         try:
             emit(Activity("probe", "probing"))
-            plan = Plan(targets, is_confirmed, is_beside_a_console=True)
             report = await probe(
                 self._console.config.options, plan, lambda text: emit(Activity("probe", f"probing {text}"))
             )
