@@ -68,7 +68,7 @@ def suggestions(offered: Sequence[Tool], sources: dict[str, ToolSource]) -> list
     """Give lines to try. The user's sources take turns, each with its most inviting tool first."""
     by_source: dict[str, list[Tool]] = {}
     for tool in offered:
-        if not sources[tool.source].bundled and not tool.needs_approval:
+        if not sources[tool.source].bundled and (_only_reads(tool) or not tool.needs_approval):
             by_source.setdefault(tool.source, []).append(tool)
     ranked = [sorted(tools, key=_reluctance) for tools in by_source.values()]
     turns = [tool for tools in zip_longest(*ranked) for tool in tools if tool]
@@ -76,14 +76,27 @@ def suggestions(offered: Sequence[Tool], sources: dict[str, ToolSource]) -> list
     return [*dict.fromkeys(map(_line_for, best)), "what can you do?"] if best else list(BUNDLED)
 
 
-def _reluctance(tool: Tool) -> tuple[bool, bool, int]:
-    may_change = not tool.is_read_only and not tool.name.lower().startswith(("get", "list", "find", "search"))
-    return not tool.examples, may_change, len(schema.required(tool.schema))
+def _only_reads(tool: Tool) -> bool:
+    return tool.is_read_only or tool.name.lower().startswith(("get", "list", "find", "search"))
+
+
+def _reluctance(tool: Tool) -> tuple[bool, bool, bool, int]:
+    return not tool.examples, not _only_reads(tool), _line_for(tool).startswith("/"), len(schema.required(tool.schema))
 
 
 def _line_for(tool: Tool) -> str:
-    """Give the author's example, else the words of a name such as `list_orders`, else the line that opens its form."""
+    """Give the author's example, else a sentence such as "get order with id 1", else the line that opens its form."""
     if tool.examples:
         return tool.examples[0]
-    words = tool.name.replace("-", "_").split("_")
-    return " ".join(words) if len(words) > 1 and not schema.required(tool.schema) else f"/{tool.id}"
+    words, fields = tool.name.replace("-", "_").split("_"), schema.properties(tool.schema, tool.schema)
+    values = {name: _sample(fields.get(name, {}), tool.schema) for name in schema.required(tool.schema)}
+    if len(words) < 2 or None in values.values() or (values and not _only_reads(tool)):
+        return f"/{tool.id}"
+    given = " and ".join(f"{name} {value}" for name, value in values.items())
+    return " ".join([*words, "with", given] if given else words)
+
+
+def _sample(field: Json, root: Json) -> object:
+    """Give a value that the schema names, or a small whole number, or else None."""
+    number = field.get("minimum", 1) if field.get("type") == "integer" else None
+    return next(iter(schema.suggestions(field, root)), number)
