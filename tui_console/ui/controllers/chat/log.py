@@ -100,7 +100,8 @@ class ChatLog(Controller):
             blocks += paragraphs(line.lstrip(" "), style, ("  " if blocks else marker) + indent)
         follows_answer = view.blocks and isinstance(view.blocks[-1], ChatCall | MarkdownBlock)
         view.add(*([Block()] if follows_answer else []), *blocks)
-        if view.following and 0 < view.size.height < len(blocks):
+        width, height = view.size
+        if view.following and width and height < sum(block.estimate(width) for block in blocks):
             view.put_at_top(len(view.blocks) - len(blocks))
 
     def _show_changes(self, call: Call) -> None:

@@ -87,7 +87,8 @@ def _scenario_page(entry: "Entry", accept_key: str) -> list[Block]:
         return blocks + note("It has not been run since it was last saved.")
     if not run.fault:
         blocks += note("Passed, with the model's replies from the recording." if run.replayed else "Passed.")
-        return blocks + section("Stale", note(f"Since it was recorded: {run.staleness}.") if run.stale else [])
+        blocks += section("Stale", note(f"Since it was recorded: {run.staleness}.") if run.stale else [])
+        return blocks + section("It called", [Paragraph(tool) for tool in sorted(run.called)])
     blocks += section(run.step or "Failed", diff_blocks(run.message.splitlines()))
     if entry.can_accept:
         blocks += [Block(), *note(f"If the new result is right, press {accept_key} to write it into the test.")]
