@@ -53,7 +53,9 @@ class WeatherPlugin:
         self.config = config
 
     @tool(
-        read_only=True, examples=["how warm is it in Lisbon?", "do I need an umbrella in Glasgow?", "weather for Kyoto"]
+        read_only=True,
+        open_world=True,
+        examples=["how warm is it in Lisbon?", "do I need an umbrella in Glasgow?", "weather for Kyoto"],
     )
     async def get_weather(self, city: str) -> str:
         """Get the current weather in a city: sun, rain or snow, temperature, humidity and wind.

@@ -104,6 +104,11 @@ def test_a_diff_accounts_for_every_line_that_came_or_went(old, new):
     assert all(lines.count(f"+{x}") - lines.count(f"-{x}") == new.count(x) - old.count(x) for x in "abc")
 
 
+def test_a_diff_of_json_that_came_as_text_shows_the_field():
+    lines = diff(Result('{"id": 1, "total": 19.0}'), Result('{"id": 1, "total": 19.8}'))
+    assert [line for line in lines if line[0] in "+-"] == ['-  "total": 19.0', '+  "total": 19.8']
+
+
 async def test_a_mistyped_name_among_the_disabled_tools_is_named(open_console):
     options = shop()
     write("config.toml", '[plugins.shop]\npath = "shop.py"\ndisabled_tools = ["wiep", "echo"]')

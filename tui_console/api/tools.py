@@ -14,6 +14,7 @@ class Mark(NamedTuple):
     examples: tuple[str, ...] = ()
     destructive: bool = False
     read_only: bool = False
+    open_world: bool = False
 
 
 @overload
@@ -26,6 +27,7 @@ def tool(
     examples: Sequence[str] = (),
     destructive: bool = False,
     read_only: bool = False,
+    open_world: bool = False,
 ) -> Callable[[F], F]: ...
 def tool(
     function: Any = None,
@@ -36,6 +38,7 @@ def tool(
     examples: Sequence[str] = (),
     destructive: bool = False,
     read_only: bool = False,
+    open_world: bool = False,
 ) -> Any:
     """Offer a method or function to the model. It stays an ordinary function.
 
@@ -45,11 +48,13 @@ def tool(
         examples: Sentences that should lead to this tool.
         destructive: Ask the user before a model's call runs.
         read_only: The tool changes nothing, so the built-in model may try it on a guess, and `probe` may call it.
+        open_world: The tool uses an outside service, so `probe` calls it only when it is named.
     """
 
     def mark(target: Any) -> Any:
         sentences = (examples,) if isinstance(examples, str) else tuple(examples)
-        setattr(getattr(target, "__func__", target), MARK, Mark(name, description, sentences, destructive, read_only))
+        declared = Mark(name, description, sentences, destructive, read_only, open_world)
+        setattr(getattr(target, "__func__", target), MARK, declared)
         return target
 
     if isinstance(function, str):

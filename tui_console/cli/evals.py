@@ -26,7 +26,7 @@ from tui_console.checks.scenarios.recording.saving import setup_keys
 from tui_console.checks.scenarios.running.consoles import Consoles
 from tui_console.checks.scenarios.running.options import RunOptions
 from tui_console.cli.headless import headless_console, settle
-from tui_console.cli.output import mask_with, show, show_json, warn
+from tui_console.cli.output import mask_with, show, show_json, show_status, warn
 from tui_console.config.options import Options
 from tui_console.models.llm.language_model import LanguageModel
 from tui_console.models.protocol import Model, ModelError
@@ -99,12 +99,12 @@ def _announce(batches: Sequence[Batch]) -> None:
 
 async def _ask_all(run: Run) -> list[Answer]:
     """Run it, with its progress on stderr."""
-    is_terminal, due = sys.stderr.isatty(), time.monotonic() + PROGRESS_SECONDS
+    due = time.monotonic() + PROGRESS_SECONDS
 
     def show_progress(done: int, total: int) -> None:
         nonlocal due
-        if is_terminal:
-            print(f"\r\x1b[K{done:,} of {total:,} answered", end="\r", file=sys.stderr, flush=True)
+        if sys.stderr.isatty():
+            show_status(f"{done:,} of {total:,} answered")
         elif time.monotonic() > due:
             due = time.monotonic() + PROGRESS_SECONDS
             warn(f"{done:,} of {total:,} answered")
@@ -112,8 +112,7 @@ async def _ask_all(run: Run) -> list[Answer]:
     try:
         return await run.ask_all(show_progress)
     finally:
-        if is_terminal:
-            print("\x1b[K", end="", file=sys.stderr, flush=True)
+        show_status("")
 
 
 async def _measure(args: argparse.Namespace, options: Options, consoles: Consoles) -> int:

@@ -5,7 +5,6 @@ import asyncio
 import inspect
 import json
 import signal
-import sys
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
@@ -13,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from tui_console.base import collector
 from tui_console.base.errors import UserError
-from tui_console.base.text import printable
-from tui_console.cli.output import mask_with, take_over_streams, warn
+from tui_console.cli.output import mask_with, show_status, take_over_streams, warn
 from tui_console.cli.parser import COMMANDS
 from tui_console.config import trust
 from tui_console.config.options import Options
@@ -113,8 +111,8 @@ def report_failures(console: "Console") -> bool:
 def _tell(event: Event) -> None:
     if isinstance(event, Notice):
         warn(event.text)
-    elif isinstance(event, Activity) and sys.stderr.isatty():
-        print(f"\r\x1b[K{printable(event.text)}", end="", file=sys.stderr, flush=True)
+    elif isinstance(event, Activity):
+        show_status(event.text)
 
 
 def _show_frame(event: Event) -> None:

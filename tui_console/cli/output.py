@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from tui_console.base.text import printable
+from tui_console.base.text import one_line, printable
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.tool import Result
 
@@ -57,6 +57,12 @@ def show_json(data: Any) -> None:
     except ValueError:  # JSON has no NaN, so it becomes a string
         text = json.dumps(json.loads(json.dumps(data), parse_constant=str))
     print(text, flush=True)
+
+
+def show_status(text: str) -> None:
+    """Show progress on a terminal's last line, in place of the last such text. Empty text clears it."""
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{one_line(text, 78)}", end="\r", file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:

@@ -1,15 +1,13 @@
 """The `probe` command."""
 
 import argparse
-import sys
 
 from tui_console.base.errors import UserError
-from tui_console.base.text import one_line
 from tui_console.checks.findings import as_text
 from tui_console.checks.probe.plan import Plan
 from tui_console.checks.probe.run import probe
 from tui_console.cli.headless import require_trust
-from tui_console.cli.output import show, show_json, warn
+from tui_console.cli.output import show, show_json, show_status, warn
 from tui_console.config.options import Options
 
 
@@ -19,9 +17,9 @@ async def probe_command(args: argparse.Namespace, options: Options) -> int:
         raise UserError("--inputs and --timeout should be above 0.")
     plan = Plan(args.names, args.yes, args.seed, args.inputs, args.timeout, args.save)
     try:
-        report = await probe(options, plan, lambda text: _show_progress(f"Probing {text}…"))
+        report = await probe(options, plan, lambda text: show_status(f"Probing {text}…"))
     finally:
-        _show_progress("")
+        show_status("")
     if args.json:
         show_json(report.to_json())
     else:
@@ -34,8 +32,3 @@ async def probe_command(args: argparse.Namespace, options: Options) -> int:
     if not report.has_evidence:
         warn("Nothing was probed. Give your tools with --plugin, --mcp or --trust, and mark those that only read.")
     return int(not report.has_evidence or any(finding.severity == "error" for finding in report.findings))
-
-
-def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{one_line(text, 78)}", end="", file=sys.stderr, flush=True)

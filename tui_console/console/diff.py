@@ -1,7 +1,9 @@
 """Shows how one result, or one text, differs from another."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tui_console.base.text import pretty
 from tui_console.tools.tool import Result
@@ -58,6 +60,14 @@ def _lines(result: Result | None) -> list[str]:
     if result.failure:
         cause = re.match(r"[\w.]*(?:Error|Exception)\b.*", result.failure.detail)  # a server may keep it to its log
         return [*f"error: {result.failure.message}".splitlines(), *([cause[0]] if cause else [])]
-    text = pretty(result.data) if result.is_structured else result.text
+    text = pretty(result.data) if result.is_structured else _unfolded(result.text)
     text = f"{result.text}\n{text}" if result.has_two_parts else text
     return [*text.splitlines(), *(f"{image.mime} {hash(image.data) & 0xFFFFFFFF:08x}" for image in result.images)]
+
+
+def _unfolded(text: str) -> str:
+    """Gives each field of one line of JSON a line of its own, so that a diff shows the field that changed."""
+    with suppress(ValueError, RecursionError):
+        if text.startswith(("{", "[")) and "\n" not in text:
+            return pretty(json.loads(text))
+    return text

@@ -22,7 +22,7 @@ PLUGIN = '''
     from tui_console import Context, tool
 
     class NotesPlugin:
-        @tool(read_only=True)
+        @tool(read_only=True, open_world=True)
         def count(self, name: str, ctx: Context) -> dict[str, int]:
             """Count a note's letters."""
             print("counting")
@@ -78,7 +78,7 @@ async def test_the_users_plugins_are_listed_and_called():
             name: tool.annotations and tool.annotations.model_dump(exclude_none=True) for name, tool in tools.items()
         }
         assert hints["delete"] == {"destructive_hint": True}
-        assert (hints["count"], hints["wait"]) == ({"read_only_hint": True}, None)
+        assert (hints["count"], hints["wait"]) == ({"read_only_hint": True, "open_world_hint": True}, None)
         counted = await client.call_tool("count", {"name": "milk"}, progress_callback=on_progress)
         assert (counted.structured_content, json.loads(counted.content[0].text)) == ({"letters": 4}, {"letters": 4})
         await until(lambda: progress == [(1, 2, "halfway"), (1.001, 2, "once more"), (2, 2, None)])

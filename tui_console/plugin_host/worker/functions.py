@@ -119,7 +119,7 @@ def _call(target: Callable[..., Any], signature: Signature, invocation: Invocati
 
 def marked(tool: Tool, mark: Mark) -> Tool:
     """Add to a tool what its author declared in a mark."""
-    hints = {"readOnlyHint": mark.read_only, "destructiveHint": mark.destructive}
+    hints = {"readOnlyHint": mark.read_only, "destructiveHint": mark.destructive, "openWorldHint": mark.open_world}
     annotations = tool.annotations | {name: True for name, is_declared in hints.items() if is_declared}
     return replace(
         tool,
