@@ -100,9 +100,10 @@ def time_keys(size: int, seconds: float) -> None:
 
     with Terminal("--trust", "--only", "s", "--model", "builtin") as terminal:
         terminal.wait_for("1 tool")
+        terminal.send("/s.big")
         terminal.drain(2)
         memory = peak()
-        terminal.send("/s.big\r")
+        terminal.send("\r")
         times = key_times(terminal, 20 + int(seconds * 30))
         show("  slowest key on the screen meanwhile", max(times), "ms")
         show("  most memory added to the screen, in sizes of the result", (peak() - memory) / (size * MB), "x")

@@ -138,8 +138,9 @@ def big_results() -> None:
         terminal.drain(6)
         for tool, sign in (("big.text", "0123456789"), ("big.rows", "xxxxxxxx")):
             show(f"20 MB result ({tool}), Enter to screen", terminal.time(f"/{tool}\r", sign), "ms")
+            terminal.send(f"/{tool}")
             terminal.drain(2)
-            terminal.send(f"/{tool}\r")
+            terminal.send("\r")
             show(f"20 MB result ({tool}), slowest key meanwhile", max(key_times(terminal, 60)), "ms")
 
 

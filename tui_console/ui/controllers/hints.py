@@ -1,7 +1,5 @@
 """Shows the keys that work just now: in the border of the pane that has the focus, and in the status line."""
 
-from textual.content import Content
-
 from tui_console.chat.events import Streamed
 from tui_console.tools.events import CallUpdated, Event, SourceLogged
 from tui_console.ui.controllers.controller import Controller
@@ -21,7 +19,6 @@ class Hints(Controller):
         self._keymap = keymap
         self._workbench = workbench
         self._handlers = handlers
-        self._anywhere = Content()
 
     def on_event(self, event: Event) -> None:
         if not isinstance(event, Edited | Streamed | CallUpdated | SourceLogged):  # those come in floods
@@ -32,8 +29,8 @@ class Hints(Controller):
             takes_keys = pane is self._workbench.pane and isinstance(self._workbench.focused, LineView)
             words = self._words(pane.scope) if takes_keys else {}
             pane.hint(self._keymap.hints(words, pane.outer_size.width - BORDER))
-        if not (anywhere := self._keymap.hints(self._words("anywhere"))).is_same(self._anywhere):
-            self._anywhere = anywhere
+        anywhere = self._keymap.hints(self._words("anywhere"))
+        if anywhere != self._workbench.key_hints.content:  # an update lays out the whole screen
             self._workbench.key_hints.update(anywhere)
 
     def _words(self, scope: str) -> dict[str, str]:

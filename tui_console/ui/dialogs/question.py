@@ -17,12 +17,7 @@ from tui_console.ui.lines.view import LineView
 from tui_console.ui.shell import shell
 
 Choice = Literal["once", "always", "edit", "no"]
-ANSWER_ACTIONS: dict[Choice, str] = {
-    "once": "answer_once",
-    "always": "answer_always",
-    "edit": "answer_edit",
-    "no": "answer_no",
-}
+"""Each has an action, such as `answer_once`."""
 
 
 class Question(Dialog[Choice]):
@@ -37,14 +32,14 @@ class Question(Dialog[Choice]):
         self._answers = answers
 
     def handlers(self) -> Handlers:
-        answers = {ANSWER_ACTIONS[choice]: Handler(partial(self.finish, choice)) for choice in self._answers}
+        answers = {f"answer_{choice}": Handler(partial(self.finish, choice)) for choice in self._answers}
         return {**super().handlers(), **answers}
 
     def body(self) -> Iterable[Widget]:
         label = shell(self).keymap.label
         yield self._view
         buttons = [
-            Button(Content(f"{text} ({label(ANSWER_ACTIONS[choice])})"), id=choice, compact=True)
+            Button(Content(f"{text} ({label(f'answer_{choice}')})"), id=choice, compact=True)
             for choice, text in self._answers.items()
         ]
         yield Horizontal(*buttons, classes="buttons")

@@ -40,7 +40,6 @@ class Completion(Controller):
         self._console = console
         self._tasks = tasks
         self._models = models
-        self._model_names: list[str] = []
         self._composer = composer
         self._choices = choices
         self._candidates: list[Candidate] = []
@@ -107,12 +106,12 @@ class Completion(Controller):
         tool = short_names(self._console).get(name) or self._console.toolbox.find(name)
         if tool.id != "console.switch_model":
             return tool.schema
-        if not self._model_names:
+        if not self._models.known:
             self._tasks.soon(self._list_models, 0)
-        return {"properties": {"name": {"type": "string", "examples": self._model_names}}}
+        return {"properties": {"name": {"type": "string", "examples": self._models.known}}}
 
     async def _list_models(self) -> None:
-        self._model_names = await self._models.names()
+        await self._models.names()
         self._refresh()
 
 

@@ -65,8 +65,7 @@ class CallList(Controller):
             self._details.refresh()
 
     def add_call(self, group: Group, call: Call) -> None:
-        """List a call under such a heading, which keeps only its latest."""
-        self.add_group(group)
+        """List a call under such a heading, once that is listed. It keeps only its latest calls."""
         if len(group.rows) >= KEPT_IN_A_GROUP and isinstance(oldest := group.rows.pop(0), ItemRow):
             self._places.pop(oldest.item, None)
         self._add(group, ItemRow(call))

@@ -30,7 +30,8 @@ class ModelActions(Controller):
         self._console = console
         self._tasks = tasks
         self._keymap = keymap
-        self._names: list[str] = []
+        self.known: list[str] = []
+        """The names of the models that the providers listed, once they have been asked."""
         tasks.spawn(self._announce)
 
     def handlers(self) -> Handlers:
@@ -48,9 +49,9 @@ class ModelActions(Controller):
 
     async def names(self) -> list[str]:
         """The models that can be switched to. The providers are asked only the first time."""
-        if not self._names:
-            self._names = [choice.name for choice in await self._console.models.choices()]
-        return self._names
+        if not self.known:
+            self.known = [choice.name for choice in await self._console.models.choices()]
+        return self.known
 
     async def _announce(self) -> None:
         if (await self._console.model()).name == "builtin":
@@ -94,7 +95,7 @@ class ModelActions(Controller):
     async def _list_models(self, picker: Picker[str]) -> None:
         in_use = self._console.model_name
         choices = await self._console.models.choices()
-        self._names = [choice.name for choice in choices]
+        self.known = [choice.name for choice in choices]
         options = [
             Option(each.name, each.name, each.detail, "in use" if each.name == in_use else "") for each in choices
         ]
