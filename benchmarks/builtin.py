@@ -44,8 +44,10 @@ TUNED_ON = (
     "mixed_2",
     "mixed_3",
     "terse_1",
+    "terse_2",
     "wordy_1",
     "wordy_2",
+    "wordy_3",
 )
 HELD_OUT = ("unseen_mixed", "unseen_direct", "unseen_loose")
 """Never tune on these: write new ones instead."""
@@ -69,10 +71,11 @@ def read_cases(name: str, tools: list[Tool]) -> list[Case]:
 
 
 async def tuned_on() -> Cases:
-    """Gives each sentence that the weights are fitted to, with its tools. Small talk is shared out among the sets."""
+    """Gives each sentence that the weights are fitted to, with its tools. The sets share the small talk."""
     chatter, bundled = read_cases("chatter", []), await bundled_tools()
-    sets = [*map(load, TUNED_ON), (bundled, read_cases("bundled", bundled) + read_cases("steering", bundled))]
-    return [(tools, case) for at, (tools, cases) in enumerate(sets) for case in cases + chatter[at :: len(sets)]]
+    shares = [(*load(name), chatter[at :: len(TUNED_ON)]) for at, name in enumerate(TUNED_ON)]
+    shares.append((bundled, read_cases("bundled", bundled) + read_cases("steering", bundled), chatter))
+    return [(tools, case) for tools, cases, small_talk in shares for case in cases + small_talk]
 
 
 @asynccontextmanager

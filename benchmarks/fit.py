@@ -1,7 +1,7 @@
 """Fits the built-in model's weights, and writes them to its weights.json: `python -m benchmarks.fit BFCL_FOLDER`.
 
-It learns from the project's tuned-on sentences and from two thirds of the public sets (see bfcl.py). Both tables are
-log-linear: first which values fill the right tool's parameters, then which tool, if any, a sentence calls.
+It learns from the project's tuned-on sentences and from two thirds of the public sets (see bfcl.py). Each table is
+log-linear: which values fill the right tool's parameters, whether they are all right, and which tool, if any, to call.
 """
 
 import argparse
@@ -18,25 +18,22 @@ from benchmarks import bfcl
 from benchmarks.builtin import Cases, open_ranker, tuned_on
 from benchmarks.harness import scratch
 from benchmarks.sentence_sets import Case
-from tui_console.models.builtin import filling, weights
-from tui_console.models.builtin.evidence import observe_values
-from tui_console.models.builtin.features import word_classes
+from tui_console.models.builtin import filling
+from tui_console.models.builtin.features import WEIGHTS, WEIGHTS_FILE, Features, weigh, word_classes
 from tui_console.models.builtin.filling import Fill
-from tui_console.models.builtin.matcher import Matcher
+from tui_console.models.builtin.matcher import Matcher, observe_values
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.profile import Profile
-from tui_console.models.builtin.reading import Reading, put
+from tui_console.models.builtin.reading import Reading, with_values
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.builtin.weights import Features, weigh
 from tui_console.ranking.ranker import Ranker
 from tui_console.tools.tool import Json
 
 ROUNDS = 4
 """How often the search is run again with the weights so far, to find the mistakes that they make."""
-SHRINKAGE = {"values": 1.5, "asking": 0.3, "words": 0.3, "embeddings": 0.3}
-BOLDNESS = {"words": -0.5, "embeddings": 0.2, "asking": 0.0}
-"""Added to a table's scores. A stray call only reads, or is held, so it costs less than a miss. And the values are
-right less often than on the sentences that taught them."""
+SHRINKAGE = {"values": 2.0, "asking": 0.3, "words": 0.3, "embeddings": 0.3}
+BOLDNESS = 0.6
+"""Added to the score for asking. A question costs the user a turn, so a call needs less than even odds."""
 SMALLEST = 0.03
 """Smaller weights are dropped."""
 
@@ -83,17 +80,17 @@ class Lesson:
             for slot, options in self.options.items()
         }
         allowed = {
-            slot: [replace(one, score=one.score + 50) for one in options if self.case.allows(_arguments([one]))]
+            slot: [replace(one, score=one.score + 50) for one in options if self.case.allows(with_values({}, [one]))]
             for slot, options in scored.items()
         }
         for found in [*filling.search(scored), *filling.search(allowed)[:8]]:
-            key = tuple((one.slot, id(one.features)) for one in found.fills)
+            key = tuple(id(one.features) for one in found.fills)
             if key not in self.seen:
                 total: Counter[str] = Counter()
                 pairs = [filling.together(one, other) for one, other in pairwise(found.fills)]
                 for part in [*pairs, *(part for one in found.fills for part in one.features)]:
                     total.update(part)
-                self.seen[key] = total, _arguments(found.fills)
+                self.seen[key] = total, with_values({}, found.fills)
 
     def contest(self) -> Contest:
         """Marks the right fillings. Where a value is out of reach, the fullest with no wrong value is right."""
@@ -106,13 +103,6 @@ class Lesson:
             (features, mark[0] or (mark == best and mark[1]))
             for (features, _), mark in zip(answers, marks, strict=True)
         ]
-
-
-def _arguments(fills: list[Fill]) -> Json:
-    arguments: Json = {}
-    for one in fills:
-        put(arguments, one.slot.path, one.value)
-    return arguments
 
 
 async def _with_right_tool(ranker: Ranker, cases: Cases) -> list[tuple[Case, Profile, Mentions]]:
@@ -128,18 +118,18 @@ async def _with_right_tool(ranker: Ranker, cases: Cases) -> list[tuple[Case, Pro
 async def lessons_for(ranker: Ranker, cases: Cases) -> list[Lesson]:
     lessons = []
     for case, profile, mentions in await _with_right_tool(ranker, cases):
-        classes = word_classes(mentions.sentence, profile.familiarity(mentions.sentence))
+        classes = word_classes(mentions, profile.familiarity(mentions.sentence))
         options = {slot: list(filling.options(mentions, slot, classes)) for slot in profile.slots}
         lessons.append(Lesson(case, options, {}))
     return lessons
 
 
 def fit_values(lessons: list[Lesson]) -> None:
-    weights.WEIGHTS["values"] = {}
+    WEIGHTS["values"] = {}
     for _ in range(ROUNDS):
         for lesson in lessons:
             lesson.search()
-        weights.WEIGHTS["values"] = fit([lesson.contest() for lesson in lessons], SHRINKAGE["values"])
+        WEIGHTS["values"] = fit([lesson.contest() for lesson in lessons], SHRINKAGE["values"])
 
 
 async def fit_asking(ranker: Ranker, cases: Cases) -> None:
@@ -149,15 +139,12 @@ async def fit_asking(ranker: Ranker, cases: Cases) -> None:
         if profile.slots and not reading.missing:
             is_right = case.is_met_by(case.tool, reading.arguments)
             contests.append([({}, not is_right), (observe_values(reading), is_right)])
-    _store("asking", fit(contests, SHRINKAGE["asking"], steps=1000))
+    WEIGHTS["asking"] = fit(contests, SHRINKAGE["asking"], steps=1000)
+    WEIGHTS["asking"]["base"] = round(WEIGHTS["asking"]["base"] + BOLDNESS, 2)
 
 
-def _store(table: str, found: Features) -> None:
-    weights.WEIGHTS[table] = found | {"base": round(found.get("base", 0) + BOLDNESS[table], 2)}
-
-
-async def tool_contests(ranker: Ranker, cases: Cases) -> list[Contest]:
-    """Lets each sentence's likeliest tools, by the weights so far, compete with doing nothing."""
+async def fit_tools(ranker: Ranker, cases: Cases, table: str) -> None:
+    """Lets each sentence's likeliest tools compete with doing nothing."""
     contests, matcher = [], None
     for tools, case in cases:
         index = await ranker.index(tools)
@@ -165,11 +152,18 @@ async def tool_contests(ranker: Ranker, cases: Cases) -> list[Contest]:
         mentions = matcher.mentions(case.sentence)
         matches = [] if mentions.sentence.negated else await matcher.matches(mentions, [])
         contests.append([({}, case.tool is None), *((one.observed, one.tool.id == case.tool) for one in matches)])
-    return contests
+    WEIGHTS[table] = fit(contests, SHRINKAGE[table], steps=1000)
 
 
-async def fit_tools(ranker: Ranker, cases: Cases, table: str) -> None:
-    _store(table, fit(await tool_contests(ranker, cases), SHRINKAGE[table], steps=1000))
+def with_few_tools(cases: Cases) -> Cases:
+    """Offers every other sentence again with three tools. One time in four, the right one is not among them."""
+    found = []
+    for at, (tools, case) in enumerate(cases[::2]):
+        groups = [tools[start :: len(tools) // 3] for start in range(len(tools) // 3)]
+        own = next((place for place, group in enumerate(groups) if any(tool.id == case.tool for tool in group)), at)
+        is_absent = at % 4 == 0
+        found.append((groups[(own + is_absent) % len(groups)], Case(case.sentence, None, {}) if is_absent else case))
+    return sorted(found, key=lambda pair: [tool.id for tool in pair[0]])
 
 
 async def main(folder: Path) -> None:
@@ -179,10 +173,10 @@ async def main(folder: Path) -> None:
     async with open_ranker("off") as ranker:
         fit_values(await lessons_for(ranker, cases))
         await fit_asking(ranker, cases)
-        await fit_tools(ranker, cases, "words")
+        await fit_tools(ranker, cases + with_few_tools(own), "words")
     async with open_ranker("auto") as ranker:
-        await fit_tools(ranker, cases, "embeddings")
-    weights.FILE.write_text(json.dumps(weights.WEIGHTS, indent=0) + "\n", encoding="utf-8")
+        await fit_tools(ranker, cases + with_few_tools(own), "embeddings")
+    WEIGHTS_FILE.write_text(json.dumps(WEIGHTS, indent=0) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

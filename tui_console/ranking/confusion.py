@@ -70,7 +70,7 @@ def confusable(tools: Sequence[Tool], vectors: "Vectors | None", zero: float) ->
 
 
 def _neighbours(wordings: list[Wording], vectors: "Vectors | None", zero: float) -> Iterator[dict[int, float]]:
-    """Yields for each tool the positions of its nearest, by meaning or by shared words, with their nearness in meaning."""
+    """Yields for each tool the positions of its nearest, by meaning or by words, with their nearness in meaning."""
     import numpy as np
 
     meant = [{same for term in wording.words for same in synonyms(term)} for wording in wordings]

@@ -17,8 +17,6 @@ UNRELATED = ("The river was cold that spring.", "Please pass the salt.", "Seven 
 
 MAX_TEXT = 4000
 MAX_STEPS = 12
-MEANING_WEIGHT = 3.0
-"""Against words, of which each counts 1 at most."""
 CLEAR_MEANING, CLEAR_SHARE = 0.3, 0.3
 """The similarity, or the share of a sentence's words that tools use, from which a ranking means something."""
 
@@ -160,19 +158,14 @@ def _choose(parts: list[str], index: "ToolIndex", similarity: list[list[float]] 
     from tui_console.ranking.words import meanings, split
 
     words = [[word for word in meanings(split(part)) if word] for part in parts]
-    matches = {
-        word: index.matches(index.lexicon.relatives(word)) for word in {word for group in words for word in group}
-    }
-    known = sum(len(word) for word in words[0] if matches[word])
+    senses = {word: index.lexicon.relatives(word) for group in words for word in set(group)}
+    known = sum(len(word) for word in words[0] if index.matches(senses[word]))
     by_words = known > CLEAR_SHARE * sum(len(word) * (1 if _in_latin_letters(word) else 4) for word in words[0])
     if not by_words and not (similarity and max(map(max, similarity)) >= CLEAR_MEANING):
         return None
     picks = []
     for at, group in enumerate(words):
-        scores = [MEANING_WEIGHT * value for value in similarity[at]] if similarity else [0.0] * len(index.tools)
-        for word in set(group):
-            for number, strength in matches[word].items():
-                scores[number] += strength
+        scores = index.scores([senses[word] for word in set(group)], similarity[at] if similarity else None)
         order = sorted(range(len(scores)), key=lambda number: -scores[number])[:limit]
         picks += [(scores[number] <= 0, place, -scores[number], number) for place, number in enumerate(order)]
     return list(dict.fromkeys(pick[-1] for pick in sorted(picks)))[:limit]

@@ -5,6 +5,11 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def word_pairs(text: str) -> dict[str, str]:
+    """Reads "a:b c:d" as a dict."""
+    return dict(pair.split(":") for pair in text.split())
+
+
 DETERMINERS = word_set("a an the my our your his her their its this that these those some any all every each")
 PREPOSITIONS = word_set(
     "in on at to from for of with without by about into onto as under over between via per than within inside "
@@ -35,13 +40,10 @@ FOREIGN_WORDS = word_set(
 )
 """Small words of other languages in Latin letters."""
 
-IRREGULAR = dict(
-    pair.split(":")
-    for pair in word_set(
-        "ran:run swam:swim ate:eat drank:drink slept:sleep bought:buy sold:sell sent:send spent:spend paid:pay "
-        "wrote:write written:write made:make took:take gave:give found:find lost:lose built:build rode:ride "
-        "drove:drive flew:fly went:go people:person children:child mice:mouse feet:foot indices:index"
-    )
+IRREGULAR = word_pairs(
+    "ran:run swam:swim ate:eat drank:drink slept:sleep bought:buy sold:sell sent:send spent:spend paid:pay "
+    "wrote:write written:write made:make took:take gave:give found:find lost:lose built:build rode:ride "
+    "drove:drive flew:fly went:go people:person children:child mice:mouse feet:foot indices:index"
 )
 """Forms that a stemmer does not bring together."""
 

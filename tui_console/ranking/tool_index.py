@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tui_console.ranking.words import Lexicon, meanings, split, stem, without_quotations
 from tui_console.tools import schema
@@ -12,8 +12,11 @@ from tui_console.tools.tool import Tool
 NAME, SUMMARY, EXAMPLE, SOURCE, PARAMETER, DETAIL = 1.0, 0.7, 0.7, 0.6, 0.5, 0.35
 """How much a word says about a tool, by where it stands."""
 
+MEANING = 3.0
+"""How much nearness in meaning counts, against words, of which each counts 1 at most."""
+
 MAX_DESCRIPTION = 1000
-MAX_EXAMPLES = 12
+MAX_EXAMPLES = 20
 MAX_CHOICES = 200
 
 
@@ -65,4 +68,12 @@ class ToolIndex:
             strength = sureness * self.rarity(term)
             for number, weight in self._users.get(term, {}).items():
                 found[number] = max(found.get(number, 0.0), strength * weight)
+        return found
+
+    def scores(self, words: Iterable[dict[str, float]], similarity: list[float] | None) -> list[float]:
+        """Scores each tool for a sentence, by its words' relatives and by any similarity in meaning."""
+        found = [MEANING * value for value in similarity] if similarity else [0.0] * len(self.tools)
+        for senses in words:
+            for number, strength in self.matches(senses).items():
+                found[number] += strength
         return found

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from benchmarks.sentence_sets import load
-from tui_console.models.builtin.dates import find_moments
-from tui_console.models.builtin.numbers import find_numbers
+from tui_console.models.builtin.quantities import find_moments, find_numbers
 from tui_console.models.builtin.sentence import Sentence
 from tui_console.ranking.words import Lexicon
 from tui_console.tools.tool import Tool

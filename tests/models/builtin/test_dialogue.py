@@ -190,3 +190,24 @@ async def test_another_word_for_the_tools_verb_sets_no_flag(chat_with):
 
 async def test_an_abbreviation_does_not_end_a_name(chat):
     assert await chat.say("weather in St. Louis") == ("get_weather", {"city": "St. Louis"})
+
+
+async def test_a_tools_own_description_chooses_it_whatever_its_name(chat_with):
+    assert await chat_with("@ depot\nfetch() List the parcels.").say("list the parcels") == ("fetch", {})
+
+
+async def test_a_request_after_some_remarks_is_met(chat):
+    text = "I'm going away soon, and I love the sun. Could you get the weather in Lima? That would help."
+    assert await chat.say(text) == ("get_weather", {"city": "Lima"})
+
+
+async def test_it_asks_before_a_call_with_a_value_that_is_likely_wrong(chat_with):
+    chat = chat_with('@ sky\nget_weather(location "The city and state, such as Reno, NV.") Get the weather.')
+    assert await chat.say("Could you get me the weather in Springfield for my trip, or else in Salem?") is None
+    assert "Is it right?" in chat.answer
+    assert await chat.say("Salem, MA") == ("get_weather", {"location": "Salem, MA"})
+
+
+async def test_an_answer_that_is_neither_day_chooses_none(chat):
+    await chat.say("book a room for 3/4/2031")
+    assert await chat.say("April 20") is None

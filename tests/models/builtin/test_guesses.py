@@ -84,6 +84,8 @@ async def test_a_plain_command_runs_at_once(chat, text, tool):
         "refund 20 12",
         "purge the tasks",
         "log in",
+        "delete a note with care",
+        "refund of order 12 for 20",
         "Ann said delete task 3",
         "Ann said list the tasks and then delete task 3",
         "add a task to call Bob if he is back",
@@ -156,7 +158,21 @@ def test_what_the_author_declared_beats_the_name():
     assert not only_reads(Tool("s", "get_token", "", {}, needs_approval=True))
 
 
+@pytest.mark.parametrize(
+    "text", ["write this report to a.txt", "use caution", "turn left", "go back to work", "start of the new chat"]
+)
+async def test_a_loose_sentence_runs_no_bundled_tool_that_changes(chat_with, open_console, text):
+    chat = chat_with((await open_console()).toolbox.tools)
+    await chat.say(text)
+    assert {name for name, _ in chat.ran} <= {tool.name for tool in chat.tools if tool.is_read_only}
+
+
 @pytest.mark.parametrize("text", ["show the chat history", "please keep the history", "exit"])
 async def test_the_bundled_tools_are_not_proposed_for_another_verb(chat_with, open_console, text):
     called = await chat_with((await open_console()).toolbox.tools).say(text)
     assert called is None or called[0] not in ("clear_history", "kill_process") or text.startswith("please keep")
+
+
+async def test_a_name_is_never_changed_to_a_sample(chat_with):
+    chat = chat_with('@ db\ncreate_table(name "Such as order or user.") Create a table.')
+    assert await chat.say("create a table called orders") == ("create_table", {"name": "orders"})

@@ -1,11 +1,13 @@
 """`help`, which answers from the console's real state: what is loaded, what to try, and which key."""
 
 import re
+from collections.abc import Mapping
 
 from tui_console.api.tools import tool
-from tui_console.base.text import count, letters
+from tui_console.base.text import count
 from tui_console.console import describe
 from tui_console.console.console import Console
+from tui_console.console.functions.sources import with_name
 from tui_console.tools.tool import Tool
 
 MAX_LINES = 8
@@ -48,7 +50,7 @@ class HelpFunctions:
         toolbox, keys = self._toolbox, self._console.keys()
         if source := toolbox.sources.get(topic):
             return describe.describe_source(source, toolbox.tools_of(source), details=True)
-        if named := [each for each in toolbox.tools if letters(topic) in (letters(each.name), letters(each.id))]:
+        if named := with_name(toolbox.tools, topic):
             return "\n\n".join(map(describe.describe_tool, named))
         words = _stems(topic)
         if words & {"key", "keyb", "shor", "hotk"}:
@@ -67,12 +69,12 @@ class HelpFunctions:
 
 
 def _stems(text: str) -> set[str]:
-    """Give the first letters of each word, which match its other forms well enough."""
+    """Gives the first letters of each word, which match its other forms well enough."""
     return {word.removesuffix("s")[:4] for word in re.findall(r"[a-z]{3,}", text.lower()) if word not in _FILLER}
 
 
-def _sections(sections: dict[str, list[str] | None] | dict[str, list[str]]) -> str:
-    """Write each heading with its lines. None stands for a heading alone, and one with no lines is left out."""
+def _sections(sections: Mapping[str, list[str] | None]) -> str:
+    """Writes each heading with its lines. None stands for a heading alone, and one with no lines is left out."""
     parts = [
         "\n".join([heading, *(f"  {line}" for entry in lines or () for line in entry.splitlines())])
         for heading, lines in sections.items()

@@ -21,19 +21,19 @@ class LookFunctions:
     @tool
     def set_system_prompt_color(self, color: Color) -> str:
         """Set the color of the system prompt: the marker and the console's notices."""
-        self._set("system_prompt_color", color)
+        self._save(system_prompt_color=color)
         return f"The system prompt color is now {color}."
 
     @tool
     def set_user_prompt_color(self, color: Color) -> str:
         """Set the color of the user prompt: the text that the user types."""
-        self._set("user_prompt_color", color)
+        self._save(user_prompt_color=color)
         return f"The user prompt color is now {color}."
 
     @tool
     def set_assistant_color(self, color: Color) -> str:
         """Set the color of the assistant's output: its answers and replies."""
-        self._set("assistant_color", color)
+        self._save(assistant_color=color)
         return f"The assistant color is now {color}."
 
     @tool
@@ -43,7 +43,7 @@ class LookFunctions:
             raise ToolError(f"The prompt must be one line of at most {MAX_PROMPT_LENGTH} printable characters.")
         if "${" in text:
             raise ToolError("A setting made here cannot hold ${...}, which would read the environment.")
-        self._set("prompt_text", text)
+        self._save(prompt_text=text)
         return f"The prompt is now {text!r}."
 
     @tool
@@ -53,13 +53,13 @@ class LookFunctions:
         found = next((theme for theme in themes if letters(theme) == letters(name)), None)
         if not found:
             raise ToolError(f"There is no theme {name!r}.{suggestion(name, themes)} Themes: {', '.join(themes)}.")
-        self._set("theme", found)
+        self._save(theme=found)
         return f"The theme is now {found}."
 
     @tool
     def reset_look(self) -> str:
         """Reset the theme, colors and prompt to their defaults."""
-        self._save(dict.fromkeys(ConsoleSettings.model_fields))
+        self._save(**dict.fromkeys(ConsoleSettings.model_fields))
         return "The theme, the colors and the prompt are back to their defaults."
 
     @tool(read_only=True)
@@ -77,10 +77,7 @@ class LookFunctions:
         }
         return "\n".join(f"{key}: {value}" for key, value in settings.items())
 
-    def _set(self, key: str, value: str) -> None:
-        self._save({key: value})
-
-    def _save(self, changes: dict[str, str | None]) -> None:
+    def _save(self, **changes: str | None) -> None:
         try:
             self._console.save({("console", key): value for key, value in changes.items()})
         except UserError as error:

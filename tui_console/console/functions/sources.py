@@ -1,5 +1,7 @@
 """The functions that list, describe, reload, switch and add plugins and servers."""
 
+from collections.abc import Iterable
+
 from tui_console.api.tools import ToolError, tool
 from tui_console.base.errors import suggestion
 from tui_console.base.text import letters
@@ -8,6 +10,11 @@ from tui_console.console.console import Console
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Tool
 from tui_console.tools.toolbox import UnknownToolError
+
+
+def with_name(tools: Iterable[Tool], name: str) -> list[Tool]:
+    """Finds the tools that have a name or an id, whatever its case and separators."""
+    return [each for each in tools if letters(name) in (letters(each.name), letters(each.id))]
 
 
 class SourceFunctions:
@@ -27,7 +34,7 @@ class SourceFunctions:
     @tool(read_only=True)
     def describe_tool(self, name: str) -> str:
         """Give detailed information about one tool or function, and its parameters."""
-        alike = [each for each in self._toolbox.tools if letters(name) in (letters(each.name), letters(each.id))]
+        alike = with_name(self._toolbox.tools, name)
         try:
             return "\n\n".join(map(describe.describe_tool, alike or [self._toolbox.find(name)]))
         except UnknownToolError as error:
@@ -35,7 +42,7 @@ class SourceFunctions:
 
     @tool(destructive=True)
     async def reload(self, name: str = "") -> str:
-        """Reload a plugin or restart a server; all of the user's, if no name is given."""
+        """Reload a plugin or restart an MCP server; all of the user's, if no name is given."""
         await self._toolbox.settle()
         own = [source for source in self._toolbox.sources.values() if not source.bundled and source.state != "off"]
         sources = [self._find(name)[0]] if name else own
@@ -82,12 +89,12 @@ class SourceFunctions:
         return f"Wrote {await self._console.plugins.new(name)}. It reloads each time that you save it."
 
     def _find(self, name: str) -> tuple[ToolSource, Tool | None]:
-        """Find a source or a tool by its name, in any case, even if it is switched off."""
+        """Finds a source or a tool by its name, in any case, even if it is switched off."""
         sources = self._toolbox.sources
         if found := sources.get(name) or next((s for s in sources.values() if letters(s.name) == letters(name)), None):
             return found, None
         every = [each for source in sources.values() for each in source.tools]
-        named = [each for each in every if letters(name) in (letters(each.name), letters(each.id))]
+        named = with_name(every, name)
         named = [each for each in named if not sources[each.source].bundled] or named
         if len(named) > 1:
             raise ToolError(f"{name!r} could be {' or '.join(each.id for each in named)}.")

@@ -1,37 +1,29 @@
 """Decides whether a reading may run unasked. Whatever is not allowed here is a guess, which the user must confirm."""
 
-from functools import partial
-
-from tui_console.models.builtin.cues import label_strength
 from tui_console.models.builtin.filling import Fill
 from tui_console.models.builtin.kinds import MOMENTS, OPENERS, PROSE
 from tui_console.models.builtin.profile import Example
 from tui_console.models.builtin.reading import Reading
 from tui_console.models.builtin.sentence import REFERENCES
-from tui_console.models.builtin.verbs import SAME_VERBS, VAGUE_VERBS, is_inflected
+from tui_console.models.builtin.verbs import ALSO_NOUNS, SAME_VERBS, VAGUE_VERBS, is_inflected
 from tui_console.ranking.thesaurus import AUXILIARIES, DETERMINERS, PREPOSITIONS, PRONOUNS, word_set
 from tui_console.ranking.words import PARTICLES, split, stem, terms
 
 SMALL_WORDS = word_set("a an the my our your this me to of for in on at with as from by into and called named , : =")
 IN_TEXT = DETERMINERS | PREPOSITIONS | PRONOUNS | {"and", *PARTICLES}
 """The stop words that an unquoted text may hold. With "if" or "is", it may have swallowed another clause."""
-NEVER_WORDS = ("url", "email", "phone", "color", *MOMENTS)
-DICTATING = word_set("saying says that because : =")
 
 
 def is_plain_command(reading: Reading) -> bool:
     """Tells whether a sentence orders this tool outright: by its name, in its own verb, or as an example does."""
-    sentence = reading.sentence
-    if not sentence.is_direct:
+    sentence, profile = reading.sentence, reading.profile
+    if not sentence.is_direct or sentence.word(1) == "of":
         return False
     if reading.is_named_outright:
         return is_understood(reading, frozenset(sentence.words[:3]))
-    for example in filter(partial(_follows, reading), reading.profile.examples):
-        alike = [other.words for other in reading.profile.examples if other.verb == example.verb]
-        if is_understood(reading, frozenset().union(*alike)):
-            return True
-    has_its_verb = any(_starts_with(reading, verb) for verb in reading.profile.verbs)
-    return has_its_verb and _says_on_what(reading) and is_understood(reading)
+    follows = any(_follows(reading, example) for example in profile.examples)
+    has_its_verb = any(_starts_with(reading, verb) for verb in profile.verbs) and _says_on_what(reading)
+    return (follows or has_its_verb) and is_understood(reading, profile.example_words)
 
 
 def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
@@ -54,7 +46,7 @@ def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
         if at == 0 and any(_starts_with(reading, verb) for verb in (*profile.verbs, *map(stem, also))):
             return True
         is_own = any(senses.get(term, 0) > nearness for term in own - profile.verbs)
-        is_label = any(label_strength(sentence, at, one.slot) > 0.5 for one in fills)
+        is_label = any(one.slot.label_strength(sentence, at) > 0.5 for one in fills)
         return is_own or is_label or profile.is_named_by(sentence.tokens[at].text)
 
     unannounced = [one for one in fills if not one.is_announced and (one.mention.is_free or one.slot.is_number)]
@@ -70,17 +62,15 @@ def is_understood(reading: Reading, also: frozenset[str] = frozenset()) -> bool:
 def _follows(reading: Reading, example: Example) -> bool:
     """Tells whether a sentence starts as an example does, and says as much of the tool."""
     sentence, nouns = reading.sentence, example.terms - {example.verb}
-    if example.has_literal and not nouns and not any(token.is_literal for token in sentence.tokens):
-        return False  # "switch to gpt-4o" allows no "switch to French"
+    is_vague = sentence.meanings[0] in VAGUE_VERBS - {"add"} and not _nouns_said(reading)
+    values = {sentence.word(one.mention.start) for one in reading.fills if one.mention.is_free}
+    if is_vague and values - {"", *split(" ".join(reading.profile.tool.examples))}:
+        return False  # "use gpt-4o" allows no "use caution"
     first = 1 if sentence.word(0) in DETERMINERS else 0
-    starts_alike = (
-        _starts_with(reading, example.verb)
-        if example.verb
-        else any(first == one.mention.start and not one.mention.is_free for one in reading.fills)
-    )
-    return (
-        starts_alike and bool(example.words) and (_nouns_said(reading) >= len(nouns) or all(map(reading.heard, nouns)))
-    )
+    starts_with_value = any(first == one.mention.start and not one.mention.is_free for one in reading.fills)
+    starts_alike = _starts_with(reading, example.verb) if example.verb else starts_with_value
+    says_as_much = _nouns_said(reading) >= len(nouns) or all(map(reading.heard, nouns))
+    return starts_alike and says_as_much and bool(example.words)
 
 
 def _nouns_said(reading: Reading) -> int:
@@ -93,7 +83,7 @@ def _nouns_said(reading: Reading) -> int:
 def _starts_with(reading: Reading, verb: str) -> bool:
     """Takes the verb as a command has it, so not "deleted", and with no typo but swapped or lost letters."""
     sentence = reading.sentence
-    typed, spelled = sentence.word(0), sentence.spellings[0].lower()
+    typed, spelled = sentence.word(0), sentence.spellings[0].lower().removeprefix("re-")
     is_slip = sorted(typed) == sorted(spelled) or 5 <= len(typed) < len(spelled)
     word = spelled if is_slip and spelled != typed else sentence.meanings[0] or typed
     return not is_inflected(word) and stem(word) in SAME_VERBS.get(verb, {verb})
@@ -112,37 +102,37 @@ def _says_on_what(reading: Reading) -> bool:
         return all(nouns) or (len(profile.summary) > 1 and all(map(reading.heard, profile.summary)))
     if not nouns or _nouns_said(reading):
         return True
-    leads = [sentence.word(one.mention.start - 1) for one in reading.fills if one.mention.is_free]
-    return not leads or (sentence.word(0) not in VAGUE_VERBS and DETERMINERS.isdisjoint(leads))
+    starts = [one.mention.start for one in reading.fills if one.mention.is_free]
+    may_be_noun = sentence.word(0) in ALSO_NOUNS and 1 in starts and sentence.tokens[1].text.isalpha()  # "archive size"
+    is_loose = any(sentence.word(0) in VAGUE_VERBS or sentence.word(start - 1) in DETERMINERS for start in starts)
+    return not (is_loose or may_be_noun)
 
 
 def _is_evident(reading: Reading, one: Fill) -> bool:
     sentence, mention, slot = reading.sentence, one.mention, one.slot
     start, end = mention.start, mention.end
-    if slot.kind == "id" and not any(sentence.meanings[1:start]) and any(sentence.meanings[end : end + 1]):
+    is_id = slot.kind == "id" or (slot.is_number and "remove" in reading.profile.actions)
+    if is_id and not any(sentence.meanings[1:start]) and any(sentence.meanings[end : end + 1]):
         return False  # "delete 3 tasks"
     if not mention.is_free:
         return mention.how != "near"
     if sentence.word(start - 1) == "=":
         return end == start + 1
-    if slot.kind in NEVER_WORDS or not (one.is_announced or slot.required or slot.is_object):
+    if slot.kind in ("url", "email", "color", *MOMENTS) or not (one.is_announced or slot.required or slot.is_object):
         return False
+    strays = PREPOSITIONS - {"of", "to", "on"} | (DETERMINERS if slot.kind == "text" else frozenset())
+    if not one.is_announced and (sentence.word(start - 1) in strays or (slot.kind == "path" and start == 1)):
+        return False  # "delete them with care", "write the report to a.txt", "reset button"
     if all(word == "new" or stem(word) in reading.profile.name for word in sentence.words[start:end]):
         return False
     if "create" in reading.profile.actions and any(token.is_literal for token in sentence.tokens[start:end]):
         return all(map(sentence.is_content, range(start, end)))  # a command line
     is_text = slot.kind in PROSE and (slot.kind != "title" or reading.profile.actions.isdisjoint({"change", "remove"}))
     small = IN_TEXT if is_text and not slot.is_list else word_set("of the and ,")
-    if is_text and sentence.word(start - 1) in DICTATING:
+    if is_text and sentence.word(start - 1) in ("saying", "says", "that", "because", ":"):
         small |= AUXILIARIES
     if not all(sentence.is_content(at) or sentence.word(at) in small for at in range(start, end)):
         return False
     is_name = sentence.is_proper(start) and sentence.is_proper(end - 1)
-    return (
-        is_text
-        or is_name
-        or end == start + 1
-        or slot.is_list
-        or max(one.tokens) == end
-        or sentence.word(start - 1) in OPENERS
-    )
+    is_bounded = end == start + 1 or max(one.tokens) == end or sentence.word(start - 1) in OPENERS
+    return is_text or is_name or is_bounded or (slot.is_list and len(mention.value) > 1)

@@ -5,23 +5,17 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.protocol import Message, ToolRequest
 from tui_console.tools.tool import Json, Tool
 
-ABOUT = (
-    "I am the built-in matcher, not a language model: I turn a plain sentence into a tool call. "
-    "To connect a language model, set a key such as `OPENAI_API_KEY` in the environment, start Ollama, "
-    'or press Ctrl+P and choose "Switch model".'
-)
 MAX_INLINE = 300
 MAX_CHOICES_SHOWN = 20
 
 
 def escape(text: str) -> str:
-    """One line of text, with a backslash before whatever Markdown would act on."""
+    """Gives one line of text, with a backslash before whatever Markdown would act on."""
     text = re.sub(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+-]", r"\\\g<0>", " ".join(text.split()))
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
@@ -56,19 +50,6 @@ def _fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def left_undone(steps: str) -> str:
-    return f"So I left out the rest: {escape(steps[:MAX_INLINE])}"
-
-
-def no_match(nearest: Sequence[Tool]) -> str:
-    hint = f" The nearest: {', '.join(code(tool.id) for tool in nearest)}." if nearest else ""
-    return f"No tool fits that, so I called none.{hint}"
-
-
-def no_room(tool: Tool, value: str) -> str:
-    return f"{code(tool.id)} has no parameter left for {code(value)}, so I called nothing."
-
-
 def ask_value(tool: Tool, slot: Slot) -> str:
     about = f" ({escape(slot.description[:200].rstrip('.'))})" if slot.description else ""
     listed = ", ".join(code(str(choice)) for choice in slot.choices[:MAX_CHOICES_SHOWN])
@@ -81,11 +62,5 @@ def ask_if_right(tool: Tool, arguments: Json, slot: Slot) -> str:
     return f"I read that as {code(tool.id)} with {values}. Is it right? Say yes, or give {code(slot.name)}."
 
 
-def ask_tool(tools: Sequence[Tool]) -> str:
-    lines = [f"{number}. {code(tool.id)} {escape(tool.description[:120])}" for number, tool in enumerate(tools, 1)]
-    return "Which tool do you mean?\n\n" + "\n".join(lines)
-
-
-def ask_day(written: str, days: Sequence[date]) -> str:
-    lines = [f"{number}. {day.day} {day:%B} {day.year}" for number, day in enumerate(days, 1)]
-    return f"Which day is {code(written)}?\n\n" + "\n".join(lines)
+def ask_choice(question: str, labels: Sequence[str]) -> str:
+    return f"{question}\n\n" + "\n".join(f"{number}. {label}" for number, label in enumerate(labels, 1))

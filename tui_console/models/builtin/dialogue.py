@@ -1,25 +1,20 @@
 """Decides what to do with the user's last sentence: call a tool, ask, or leave it."""
 
-import copy
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 from tui_console.models.builtin import answers
 from tui_console.models.builtin.allow_list import is_plain_command, is_understood
-from tui_console.models.builtin.evidence import observe_values
+from tui_console.models.builtin.features import weigh
 from tui_console.models.builtin.filling import Fill, Filling, fillings, sureness
-from tui_console.models.builtin.matcher import Match, Matcher
-from tui_console.models.builtin.memory import recent_calls
+from tui_console.models.builtin.matcher import Match, Matcher, observe_values
 from tui_console.models.builtin.mentions import Mention, Mentions
 from tui_console.models.builtin.profile import Profile
-from tui_console.models.builtin.reading import Reading, put
+from tui_console.models.builtin.reading import Reading, recent_calls, with_values
 from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, Sentence, TooLongError
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.steps import best_match, first_step
-from tui_console.models.builtin.weights import weigh
 from tui_console.models.protocol import Message, ToolRequest
 from tui_console.ranking.thesaurus import FOREIGN_WORDS, STOP_WORDS, word_set
 from tui_console.ranking.words import terms
@@ -27,8 +22,8 @@ from tui_console.tools.call import new_id
 from tui_console.tools.tool import Json
 
 QUESTION = "builtin_question"
-"""The key in a message's extras for what it asked: {"tool", "arguments", "missing"}, {"tools", "sentence"}, or
-{"days", "earlier"}, which has the sentence for each day that a date may mean, and the question that it answered."""
+"""The key in a message's extras for what it asked. For a value it holds {"tool", "arguments", "missing"}. For a choice
+it holds {"options", "earlier"}: each option's words, sentence and tool, if any, and the question before this one."""
 REST = "builtin_rest"
 """The key for the steps that are still to come after a message's call, or after the answer to its question."""
 DOUBT = "builtin_doubt"
@@ -58,22 +53,24 @@ class Dialogue:
     def __init__(self, matcher: Matcher, messages: Sequence[Message], is_doubtful: bool) -> None:
         self._matcher, self._text = matcher, messages[-1].text.strip()
         self._past = recent_calls(messages)
-        self._question: Json = messages[-2].extras.get(QUESTION, {}) if len(messages) > 1 else {}
-        self._waiting: str = messages[-2].extras.get(REST, "") if self._question else ""
-        self._was_doubtful: bool = messages[-2].extras.get(DOUBT, True) if self._question else False
+        self._before = messages[-2].extras if len(messages) > 1 else {}
+        self._question: Json = self._before.get(QUESTION, {})
         self._is_doubtful = is_doubtful
         self._rest = ""
+        self._chosen = ""
+        """The id of the tool that the user chose, where several fitted."""
         self.matches: list[Match] = []
 
     async def respond(self) -> Message:
+        if "options" in self._question:
+            self._take_choice()
         try:
             mentions = self._matcher.mentions(self._text)
-            if "days" in self._question:
-                mentions = self._settle_day(mentions)
         except TooLongError:
             limit = f"{MAX_TOKENS} words, where a quotation counts as one, and {MAX_CHARACTERS:,} characters"
             return _say(f"That is too long for me: I read up to {limit}.")
         self.matches = await self._matcher.matches(mentions, self._past)
+        self.matches = [match for match in self.matches if self._chosen in ("", match.tool.id)]
         floor = SURE if self._question else 0.0
         if self.matches and (steps := await first_step(self._matcher, self.matches[0], self._past, floor)):
             self._text, self._rest = steps
@@ -95,7 +92,6 @@ class Dialogue:
     def _decide(self, mentions: Mentions) -> Message:
         best = self.matches[0].score if self.matches else NEAR
         if self._question and (answer := self._take_answer(mentions, is_request=best >= SURE)):
-            self._rest = self._rest or self._waiting
             return answer
         if mentions.sentence.negated or (self._question and GIVING_UP.fullmatch(self._text)):
             return _say("All right, I called nothing.")
@@ -104,70 +100,66 @@ class Dialogue:
         if _is_foreign(mentions.sentence) and best < SURE:
             return _say("I read only English, so I called nothing.")
         if best <= 0:
-            return _say(answers.no_match([match.tool for match in self.matches[:3] if match.score > NEAR]))
-        tied = [match for match in self.matches if best - match.score < TIE][: len(ORDINALS)]
+            nearest = ", ".join(answers.code(match.tool.id) for match in self.matches[:3] if match.score > NEAR)
+            return _say("No tool fits that, so I called none." + (f" The nearest: {nearest}." if nearest else ""))
+        tied = [match.tool for match in self.matches if best - match.score < TIE][: len(ORDINALS)]
         if len(tied) > 1:
-            asked = {"tools": [match.tool.id for match in tied], "sentence": self._text}
-            return _say(answers.ask_tool([match.tool for match in tied]), asked)
+            labels = [f"{answers.code(tool.id)} {answers.escape(tool.description[:120])}" for tool in tied]
+            options = [(f"{tool.id} {tool.description[:120]}", self._text, tool.id) for tool in tied]
+            return _say(answers.ask_choice("Which tool do you mean?", labels), {"options": options, "earlier": {}})
         self._is_doubtful |= any(best - match.score < CLOSE for match in self.matches[1:])
         return self._act_on(self.matches[0].reading)
 
     def _ask_day(self, mentions: Mentions, message: Message) -> Message | None:
-        """A question in place of a message that rests on a date which can be read in two ways."""
-        asked = message.extras.get(QUESTION, {})
-        pending = self.matches[0].reading.arguments if "tools" in asked else asked.get("arguments")
-        values = json.dumps([pending, *(call.arguments for call in message.calls)])
+        """Gives a question in place of a message that rests on a date which can be read in two ways."""
+        values = str([message.extras.get(QUESTION, {}).get("arguments"), *(one.arguments for one in message.calls)])
         for moment in mentions.moments:
-            if moment.day and moment.other_day and f'"{moment.day}' in values:
+            if moment.day and moment.other_day and f"'{moment.day}" in values:
                 token, days = mentions.sentence.tokens[moment.start], (moment.day, moment.other_day)
-                texts = {str(day): f"{self._text[: token.start]}{day}{self._text[token.end :]}" for day in days}
-                return _say(answers.ask_day(token.text, days), {"days": texts, "earlier": self._question})
+                before, after = self._text[: token.start], self._text[token.end :]
+                options = [(f"{day} {day.day} {day:%B %b}", f"{before}{day}{after}", self._chosen) for day in days]
+                labels = [f"{day.day} {day:%B %Y}" for day in days]
+                text = answers.ask_choice(f"Which day is {answers.code(token.text)}?", labels)
+                return _say(text, {"options": options, "earlier": self._question})
         return None
 
-    def _settle_day(self, mentions: Mentions) -> Mentions:
-        """If a day is chosen, by its number, month or date, go back to the sentence that had it."""
+    def _take_choice(self) -> None:
+        """Goes back to the sentence of the option that is chosen: by its number, its name, or words of its own."""
         question, self._question = self._question, {}
-        said = set(re.findall(r"[\w-]+", self._text.lower())) - {"the", "one", "of", "in", "please", "i", "mean"}
-        for ordinals, (written, text) in zip(ORDINALS, question["days"].items(), strict=False):
-            day = date.fromisoformat(written)
-            months = {f"{day:%B}".lower(), f"{day:%b}".lower()}
-            rest = {re.sub(r"^0|(?<=\d)(st|nd|rd|th)$", "", word) for word in said - months}
-            if (said & months and rest <= {str(day.day), str(day.year)}) or " ".join(said) in (*ordinals, written):
-                self._text, self._question, self._rest = text, question["earlier"], self._waiting
-                self._is_doubtful |= self._was_doubtful
-                return self._matcher.mentions(text)
-        return mentions
+        said = set(terms(re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b|\bi mean\b", "", self._text[:200]))) or {""}
+        options = question["options"]
+        named = [one for one, names in zip(options, ORDINALS, strict=False) if said <= {*names}]
+        named += [one for one in options if self._text == one[0].split()[0]]
+        if len(chosen := named or [one for one in options if said <= set(terms(one[0]))]) == 1:
+            _, self._text, self._chosen = chosen[0]
+            self._question = question["earlier"]
+            self._resume()
+
+    def _resume(self) -> None:
+        """Takes up the request that led to the question, with its later steps and its doubt."""
+        self._rest = self._rest or self._before.get(REST, "")
+        self._is_doubtful |= self._before.get(DOUBT, True)
 
     def _take_answer(self, mentions: Mentions, is_request: bool) -> Message | None:
-        if "tools" in self._question:
-            profile = self._chosen_tool(is_request)
-            earlier = self._matcher.mentions(self._question["sentence"])
-            self._is_doubtful |= self._was_doubtful and bool(profile)
-            return self._act_on(Reading.of(earlier, profile, self._past)) if profile else None
-        profile = self._matcher.profile(self._question["tool"])
+        sentence, profile = mentions.sentence, self._matcher.profile(self._question.get("tool", ""))
         missing = [slot for slot in profile.slots if list(slot.path) in self._question["missing"]] if profile else []
         if not profile or not missing:
             return None
         if self._question.get("is_filled") and AGREEING.fullmatch(self._text):
-            self._is_doubtful |= self._was_doubtful
+            self._resume()
             return self._act(profile, self._question["arguments"], [])
-        if missing[0].type != "boolean" and (GIVING_UP.fullmatch(self._text) or mentions.sentence.negated):
+        if missing[0].type != "boolean" and (GIVING_UP.fullmatch(self._text) or sentence.negated):
             return None
-        if is_request and len(mentions.sentence.tokens) > 1 and not self._restates(profile, missing[0]):
+        if is_request and len(sentence.tokens) > 1:
+            other = self.matches[0].reading  # "the city is Oslo" fits the same tool, and is an answer
+            if other.profile is not profile or other.heard(profile.verb) or missing[0] in other.missing:
+                return None
+        if not (fills := self._answer_fills(mentions, profile, missing)):
             return None
-        reading = Reading(
-            mentions.sentence, profile, [Filling(self._answer_fills(mentions, profile, missing), 0)], {}, []
-        )
-        if not reading.fills:
-            return None
-        self._is_doubtful |= self._was_doubtful or not (mentions.sentence.is_direct and is_understood(reading))
-        left = [slot for slot in missing if all(one.slot is not slot for one in reading.fills)]
-        return self._act(profile, _changed(self._question["arguments"], reading.fills), left)
-
-    def _restates(self, profile: Profile, slot: Slot) -> bool:
-        """Whether the sentence only points at the same tool again, as "the city is Oslo" does."""
-        reading = self.matches[0].reading
-        return reading.profile is profile and not reading.heard(profile.verb) and slot not in reading.missing
+        self._resume()
+        self._is_doubtful |= not (sentence.is_direct and is_understood(Reading(sentence, profile, [Filling(fills, 0)])))
+        left = [slot for slot in missing if all(one.slot is not slot for one in fills)]
+        return self._act(profile, with_values(self._question["arguments"], fills), left)
 
     def _answer_fills(self, mentions: Mentions, profile: Profile, missing: list[Slot]) -> list[Fill]:
         """Finds what an answer gives. Asked for text, one that points at no part of itself is the text."""
@@ -177,34 +169,15 @@ class Dialogue:
         fills = fillings(mentions, missing, profile.familiarity(sentence))[0].fills
         is_prose = asked.kind in ("text", "title", "query")
         is_short = not asked.is_list and count <= 4 and all(sentence.meanings)
-        if (
-            asked.is_text
-            and (is_prose or is_short)
-            and all(one.mention.is_free and not one.is_announced for one in fills)
-        ):
+        is_pointed_at = any(one.is_announced or not one.mention.is_free for one in fills)
+        if asked.is_text and (is_prose or is_short) and not is_pointed_at:
             text = self._text if is_prose else sentence.source(0, count)
             whole = Mention(0, count, [text] if asked.is_list else text, "quoted" if is_prose else "phrase")
             return [Fill(asked, whole, 0, (), False, frozenset(range(count)))]
         return fills
 
-    def _chosen_tool(self, is_request: bool) -> Profile | None:
-        """By its number, or by a word that only one of the tools has."""
-        profiles = [self._matcher.profile(tool_id) for tool_id in self._question["tools"]]
-        said = {*terms(self._text), *self._text.lower().split()}
-        if len(self._text.split()) > 3 and is_request:
-            return None
-        for words in (
-            [set(names) for names in ORDINALS],
-            [{profile.tool.id.lower(), *terms(profile.tool.id)} if profile else set() for profile in profiles],
-            [set(profile.words) if profile else set() for profile in profiles],
-        ):
-            hits = [len(said & own) for own in words[: len(profiles)]]
-            if max(hits) and hits.count(max(hits)) == 1:
-                return profiles[hits.index(max(hits))]
-        return None
-
     def _follow_up(self, mentions: Mentions, best: float) -> Message | None:
-        """The last call once more, as it was ("again") or with other values ("and in Bergen?")."""
+        """Makes the last call once more, as it was ("again") or with other values ("and in Bergen?")."""
         last, sentence = self._past[0].call, mentions.sentence
         profile = self._matcher.profile(last.tool)
         if profile and AGAIN.fullmatch(self._text):
@@ -218,15 +191,16 @@ class Dialogue:
         fills = max(readings, key=lambda fills: sum(len(one.tokens) for one in fills))
         used = {at for one in fills for at in one.tokens}
         rest = {word for at, word in enumerate(sentence.meanings) if word and at not in used} - FOLLOW_UP_WORDS
-        is_loose = any(one.mention.is_free and not one.is_announced for one in fills)
-        if not fills or rest or best >= (0 if is_loose else SURE):
+        loose = [at for one in fills if one.mention.is_free and not one.is_announced for at in one.tokens]
+        if not fills or rest or not all(map(sentence.is_content, loose)) or best >= (0 if loose else SURE):
             return None
         self._is_doubtful = True
-        return self._act(profile, _changed(last.arguments, fills), [])
+        return self._act(profile, with_values(last.arguments, fills), [])
 
     def _act_on(self, reading: Reading) -> Message:
         if reading.surplus and not reading.missing:
-            return _say(answers.no_room(reading.profile.tool, reading.surplus))
+            tool, value = answers.code(reading.profile.tool.id), answers.code(reading.surplus)
+            return _say(f"{tool} has no parameter left for {value}, so I called nothing.")
         self._is_doubtful |= not (reading.profile.only_reads or is_plain_command(reading))
         profile, found = reading.profile, reading.fillings
         if not reading.missing and profile.slots and weigh(observe_values(reading), "asking") < 0:
@@ -248,13 +222,6 @@ def _is_foreign(sentence: Sentence) -> bool:
     words = [word for at, word in enumerate(sentence.words) if word.isalpha() and not sentence.is_proper(at)]
     foreign = sum(word in FOREIGN_WORDS or not word.isascii() for word in words)
     return foreign > sum(word in STOP_WORDS - {"a", "me", "in", "no", "do", "so", "was"} for word in words)
-
-
-def _changed(arguments: Json, fills: Sequence[Fill]) -> Json:
-    arguments = copy.deepcopy(arguments)
-    for one in fills:
-        put(arguments, one.slot.path, one.value)
-    return arguments
 
 
 def _say(text: str, question: Json | None = None) -> Message:

@@ -1,21 +1,18 @@
 """Shares out a sentence's words among a tool's parameters."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import Any
 
-from tui_console.models.builtin.features import SlotFeatures, word_classes
-from tui_console.models.builtin.kinds import FORMATS, MOMENTS, PROSE
+from tui_console.models.builtin.features import STRONG, Features, SlotFeatures, weigh, word_classes
+from tui_console.models.builtin.kinds import MOMENTS, PROSE
 from tui_console.models.builtin.mentions import Mention, Mentions
-from tui_console.models.builtin.phrases import phrases
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.builtin.weights import Features, weigh
 
-BEAM, OPTIONS = 32, 16
+BEAM, OPTIONS = 32, 24
 ASSIGNED = 10.0
 """Added to a value that stands as `name=value`, which no other reading may beat."""
 
@@ -49,7 +46,7 @@ class Filling:
 
 def fillings(mentions: Mentions, slots: Sequence[Slot], familiar: Sequence[float]) -> list[Filling]:
     """Finds the likeliest fillings, the best first. `familiar` tells how far each token is the tool's own word."""
-    classes = word_classes(mentions.sentence, familiar)
+    classes = word_classes(mentions, familiar)
     return search({slot: list(options(mentions, slot, classes)) for slot in slots})
 
 
@@ -60,7 +57,8 @@ def search(by_slot: dict[Slot, list[Fill]]) -> list[Filling]:
         ranked = sorted(by_slot[slot], key=lambda option: -option.score)
         grown = list(beam)
         for old in beam:
-            for option in islice(_free(ranked, old.fills), OPTIONS):
+            free = (option for option in ranked if not any(map(option.clashes, old.fills)))
+            for option in islice(free, OPTIONS):
                 score = old.score + option.score + (weigh(together(old.fills[-1], option)) if old.fills else 0.0)
                 grown.append(Filling([*old.fills, option], score))
         beam = sorted(grown, key=lambda filling: -filling.score)[:BEAM]
@@ -78,47 +76,20 @@ def together(one: Fill, other: Fill) -> Features:
     """People tend to give values in the order of the parameters, most of all where these are of one kind."""
     is_in_order = (one.mention.start < other.mention.start) == (one.slot.position < other.slot.position)
     are_alike = (one.slot.kind, one.slot.type) == (other.slot.kind, other.slot.type)
-    touch = one.mention.end == other.mention.start or other.mention.end == one.mention.start
-    return {
-        f"in order {is_in_order} {are_alike} {other.slot.is_number}": 1.0,
-        f"touch {one.mention.is_free} {other.mention.is_free}": touch,
-    }
+    return {f"in order {is_in_order} {are_alike} {other.slot.is_number}": 1.0}
 
 
 def options(mentions: Mentions, slot: Slot, classes: list[str]) -> Iterator[Fill]:
     """Yields each value that the slot could take: alone, and with the words that may announce it."""
-    found = list(mentions.of(slot))
-    if slot.is_text and FORMATS.get(str(slot.schema.get("format"))) not in MOMENTS:  # or other words would be refused
-        found += phrases(mentions.sentence, slot)
-    elif not slot.required:  # "show", said of show_tree, sets no flag or choice that it names
-        found = [one for one in found if classes[one.start] != "own" or one.start > 0 or one.value is False]
     describe = SlotFeatures(mentions.sentence, slot, classes)
-    of_start, of_end = cache(lambda at: _scored(describe.of_start(at))), cache(lambda at: _scored(describe.of_end(at)))
-    for mention in found:
-        start, end, cue = mention.start, mention.end, describe.cues[mention.start]
-        scored = [of_start(start), of_end(end), _scored(describe.of_value(mention))]
-        scores, parts = [score for score, _ in scored], [part for _, part in scored]
-        variants: list[tuple[Features, range]] = [({}, range(start, end))]
-        if cue.kind not in ("", "opposed") and slot.type != "boolean":
-            variants.append((describe.of_cue(start), range(cue.start, end)))
-        if after := describe.of_label_after(end):
-            variants += [
-                (dict(Counter(cues) + Counter(after)), range(tokens.start, end + 1)) for cues, tokens in variants
-            ]
-        for cues, tokens in variants:
-            is_assigned = cues.get("cue assignment") == 1 and end == start + 1
-            score = sum(scores) + weigh(cues) + (ASSIGNED if is_assigned else 0.0)
-            yield Fill(slot, mention, score, (*parts, cues), bool(cues), frozenset((*tokens, *mention.also)))
-
-
-def _scored(features: Features) -> tuple[float, Features]:
-    return weigh(features), features
-
-
-def _free(ranked: list[Fill], fills: list[Fill]) -> Iterator[Fill]:
-    """Yields the options that the fills leave room for; few that end alike, so that shorter ones get their turn."""
-    ends: Counter[int] = Counter()
-    for option in ranked:
-        if ends[option.mention.end] < 4 and not any(map(option.clashes, fills)):
-            ends[option.mention.end] += 1
-            yield option
+    of_start, of_end = cache(describe.of_start), cache(describe.of_end)
+    for mention in mentions.of(slot):
+        start, end = mention.start, mention.end
+        if start == 0 and classes[0] == "own" and not (slot.is_text or slot.required or mention.value is False):
+            continue  # "show", said of show_tree, sets no flag or choice that it names
+        parts = of_start(start), of_end(end), describe.of_value(mention)
+        score = sum(map(weigh, parts))
+        for cue, tokens in describe.cues(start, end):
+            is_assigned = cue.get("link") == STRONG and mentions.sentence.word(start - 1) == "=" and end == start + 1
+            total = score + weigh(cue) + (ASSIGNED if is_assigned else 0.0)
+            yield Fill(slot, mention, total, (*parts, cue), bool(cue), frozenset((*tokens, *mention.also)))

@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -14,6 +14,11 @@ from tui_console.tools.toolbox import HELD
 if TYPE_CHECKING:
     from tui_console.models.builtin.matcher import Matcher
 
+ABOUT = (
+    "I am the built-in matcher, not a language model: I turn a plain sentence into a tool call. "
+    "To connect a language model, set a key such as `OPENAI_API_KEY` in the environment, start Ollama, "
+    'or press Ctrl+P and choose "Switch model".'
+)
 REMARK = "remark"
 """The key in extras for what is new in its text: the screen shows results, and the note on this model, itself."""
 
@@ -32,13 +37,16 @@ class BuiltinModel:
         if request.messages[-1].role == "tool":
             message = await self._go_on(request, emit)
         else:
-            message = _with_note(await self._respond(request, emit), request.messages)
+            message = await self._respond(request, emit)
+            if not (message.calls or any(other.text.endswith(ABOUT) for other in request.messages)):
+                extras = message.extras | {REMARK: message.text}
+                message = replace(message, text=f"{message.text}\n\n{ABOUT}", extras=extras)
         if message.text:
             emit(Text(message.text))
         return Reply(replace(message, model=self.name))
 
     async def _go_on(self, request: Request, emit: Callable[[Delta], None]) -> Message:
-        """After a result: the sentence's next step, or else all the results of this turn."""
+        """Answers a result with the sentence's next step, or else with all the results of this turn."""
         from tui_console.models.builtin import answers
         from tui_console.models.builtin.dialogue import DOUBT, REST
 
@@ -51,13 +59,10 @@ class BuiltinModel:
             if last.calls:
                 return last
         else:
-            last = Message("assistant", answers.left_undone(rest) if rest else "")
+            last = Message("assistant", f"So I left out the rest: {answers.escape(rest[:300])}" if rest else "")
         calls = {call.id: call for message in turn for call in message.calls}
         ends = [message for message in reversed(turn) if message.role == "tool"]
-        results = [
-            answers.held(calls[message.call_id]) if message.text == HELD else answers.result(message)
-            for message in ends
-        ]
+        results = [answers.held(calls[end.call_id]) if end.text == HELD else answers.result(end) for end in ends]
         text = "\n\n".join(filter(None, [*results, last.text]))
         return replace(last, text=text, extras=last.extras | {REMARK: last.text})
 
@@ -75,12 +80,3 @@ class BuiltinModel:
             scores = ", ".join(f"{match.tool.id} {match.score:+.1f}" for match in best)
             emit(Note(f"Matched by {basis}; a call needs a score above 0: {scores}"))
         return message
-
-
-def _with_note(message: Message, earlier: Sequence[Message]) -> Message:
-    """Adds what this model is to the first answer in a chat that calls nothing."""
-    from tui_console.models.builtin.answers import ABOUT
-
-    if message.calls or any(other.text.endswith(ABOUT) for other in earlier):
-        return message
-    return replace(message, text=f"{message.text}\n\n{ABOUT}", extras=message.extras | {REMARK: message.text})

@@ -8,7 +8,7 @@ from tui_console.models.builtin.filling import fillings
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.sentence import Sentence, TooLongError
 from tui_console.models.builtin.slots import slots_of, without_samples
-from tui_console.models.builtin.verbs import actions_of, is_changing, is_noun_too, only_reads, verb_of
+from tui_console.models.builtin.verbs import ALSO_NOUNS, actions_of, is_changing, only_reads, verb_of
 from tui_console.ranking.thesaurus import PREPOSITIONS
 from tui_console.ranking.tool_index import EXAMPLE, MAX_DESCRIPTION, MAX_EXAMPLES, NAME, PARAMETER, summary, vocabulary
 from tui_console.ranking.words import Lexicon, squash, stem, terms
@@ -24,8 +24,6 @@ class Example:
     words: frozenset[str]
     terms: frozenset[str]
     """The stems that carry its meaning."""
-    has_literal: bool
-    """One of its values is more than words, as "gpt-4o" is."""
 
 
 class Profile:
@@ -35,22 +33,18 @@ class Profile:
         named = terms(tool.name)
         self.name = [term for term in named if term not in terms(tool.source)] or named
         """The stems of its name, less a prefix that repeats its source."""
-        self.words: dict[str, float] = {}
-        """Each stem that speaks of the tool, with its weight. Sample values are not among them."""
-        for word, weight in vocabulary(replace(tool, examples=())).items():
-            self.words[stem(word)] = max(weight, self.words.get(stem(word), 0.0))
         prose = {term for slot in self.slots for term in terms(f"{slot.name} {without_samples(slot.description)}")}
         prose |= {*named, *terms(f"{tool.source} {tool.description[:MAX_DESCRIPTION]}")}
-        self.words = {term: weight for term, weight in self.words.items() if term in prose}
+        weighted = sorted(vocabulary(replace(tool, examples=())).items(), key=lambda pair: pair[1])
+        self.words = {stem(word): weight for word, weight in weighted if stem(word) in prose}
+        """Each stem that speaks of the tool, with its weight. Sample values are not among them."""
         self.verb = verb_of(tool)
         self.opening = "".join(terms(summary(tool))[:1])
         """The stem with which its description starts."""
         self.verbs = {self.verb, self.opening} if is_changing(self.opening) else {self.verb}
         """The stems with which a command to it starts."""
-        described = actions_of(self.opening)
-        self.actions = (
-            described if "read" in described and is_noun_too(self.verb) else actions_of(self.verb) or described
-        )
+        described, own = actions_of(self.opening), actions_of(self.verb)
+        self.actions = described if not own or ("read" in described and self.verb in map(stem, ALSO_NOUNS)) else own
         if named == ["add"] and all(slot.is_number for slot in self.slots):
             self.actions = frozenset()  # a sum
         self.only_reads = only_reads(tool)
@@ -58,26 +52,24 @@ class Profile:
         """Its verb is known to change things. A tool that neither changes nor only reads may do either."""
         learned = (self._learn(example, lexicon) for example in tool.examples[:MAX_EXAMPLES])
         self.examples = [example for example in learned if example]
+        self.example_words = frozenset(word for example in self.examples for word in example.words)
         in_examples = {term for example in self.examples for term in example.terms}
-        for term in in_examples:
-            self.words[term] = max(EXAMPLE, self.words.get(term, 0.0))
+        self.words |= {term: max(EXAMPLE, self.words.get(term, 0.0)) for term in in_examples}
         self.summary = set(terms(summary(tool)))
         self.subject = {*terms(tool.id), *terms(re.split(r",| and ", summary(tool))[0]), *in_examples}
         self.subject -= {*self.verbs, *(example.verb for example in self.examples if example.verb not in self.name)}
         """The stems that say what it acts on: no "comments" for "Delete a task and its comments"."""
 
     def strengths(self, sentence: Sentence) -> list[tuple[float, str]]:
-        """For each token, how much it speaks of this tool, and through which stem."""
+        """Tells for each token how much it speaks of this tool, and through which stem."""
+        known = [[term for term in senses if term in self.words] for senses in sentence.senses]
+        pairs = zip(sentence.senses, known, strict=True)
         return [
-            max(
-                ((sure * self.words[term], term) for term, sure in senses.items() if term in self.words),
-                default=(0, ""),
-            )
-            for senses in sentence.senses
+            max(((senses[term] * self.words[term], term) for term in own), default=(0, "")) for senses, own in pairs
         ]
 
     def familiarity(self, sentence: Sentence) -> list[float]:
-        """For each token, how far it is the tool's own word rather than a value: 1 only for its name or its verb."""
+        """Tells for each token how far it is the tool's own word, not a value: 1 only for its name or its verb."""
         strengths, found = self.strengths(sentence), []
         for at, (strength, term) in enumerate(strengths):
             sureness = sentence.senses[at].get(term, 0.0)
@@ -92,7 +84,7 @@ class Profile:
         return squash(text) in (squash(self.tool.name), squash(self.tool.id))
 
     def _learn(self, example: str, lexicon: Lexicon) -> Example | None:
-        """Tell an example's values from its other words, and note what leads up to each value."""
+        """Tells an example's values from its other words, and notes what leads up to each value."""
         try:
             sentence = Sentence.parse(example, lexicon)
         except TooLongError:
@@ -106,9 +98,7 @@ class Profile:
             if one.slot.type != "boolean":
                 values.update(range(start, end))
                 one.slot.leads |= {sentence.word(start - 1)} & PREPOSITIONS
-                one.slot.shapes.add(sentence.tokens[start].kind)
         frame = [at for at in range(len(sentence.tokens)) if at not in values]
         meant = {stem(sentence.meanings[at]) for at in frame if sentence.meanings[at] not in ("", "called", "named")}
-        has_literal = any(sentence.tokens[at].kind not in ("word", "mark", "quoted") for at in values)
         verb = stem(sentence.meanings[0] or sentence.words[0]) if 0 in frame else ""
-        return Example(verb, frozenset(sentence.words[at] for at in frame) - {""}, frozenset(meant), has_literal)
+        return Example(verb, frozenset(sentence.words[at] for at in frame) - {""}, frozenset(meant))

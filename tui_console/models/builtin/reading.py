@@ -1,21 +1,58 @@
-"""A sentence read as a call of one tool."""
+"""Reads a sentence as a call of one tool. A pronoun in it stands for a value of the chat's last calls."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import copy
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from tui_console.models.builtin.filling import Fill, Filling, fillings
-from tui_console.models.builtin.memory import Past, recall
 from tui_console.models.builtin.mentions import Mentions
 from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.sentence import REFERENCES, Sentence
 from tui_console.models.builtin.slots import Slot
-from tui_console.ranking.words import stem
+from tui_console.models.builtin.tokens import shape
+from tui_console.models.protocol import Message, ToolRequest
+from tui_console.ranking.words import split, stem, terms
 from tui_console.tools.tool import Json
 
 CALLING = ("call", "invoke", "run", "use", "execute", "try", "test", "trigger")
+RECENT_CALLS = 3
+MAX_RESULT = 100_000
+
+
+@dataclass(frozen=True)
+class Past:
+    call: ToolRequest
+    result: str
+    """Empty if the call failed."""
+
+    def shares_source(self, tool_id: str) -> bool:
+        return self.call.tool.partition(".")[0] == tool_id.partition(".")[0]
+
+    def fields(self) -> Iterator[tuple[str, Any]]:
+        """Yields its arguments, then the fields of its result if that is one JSON object."""
+        yield from self.call.arguments.items()
+        with suppress(ValueError, RecursionError):
+            data = json.loads(self.result[:MAX_RESULT])
+            data = data[0] if isinstance(data, list) and len(data) == 1 else data
+            yield from data.items() if isinstance(data, dict) else ()
+
+
+def recent_calls(messages: Sequence[Message]) -> list[Past]:
+    """Lists the last few calls, the newest first."""
+    found: list[Past] = []
+    results: dict[str, str] = {}
+    for message in reversed(messages):
+        if message.role == "tool" and not message.failed:
+            results[message.call_id] = message.text
+        found += [Past(call, results.get(call.id, "")) for call in reversed(message.calls)]
+        if len(found) >= RECENT_CALLS:
+            break
+    return found
 
 
 @dataclass(frozen=True)
@@ -24,9 +61,9 @@ class Reading:
     profile: Profile
     fillings: list[Filling]
     """The best first."""
-    recalled: dict[Slot, Any]
+    recalled: dict[Slot, Any] = field(default_factory=dict)
     """What a pronoun stands for."""
-    missing: list[Slot]
+    missing: Sequence[Slot] = ()
     is_recall_sure: bool = True
     """Each recalled value is the last call's result, or has the same name there."""
 
@@ -43,9 +80,10 @@ class Reading:
         recalled: dict[Slot, Any] = {}
         for slot in wanted if pronouns else ():
             used = [*(one.value for one in fills), *recalled.values()]
-            if (value := recall(slot, profile.tool.id, past, used)) is not None:
+            if (value := _recall(slot, profile.tool.id, past, used)) is not None:
                 recalled[slot] = value
-        is_sure = all(past[0].gave(slot.name, value) for slot, value in recalled.items())
+        gave = [(None, past[0].result), *past[0].fields()] if recalled and past[0].result else []
+        is_sure = all((None, value) in gave or (slot.name, value) in gave for slot, value in recalled.items())
         return cls(sentence, profile, found, recalled, [slot for slot in wanted if slot not in recalled], is_sure)
 
     @property
@@ -65,7 +103,7 @@ class Reading:
 
     @cached_property
     def is_named_outright(self) -> bool:
-        """As in "invoke echo with ..." and "get-sum a=1 b=2"."""
+        """Tells whether the tool is named, as in "invoke echo with ..." and "get-sum a=1 b=2"."""
         sentence = self.sentence
         calls = bool(sentence.tokens) and any(sentence.senses[0].get(stem(verb), 0) > 0.8 for verb in CALLING)
         for at, token in enumerate(sentence.tokens[:4]):
@@ -81,7 +119,7 @@ class Reading:
 
     @property
     def surplus(self) -> str | None:
-        """A number that is listed with those that were taken, and has no parameter, as in "add 1, 2 and 3"."""
+        """Finds a number that has no parameter but is listed with those that do, as in "add 1, 2 and 3"."""
         sentence, used = self.sentence, self.used
         numbers = [at for at, token in enumerate(sentence.tokens) if token.kind == "number"]
         for one, other in pairwise(numbers):
@@ -92,17 +130,45 @@ class Reading:
 
     @property
     def arguments(self) -> Json:
-        values = {one.slot: one.value for one in self.fills} | self.recalled
-        arguments: Json = {}
-        for slot in self.profile.slots:
-            if slot in values:
-                put(arguments, slot.path, values[slot])
-        return arguments
+        return with_values({}, self.fills, self.recalled)
 
 
-def put(arguments: Json, path: Sequence[str | int], value: Any) -> None:
-    """Set a value at a slot's path, where a 0 stands for the one item of a list."""
-    node: Any = arguments
-    for step, following in pairwise(path):
-        node = node[0] if step == 0 else node.setdefault(step, [{}] if following == 0 else {})
-    node[path[-1]] = value
+def with_values(arguments: Json, fills: Sequence[Fill], recalled: dict[Slot, Any] | None = None) -> Json:
+    """Gives a copy of some arguments with more values. In a slot's path, a 0 stands for the one item of a list."""
+    arguments, values = copy.deepcopy(arguments), {one.slot: one.value for one in fills} | (recalled or {})
+    for slot in sorted(values, key=lambda slot: slot.position):
+        node: Any = arguments
+        for step, following in pairwise(slot.path):
+            node = node[0] if step == 0 else node.setdefault(step, [{}] if following == 0 else {})
+        node[slot.path[-1]] = values[slot]
+    return arguments
+
+
+def _recall(slot: Slot, tool_id: str, past: Sequence[Past], used: Sequence[Any]) -> Any:
+    """Finds what a pronoun gives this slot, or None. It looks back only to the last call with any values."""
+    types = (
+        (list,) if slot.is_list else {"string": (str,), "integer": (int,), "number": (int, float)}.get(slot.type, ())
+    )
+    for one in past:
+        fields = [(name, value) for name, value in one.fields() if type(value) in types and value not in used]
+        fields = [(name, value) for name, value in fields if not slot.choices or slot.is_list or value in slot.choices]
+        is_related = one.shares_source(tool_id)
+        if slot.kind == "text" and one.result and not is_related:
+            return one.result
+        found = [value for name, value in fields if _is_same_thing(name, slot, one, is_related)]
+        if slot.is_object and slot.is_text:
+            found += [value for _, value in fields if shape(str(value)) == slot.kind]
+            given = [value for value in one.call.arguments.values() if isinstance(value, str)]
+            found += given if is_related and slot.kind != "id" and len(given) == 1 and given[0] not in used else []
+        if found or one.call.arguments:
+            return next(iter(found), None)
+    return None
+
+
+def _is_same_thing(name: str, slot: Slot, past: Past, is_related: bool) -> bool:
+    """A "name" or an "id" is the same only within one source; `task_id` is also the `id` that `add_task` gave."""
+    theirs, ours = split(name), split(slot.name)
+    if theirs == ours:
+        return is_related or slot.kind not in ("name", "id", "")
+    about_it = set(terms(" ".join(ours[:-1]))) <= set(terms(past.call.tool))
+    return is_related and theirs == ours[-1:] and about_it

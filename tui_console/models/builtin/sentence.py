@@ -19,13 +19,13 @@ COURTESY = (
     r"|erm?|yo|btw|good (?:morning|afternoon|evening)|thanks|thank you|great|sorry to bother you|excuse me|by the way"
     r"|yes|first(?= ,)|next(?= ,)|[,.!-]|(?:can|could|would|will) (?:you|u)(?: mind)?|let(?! me)(?: us)?"
     r"|(?:i|we) (?:would )?(?:want|need|like(?= to| you)|wanna)(?: you)?(?: to)?|i would like"
-    r"|go ahead and|help me|not forget to|do not forget to|be sure to"
+    r"|go ahead and|help me|not forget to|do not forget to|be sure to|from now on"
 )
 """What may stand before a command, and leave it one."""
 OPENING = re.compile(
     rf"(?:(?:{COURTESY}|hm+|lemme|let me|(?:cool|stop|wait|no|hold on|hang on)(?= [,.!])|i wonder|maybe|instead|but"
-    r"|only|sorry|(?:can|could|would|will) we|(?:can|could|may) i(?: get| have)?|(?:i|we) (?:have to|should)|try to"
-    r"|is it possible to|time to) )*"
+    r"|an?(?= new| fresh)|only|sorry|(?:can|could|would|will) we|(?:can|could|may) i(?: get| have)?|try to"
+    r"|time to|is it possible to|(?:i|we)(?: have to| should|(?: am| are)?(?= (?:look|search|plann|try|hop)ing))) )*"
 )
 CLOSING = re.compile(r"(?: (?:[,.?!]|please|pls|plz|thanks|thx|thank you|for me|right now|now|instead))*$")
 NEGATED = re.compile(
@@ -69,14 +69,14 @@ class Sentence:
         typed, tokens = tokens, _request(tokens) or [token for token in tokens if token.word in ("help", "me")]
         before = "".join(f"{token.word or '_'} " for token in typed if tokens and token.start < tokens[0].start)
         asks = "?" in text[tokens[-1].end :] if tokens else True
-        is_direct = bool(re.fullmatch(rf"(?:(?:{COURTESY}) )*+", before)) and not (asks and " you " not in before)
+        is_direct = bool(re.fullmatch(rf"(?:(?:{COURTESY}) )*+(?:a )?", before)) and not (
+            asks and " you " not in before
+        )
         words = tuple(token.word for token in tokens)
         meant = [word if word.isalpha() else "" for word in meanings(words)]
         senses = tuple(_senses(token, meant[at], lexicon, at == 0) for at, token in enumerate(tokens))
         spelled = [lexicon.spelled(word, at == 0) if meant[at] else word for at, word in enumerate(words)]
-        spellings = tuple(
-            token.text if word == token.word else word for token, word in zip(tokens, spelled, strict=True)
-        )
+        spellings = tuple(tokens[at].text if word == words[at] else word for at, word in enumerate(spelled))
         main = _main_clause(tokens)
         negated = bool(NEGATED.match(_outline(tokens)) or NEGATED.match(_outline(tokens[main:])))
         return cls(text, tuple(tokens), words, tuple(meant), senses, spellings, main, negated, is_direct)
@@ -85,14 +85,14 @@ class Sentence:
         return self.words[at] if 0 <= at < len(self.words) else ""
 
     def source(self, start: int, end: int) -> str:
-        """Some tokens as they were typed; a lone quotation without its marks."""
+        """Gives some tokens as they were typed; a lone quotation without its marks."""
         first, last = self.tokens[start], self.tokens[end - 1]
         return first.text if end == start + 1 else self.text[first.start : last.end]
 
     def is_proper(self, at: int) -> bool:
-        """Whether a word has a capital that its place does not explain."""
-        token = self.tokens[at]
-        return at > 0 and token.text[:1].isupper() and token.word != "i" and not self.text.isupper()
+        """Tells whether a word has a capital that its place does not explain."""
+        token, is_first = self.tokens[at], at == 0 or self.word(at - 1) in (".", "?", "!")
+        return not is_first and token.text[:1].isupper() and token.word != "i" and not self.text.isupper()
 
     @property
     def is_question(self) -> bool:
@@ -112,34 +112,28 @@ class Sentence:
 
     @property
     def has_verb(self) -> bool:
-        """Whether it starts as a command does."""
+        """Tells whether it starts as a command does."""
         return bool(self.tokens and self.meanings[0]) and self.word(0) not in QUESTION_WORDS | PREPOSITIONS
 
     @property
     def actions(self) -> set[str]:
-        """The keys of ACTIONS that it may ask for."""
+        """Gives the keys of ACTIONS that it may ask for."""
         if self.is_question:
             return {"read"}
         sure = [term for term, sureness in self.senses[self.main].items() if sureness > 0.8] if self.tokens else []
         return {action for term in sure for action in actions_of(term)}
 
     @property
-    def is_general(self) -> bool:
-        """Tells whether a question is about how things are, or were, as "what is a pod?" and "who built it?" are."""
-        first, second, third = map(self.word, range(self.main, self.main + 3))
-        is_past = second in ("was", "were", "did") or second.endswith("ed")
-        return first == "why" or is_past or third in ("a", "an") or (first == "how" and second in AUXILIARIES)
-
-    @property
     def gist(self) -> str:
         """Writes the sentence for an embedding model, with each literal replaced by what it is."""
         names = {"quoted": "text", "json": "data", "path": "file", "url": "url", "email": "email", "symbol": "text"}
         pairs = zip(self.tokens, self.spellings, strict=True)
-        return " ".join(OPERATORS.get(text) or names.get(token.kind, text[:40]) for token, text in pairs)
+        gist = " ".join(OPERATORS.get(text) or names.get(token.kind, text[:40]) for token, text in pairs)
+        return re.sub(r"(?<= )\w*(?:[a-z]_[a-z]|[a-z][A-Z])\w*", "name", gist)
 
 
 def _outline(tokens: Sequence[Token]) -> str:
-    """One word for each token, for patterns to match."""
+    """Gives one word for each token, for patterns to match."""
     return " ".join(token.word or "_" for token in tokens)
 
 
@@ -169,12 +163,16 @@ def _is_statement(words: Sequence[str]) -> bool:
 
 
 def _main_clause(tokens: list[Token]) -> int:
-    words = [token.word for token in tokens]
-    comma = next((at for at, word in enumerate(words[:-1]) if word in (",", ".", ";", "-", "—")), 0)
-    if not comma or not (_is_statement(words[:comma]) or words[0] in DETERMINERS | PREPOSITIONS):
-        return 0
-    opening = OPENING.match(_outline(tokens[comma:]) + " ")
-    return min(comma + max(len(opening[0].split()) if opening else 0, 1), len(tokens) - 1)
+    """Finds the first clause that is neither a statement nor a mere phrase; the last, if all are."""
+    words, start = [token.word for token in tokens], 0
+    for at, word in enumerate(words[:-1]):
+        is_within_name = word == "," and tokens[at + 1].text[:1].isupper() and words[at + 1] != "i"
+        if at > start and word in (",", ".", ";", "!", "-", "—") and not is_within_name:
+            if not (_is_statement(words[start:at]) or words[start] in DETERMINERS | PREPOSITIONS | {"planning"}):
+                break
+            opening = OPENING.match(_outline(tokens[at:]) + " ")
+            start = min(at + max(len(opening[0].split()) if opening else 0, 1), len(tokens) - 1)
+    return start
 
 
 def _senses(token: Token, meaning: str, lexicon: Lexicon, is_verb: bool) -> dict[str, float]:

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tui_console.models.builtin.kinds import FORMATS, KINDS, LEADS_OF_KIND, LEADS_OF_ROLE, MOMENTS, ROLES
-from tui_console.models.builtin.numbers import SECONDS
-from tui_console.ranking.thesaurus import PREPOSITIONS, word_set
+from tui_console.models.builtin.kinds import FORMATS, KINDS, LEADS_OF_KIND, LEADS_OF_NAME, MOMENTS
+from tui_console.models.builtin.quantities import SECONDS
+from tui_console.models.builtin.sentence import Sentence
+from tui_console.ranking.thesaurus import PREPOSITIONS
 from tui_console.ranking.tool_index import MAX_CHOICES, MAX_DESCRIPTION, summary
-from tui_console.ranking.words import meanings, split, stem, terms
+from tui_console.ranking.words import meanings, split, squash, terms
 from tui_console.tools import schema
 from tui_console.tools.tool import Json, Tool
 
@@ -21,7 +23,7 @@ SAMPLES = re.compile(
     r"[,:]?(.*?)(?:\.\s|[);]|\.?$)",
     re.DOTALL | re.I,
 )
-OWNERS = word_set("owner org organization organisation")
+KIND_OF_WORD = {word: kind for kind, words in KINDS.items() for word in words.split()}
 
 
 @dataclass(eq=False)
@@ -41,17 +43,11 @@ class Slot:
     """Some of the values allowed."""
     kind: str = ""
     """A key of KINDS, if any fits."""
-    role: str = ""
-    """A key of ROLES, if any fits."""
     labels: dict[str, float] = field(default_factory=dict)
     """The stems that name it, each with how surely."""
-    topics: dict[str, float] = field(default_factory=dict)
-    """The stems of its name and its whole description, each with its share among the tool's slots."""
-    rival_labels: set[str] = field(default_factory=set)
-    """The stems that name another slot, and not this one."""
+    rivals: set[str] = field(default_factory=set)
+    """The stems that name another slot, and the words that lead up to one, but not to this one."""
     position: int = 0
-    shapes: set[str] = field(default_factory=set)
-    """The kinds of token with which its values start in the tool's examples."""
     leads: set[str] = field(default_factory=set)
     """The words, mostly prepositions, that lead up to its value."""
     is_object: bool = False
@@ -71,16 +67,23 @@ class Slot:
     def is_text(self) -> bool:
         return self.type == "string" and not self.choices
 
-    @property
+    @cached_property
     def unit(self) -> str:
-        """The unit of time that it counts in, if it names one."""
+        """Gives the unit of time that it counts in, if it names one."""
         return next((word for word in split(f"{self.name} {self.description}") if word in SECONDS and word != "s"), "")
 
-    @property
-    def day_format(self) -> str:
-        """Gives the strftime format of a date: ISO's, unless the description shows another, such as DD/MM/YYYY."""
-        shown = re.search(r"(?:(?:dd|mm|yyyy)[-/.]){1,2}(?:dd|mm|yyyy)", self.description.lower())
-        return (shown[0] if shown else "yyyy-mm-dd").replace("dd", "%d").replace("mm", "%m").replace("yyyy", "%Y")
+    @cached_property
+    def has_parts(self) -> bool:
+        """Tells whether it wants a place in two parts, as "Reno, NV" is."""
+        return self.kind == "place" and bool(re.search(r" and |[A-Z]\w+, [A-Z]", self.description))
+
+    def label_strength(self, sentence: Sentence, at: int) -> float:
+        """Tells how surely a token names this slot."""
+        token, senses = sentence.tokens[at], sentence.senses[at]
+        if token.kind in ("word", "name", "code", "quoted") and squash(token.text) == squash(self.name):
+            is_plain_word = not sentence.meanings[at] and token.kind == "word"  # a parameter named "a" or "to"
+            return float(not is_plain_word or sentence.word(at + 1) in ("=", ":"))
+        return max((sure * self.labels.get(term, 0.0) for term, sure in senses.items()), default=0.0)
 
 
 def without_samples(description: str) -> str:
@@ -92,42 +95,30 @@ def slots_of(tool: Tool) -> list[Slot]:
     in_names = Counter(term for slot in slots for term in set(terms(slot.name)))
     in_descriptions = Counter(term for slot in slots for term in set(terms(without_samples(slot.description))))
     said = terms(f"{tool.name} {summary(tool)}")
-    topics = [set(terms(f"{slot.name} {slot.description}")) for slot in slots]
     for position, slot in enumerate(slots):
         slot.position = position
-        slot.rival_labels = in_names.keys() - terms(slot.name)
-        slot.topics = {term: 1 / sum(term in other for other in topics) for term in topics[position]}
-        words = split(slot.name)
         slot.kind = _kind(slot)
-        slot.role = next((role for word in words for role, names in ROLES.items() if word in names), "")
+        slot.leads = _leads(slot)
         gist = re.split(r"[:;(]|\.\s", without_samples(slot.description))[0]
-        own = [term for term in terms(gist)[:8] if in_descriptions[term] == 1]
-        slot.labels = {
-            term: 0.55 for term in own if term not in in_names and (slot.type != "boolean" or term not in said)
-        }
+        own = [term for term in terms(gist)[:8] if in_descriptions[term] == 1 and term not in in_names]
+        slot.labels = {term: 0.55 for term in own if slot.type != "boolean" or term not in said}
         slot.labels |= {term: 1 / in_names[term] for term in terms(slot.name)}
-    _order_stay(slots)
+    leads = {lead for slot in slots for lead in slot.leads}
     for slot in slots:
-        slot.leads = _leads(slot, tool)
+        slot.rivals = (in_names.keys() - terms(slot.name)) | (leads - slot.leads)
+        names_first = slot is slots[0] and slot.is_text and slot.kind in ("name", "query", "path", "place", "id")
+        is_needed = any(other.required for other in slots)
+        slot.is_object = slot.required and "onto" not in slot.leads if is_needed else names_first
     for slot, following in pairwise(slots):
-        if slot.is_text and following.is_text and slot.name.lower() in OWNERS:
+        if slot.is_text and following.is_text and slot.name.lower() in ("owner", "org", "organization"):
             slot.half, following.half = 0, 1
-    _mark_objects(slots, tool)
     return slots
 
 
-def _order_stay(slots: list[Slot]) -> None:
-    """A journey runs from departure to arrival, but a stay, which lists arrival first, runs the other way."""
-    for slot, following in pairwise(slot for slot in slots if slot.kind in MOMENTS):
-        if "arrival" in split(slot.name) and "departure" in split(following.name):
-            slot.role, following.role = "from", "to"
-
-
 def _flatten(node: Json, root: Json, path: tuple[str | int, ...], required: bool) -> list[Slot]:
-    needed = schema.resolve(node, root).get("required")
     found = []
     for name, whole in schema.properties(node, root).items():
-        is_required = required and isinstance(needed, list) and name in needed
+        is_required = required and name in schema.required(node, root)
         outer = _main_branch(whole, root)
         is_list = outer.get("type") == "array"
         item = schema.resolve(outer.get("items"), root) if is_list else whole
@@ -158,63 +149,35 @@ def _samples(node: Json, description: str) -> list[str]:
 
 
 def _kind(slot: Slot) -> str:
-    if kind := FORMATS.get(str(slot.schema.get("format"))):
+    declared = str(slot.schema.get("format"))
+    if (kind := FORMATS.get(declared, declared)) in KINDS:
         return kind
     head = [word for word in meanings(split(re.split(r"\b(?:to|that|which)\b|[,.(]", slot.description)[0])) if word]
     words = split(slot.name)
     named, described = _kinds_in(words[::-1]), _kinds_in(head[:4])
     if slot.is_number:
-        counts = "of" in split(slot.description)[:3] or words[:1] in (["num"], ["number"])
-        described = [kind for kind in described if kind != "id" or "id" in head or "s" in split(slot.description)]
-        kind = next((kind for kind in named + described if kind in ("id", "limit", "money")), "")
-        return "limit" if (kind == "id" and counts and words[-1:] != ["id"]) or (not kind and counts) else kind
+        return "id" if "id" in _kinds_in(words[-1:]) else "money" if "money" in named + described else ""
     has_day, has_clock = (re.search(hint, slot.description, re.I) for hint in (r"YYYY|ISO.?8601|RFC.?3339", r"HH:MM"))
     if has_day or has_clock or ({*named[:1], *described[:1]} & {*MOMENTS} and not {*named[:1]} - {*MOMENTS}):
         with_day = has_day or {"date", "datetime"} & {*named, *described}
         with_clock = has_clock or {"time", "datetime"} & {*named, *described}
         return "datetime" if with_day and with_clock else "time" if with_clock else "date"
-    if named[:1] in (["name"], ["id"]) and named[1:2] and named[1] in ("path", "language", "currency", "color"):
-        return named[1] if words[-1] != "id" else "id"
-    if named[:1] == ["name"] and named[1:2] and named[1] in ("place", "person", "group"):
+    if words[-1:] in (["name"], ["code"], ["address"]) and named[1:]:  # "file_name" is a path
         return named[1]
-    if "phone" in named or (named[:1] == ["place"] and "host" in described):
-        return "phone" if "phone" in named else "host"
-    if "email" in described or (named[:1] in ([], ["place"], ["text"]) and described[:1] in (["path"], ["url"])):
-        return "email" if "email" in described and named[:1] in ([], ["person"], ["place"]) else (named + described)[0]
-    return next((kind for kind in named + described if kind not in ("limit", "money")), "")
+    if "email" in described and named[:1] in ([], ["person"], ["place"]):
+        return "email"
+    return next((kind for kind in named + described if kind != "money"), "")
 
 
 def _kinds_in(words: list[str]) -> list[str]:
-    return [kind for word in words for kind, names in KINDS.items() if {word, word.removesuffix("s")} & names]
+    return [kind for word in words if (kind := KIND_OF_WORD.get(word) or KIND_OF_WORD.get(word.removesuffix("s")))]
 
 
-def _leads(slot: Slot, tool: Tool) -> set[str]:
-    """From its role or kind, and from how the descriptions speak of it: "the file to write to", "post to a channel"."""
-    leads = set(LEADS_OF_ROLE[slot.role] if slot.role else LEADS_OF_KIND.get(slot.kind, ()))
-    leads |= {*split(re.split(r"[,.(]", slot.description)[0])[-1:], *split(slot.name)} & PREPOSITIONS
-    words = split(summary(tool))
-    for at, word in enumerate(words):
-        following = [stem(other) for other in meanings(words[at + 1 : at + 4]) if other][:2]
-        if (
-            word in PREPOSITIONS
-            and PREPOSITIONS.isdisjoint(words[at + 1 : at + 3])
-            and 1 in map(slot.labels.get, following)
-        ):
-            leads.add(word)
-    return leads
-
-
-def _mark_objects(slots: list[Slot], tool: Tool) -> None:
-    """The required slots that are not a destination; where none is required, the first that names something."""
-    objects = [slot for slot in slots if slot.required and slot.role != "to"]
-    if not any(slot.required for slot in slots):
-        objects = [slot for slot in slots[:1] if slot.is_text and slot.kind in ("name", "query", "path", "place", "id")]
-    for slot in objects:
-        slot.is_object = True
-    nouns = terms(tool.name)[1:] or terms(summary(tool))[1:3]
-    for slot in slots:
-        is_alone = objects == [slot] and slot.is_text
-        if (slot.kind in ("name", "id", "title", "path") or is_alone) and len(terms(slot.name)) == 1:
-            slot.labels = {
-                noun: 0.6 for noun in nouns if not any(other.labels.get(noun) == 1 for other in slots)
-            } | slot.labels
+def _leads(slot: Slot) -> set[str]:
+    """Finds them by the slot's name or kind, and by how its description ends: "the file to write to"."""
+    words = split(slot.name)
+    if slot.kind in MOMENTS and {"arrival", "departure"}.intersection(words):
+        return {"from", "to", "on", "at"}  # a journey starts with its departure, and a stay with its arrival
+    by_name = next((leads for word in words for names, leads in LEADS_OF_NAME.items() if word in names.split()), "")
+    ending = split(re.split(r"[,.(]", slot.description)[0])[-1:]
+    return {*(by_name or LEADS_OF_KIND.get(slot.kind, "")).split(), *PREPOSITIONS.intersection(words + ending)}

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tui_console.models.builtin.matcher import Match, Matcher
-from tui_console.models.builtin.memory import Past
-from tui_console.models.builtin.reading import Reading
+from tui_console.models.builtin.reading import Past, Reading
 from tui_console.models.builtin.sentence import Sentence
 from tui_console.models.protocol import ToolRequest
 from tui_console.ranking.thesaurus import word_set
@@ -12,17 +11,15 @@ from tui_console.ranking.thesaurus import word_set
 MAX_JOINTS = 4
 """How many places are tried for each step."""
 SLACK = 2.0
-"""How much worse a sentence may score whole than its start does, and still be one request."""
+"""How much worse a sentence may score whole than its start does for the same tool, and still be one request."""
 JOINING = word_set("and then also afterwards , ; .")
 IN_SEQUENCE = word_set("then afterwards ;")
-DICTATING = word_set("saying says :")
-CONDITIONS = word_set("if unless")
 
 
 async def first_step(matcher: Matcher, whole: Match, past: Sequence[Past], floor: float) -> tuple[str, str] | None:
-    """The first request, which scores above `floor`, and the rest. `whole` is the best reading as one request."""
+    """Gives the first request, if it scores above `floor`, and the rest. `whole` reads all as one request."""
     sentence = whole.reading.sentence
-    if sentence.negated or not CONDITIONS.isdisjoint(sentence.words):
+    if sentence.negated or not {"if", "unless"}.isdisjoint(sentence.words):
         return None
     leading, rest = await _first_clause(matcher, whole, past, floor)
     if several := _first_of_several(leading.reading):
@@ -45,20 +42,22 @@ async def _first_clause(matcher: Matcher, whole: Match, past: Sequence[Past], fl
         leading = await best_match(matcher, first, past)
         if leading is None or leading.score <= floor:
             continue
-        completes = whole.tool is leading.tool and len(whole.reading.fills) > len(leading.reading.fills)
-        if completes and not is_sequence and whole.score >= leading.score - SLACK:
+        is_as_good = whole.score >= leading.score - (SLACK if whole.tool is leading.tool else 0)
+        if is_as_good and not is_sequence and len(whole.reading.fills) > len(leading.reading.fills):
             continue  # the rest has more values for the same call
         if is_sequence and not is_inside:
             return leading, rest
         done = Past(ToolRequest("", leading.tool.id, leading.reading.arguments), "")
         following = await best_match(matcher, rest, [done, *past])
-        if following and following.score > 0 and _stands_alone(following):
-            return leading, rest
+        if following and following.score > 0:
+            then, profile = following.reading.sentence, following.reading.profile
+            if then.is_question or (then.has_verb and profile.strengths(then)[0][0] > 0):
+                return leading, rest  # it starts as a request does, unlike "and the forecast"
     return whole, ""
 
 
 def _first_of_several(reading: Reading) -> tuple[str, str] | None:
-    """In "read a.txt and b.txt", where the tool takes one path: the sentence with the first, and with the others."""
+    """Parts "read a.txt and b.txt", where the tool takes one path, into a sentence for each."""
     sentence, tokens = reading.sentence, reading.sentence.tokens
     used = reading.used
     for one in reading.fills:
@@ -81,7 +80,7 @@ def _first_of_several(reading: Reading) -> tuple[str, str] | None:
 
 
 def _end_of_like(sentence: Sentence, start: int, sample: int) -> int:
-    """Where a value ends that has the shape of the token at `sample`; `start` if there is none."""
+    """Finds where a value ends that has the shape of the token at `sample`; `start` if there is none."""
     tokens, end = sentence.tokens, start
     if tokens[sample].is_literal:
         end += start < len(tokens) and tokens[start].kind == tokens[sample].kind
@@ -92,10 +91,10 @@ def _end_of_like(sentence: Sentence, start: int, sample: int) -> int:
 
 
 def _joints(sentence: Sentence) -> Iterator[tuple[int, int]]:
-    """Each run of joining words, other than a lone comma, that has words on both sides. Dictated text has none."""
+    """Yields each inner run of joining words, other than a lone comma. Dictated text has none."""
     start = 0
     for at, word in enumerate(sentence.words):
-        if sentence.word(at - 1) in DICTATING and sentence.tokens[at].kind != "quoted":
+        if sentence.word(at - 1) in ("saying", "says", ":") and sentence.tokens[at].kind != "quoted":
             return
         if word not in JOINING:
             if 0 < start < at and sentence.words[start:at] != (",",):
@@ -105,9 +104,3 @@ def _joints(sentence: Sentence) -> Iterator[tuple[int, int]]:
 
 async def best_match(matcher: Matcher, text: str, past: Sequence[Past]) -> Match | None:
     return next(iter(await matcher.matches(matcher.mentions(text), past)), None)
-
-
-def _stands_alone(match: Match) -> bool:
-    """Whether it starts as a request does, unlike the end of "weather in Oslo and the forecast"."""
-    sentence = match.reading.sentence
-    return sentence.is_question or (sentence.has_verb and match.reading.profile.strengths(sentence)[0][0] > 0)

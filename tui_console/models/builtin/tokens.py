@@ -9,7 +9,7 @@ PIECE = re.compile(
     (?<!\w) (?: ```(?P<q0>.*?)``` | "(?P<q1>.*?)"(?!\w) | '(?P<q2>.*?)'(?!\w) | `(?P<q3>.*?)`
               | [“„«](?P<q4>.*?)[”“»] | ‘(?P<q5>.*?)’(?!\w) )
     | (?P<json> \{\s*["'].*\} | \[\s*[\[{].*[\]}]\s*\] | \[\s*["'\d-][^\[\]]*\] | \(-?[\d.]+(?:,\s*-?[\d.]+)+\) )
-    | (?P<glued> [^\W\d_]+ (?=\(-?[\d.]+,) | [^\W\d_]+ (?=,\d) | -?\d+\.\d+ (?=,-?\d) )
+    | (?P<glued> (?:St|Mt|Ft|Mr|Mrs|Ms|Dr|Prof)\. (?=\s[A-Z]) | [^\W\d_]+ (?=\(-?[\d.]+,|,\d) | -?\d+\.\d+ (?=,-?\d) )
     | (?P<key> [A-Za-z_][\w-]{0,63} ) (?: (?P<equals> = ) (?=[^\s=]) | (?P<colon> : ) (?=["']) )
     | (?P<mark> , (?=[\d-]) | : (?=["'\[]) )
     | (?P<across> \d{1,9} ) [x×] (?=\d{1,9}\b)
@@ -23,7 +23,7 @@ SHAPES = {
     "email": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     "moment": r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d\d?(?::\d\d){1,2}(?:[ap]m)?|\d\d?(?:\.\d\d)?[ap]m",
     "number": r"[#$€£]?[+-]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e-?\d\d?)?(?:%|°[cf]?|[^\W\d_]{1,4})?",
-    "word": r"(?:re-)?[^\W\d_]+(?:['’][a-z]{1,2})?|[^\W\d_]+s['’]|[ap]\.m",
+    "word": r"(?:re-)?[^\W\d_]+(?:['’][a-z]{1,2})?|[^\W\d_]+s['’]|[ap]\.m|(?-i:(?:[A-Z]\.)+[A-Z]|[A-Z][a-z]+\.)",
     "code": r"v?\d+(?:[./]\d+)+",
     "path": r"[\w.~*:-]*[/\\]\S*|[\w*~.-]*\.[a-z*][\w*]{0,9}|~",
     "name": r"[^\W\d_]+(?:[-_][^\W\d_]+)+",
@@ -42,7 +42,7 @@ class Token:
 
     @property
     def word(self) -> str:
-        """A word or a mark in lower case and without its "'s"; "not" for "don't" and its like; else nothing."""
+        """Gives a word or a mark in lower case and without its "'s"; "not" for "don't"; nothing for a literal."""
         if self.kind not in ("word", "mark"):
             return ""
         word = self.text.lower().replace("’", "'").removeprefix("re-")
@@ -52,7 +52,7 @@ class Token:
 
     @property
     def is_literal(self) -> bool:
-        """Whether its shape alone shows that it is a value."""
+        """Tells whether its shape alone shows that it is a value."""
         return self.kind not in ("word", "mark")
 
 
@@ -70,7 +70,7 @@ def tokenize(text: str) -> Iterator[Token]:
         group = piece.lastgroup
         if group is None:
             yield from _without_punctuation(piece[0], piece.start())
-        elif group in ("across", "glued", "mark"):  # 1280x720, A(3,4), May,2031
+        elif group in ("across", "glued", "mark"):  # 1280x720, St. Louis, A(3,4), May,2031
             yield Token(piece[group], "mark" if group == "mark" else shape(piece[group]), *piece.span(group))
         elif group in ("equals", "colon"):
             yield Token(piece["key"], shape(piece["key"]), *piece.span("key"))

@@ -20,7 +20,7 @@ ACTIONS = {
     "restore copy undo reset reload quit export import",
 }
 """The known verbs, by what they do to things."""
-VAGUE_VERBS = word_set("get give make put set turn switch change mark add use")
+VAGUE_VERBS = word_set("get give make put set turn switch change mark add use go")
 """These say little without the words that follow them."""
 READING = word_set("get list find status show search read describe count lookup view info")
 ALSO_NOUNS = word_set("order book schedule log record post store reply commit refund transfer archive new")
@@ -58,10 +58,6 @@ def is_changing(term: str) -> bool:
 
 def is_inflected(word: str) -> bool:
     return word != stem(word) and word.endswith(("ed", "ing", "s"))
-
-
-def is_noun_too(term: str) -> bool:
-    return term in map(stem, ALSO_NOUNS)
 
 
 def verb_of(tool: Tool) -> str:
