@@ -32,8 +32,8 @@ from tui_console.tools.tool import Json
 ROUNDS = 4
 """How often the search is run again with the weights so far, to find the mistakes that they make."""
 SHRINKAGE = {"values": 2.0, "asking": 0.3, "words": 0.3, "embeddings": 0.3}
-BOLDNESS = 0.6
-"""Added to the score for asking. A question costs the user a turn, so a call needs less than even odds."""
+BOLDNESS = {"asking": 0.6, "words": 0.4, "embeddings": 0.0}
+"""Added to a table's scores. A question or a miss costs the user a turn, while a stray call only reads or is held."""
 SMALLEST = 0.03
 """Smaller weights are dropped."""
 
@@ -139,8 +139,12 @@ async def fit_asking(ranker: Ranker, cases: Cases) -> None:
         if profile.slots and not reading.missing:
             is_right = case.is_met_by(case.tool, reading.arguments)
             contests.append([({}, not is_right), (observe_values(reading), is_right)])
-    WEIGHTS["asking"] = fit(contests, SHRINKAGE["asking"], steps=1000)
-    WEIGHTS["asking"]["base"] = round(WEIGHTS["asking"]["base"] + BOLDNESS, 2)
+    _fit_table("asking", contests)
+
+
+def _fit_table(table: str, contests: list[Contest]) -> None:
+    found = fit(contests, SHRINKAGE[table], steps=1000)
+    WEIGHTS[table] = found | {"base": round(found["base"] + BOLDNESS[table], 2)}
 
 
 async def fit_tools(ranker: Ranker, cases: Cases, table: str) -> None:
@@ -152,7 +156,7 @@ async def fit_tools(ranker: Ranker, cases: Cases, table: str) -> None:
         mentions = matcher.mentions(case.sentence)
         matches = [] if mentions.sentence.negated else await matcher.matches(mentions, [])
         contests.append([({}, case.tool is None), *((one.observed, one.tool.id == case.tool) for one in matches)])
-    WEIGHTS[table] = fit(contests, SHRINKAGE[table], steps=1000)
+    _fit_table(table, contests)
 
 
 def with_few_tools(cases: Cases) -> Cases:
