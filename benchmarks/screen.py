@@ -144,11 +144,23 @@ def big_results() -> None:
             show(f"20 MB result ({tool}), slowest key meanwhile", max(key_times(terminal, 60)), "ms")
 
 
+def write_plugin(tools: int) -> Path:
+    Path("many.py").write_text("from tui_console import tool\n" + "".join(TOOL.format(n=n) for n in range(tools)))
+    return Path("many.py")
+
+
+def one_pin() -> None:
+    plugin = write_plugin(1)
+    with Terminal("--plugin", "many.py", "--model", "builtin") as terminal:
+        terminal.wait_for("find_0")
+        terminal.drain(4)
+        pins(terminal, plugin, 1)
+
+
 def project(scale: int) -> None:
     """At scale 1 it has 50 tools, 20 tests, 5 pins, and a client that makes 300 calls."""
     tools, tests = 50 * scale, 20 * scale
-    plugin = Path("many.py")
-    plugin.write_text("from tui_console import tool\n" + "".join(TOOL.format(n=n) for n in range(tools)))
+    plugin = write_plugin(tools)
     for n in range(tests):
         Path(f"t{n}.scenario.toml").write_text(SCENARIO.format(n=n))
     with Terminal("--plugin", "many.py", "--model", "builtin") as terminal:
@@ -177,7 +189,7 @@ def pins(terminal: Terminal, plugin: Path, count: int) -> None:
         terminal.drain(1.5)
         plugin.write_text(plugin.read_text().replace(f"edition{edition - 1}", f"edition{edition}"))
         times.append(terminal.time("", f"edition{edition} of table {count - 1}."))
-    show(f"save until the last of {count} pins shows its new result, median", statistics.median(times), "ms")
+    show(f"save until every pin shows its new result ({count} pinned), median", statistics.median(times), "ms")
 
 
 def proxied_calls(terminal: Terminal, count: int) -> None:
@@ -201,7 +213,11 @@ def proxied_calls(terminal: Terminal, count: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"chat": [long_chat], "results": [big_results], "project": [partial(project, 1), partial(project, 10)]}
+    parts = {
+        "chat": [long_chat],
+        "results": [big_results],
+        "project": [one_pin, partial(project, 1), partial(project, 10)],
+    }
     for measure in (measure for name in sys.argv[1:] or parts for measure in parts[name]):
         with scratch():
             measure()
