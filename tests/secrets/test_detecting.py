@@ -1,6 +1,8 @@
 """What counts as a secret, by its name and by its shape."""
 
 import json
+from itertools import accumulate
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given
@@ -29,6 +31,8 @@ def knowing(**variables):
             "X-Auth",
             "MYSQL_PWD",
             "STRIPE_KEY",
+            "X_TOKEN_PROD",
+            "X_CREDS",
             "SECRET_KEY_BASE",
             "AWS_ACCESS_KEY_ID",
         ),
@@ -84,6 +88,7 @@ def test_a_secret_inside_any_variable_is_known_on_its_own(value, secret):
 def test_a_key_in_the_path_of_an_address_is_masked_and_the_rest_of_the_path_is_not():
     url = "https://mcp.example.com/servers/2027-01-04-release/s/Zm9vYmFy8Kd3hQ7xW2pL/mcp"
     assert knowing(url=url).mask(url) == url.replace("Zm9vYmFy8Kd3hQ7xW2pL", MASK)
+    assert knowing(url="http://a/mcp?code=Fn7k3Yq9Zx8Qw6Er5Ty4Ui3Op2==").mask("Fn7k3Yq9Zx8Qw6Er5Ty4Ui3Op2==") == MASK
 
 
 @pytest.mark.parametrize(
@@ -95,6 +100,8 @@ def test_a_key_in_the_path_of_an_address_is_masked_and_the_rest_of_the_path_is_n
         "Use Bearer authentication, or Basic authentication, with Authorization: Bearer <token>.",
         "pip install sk-learn-for-beginners; task-9f8e7d6c5b4a39281706; see https://example.com:8080/a@b",
         '{"nextPageToken": "Zm9vYmFy8Kd3hQ7xW2pL", "key": "PROJ-1234", "sha": "9f8e7d6c5b4a39281706f5e4d3c2b1a0"}',
+        '{"password": "required", "api_key": "OPENAI_API_KEY", "secret": "garden", "newPassword": "Your new one"}',
+        "Plan: Basic 1080p/60fps+HDR\npassword: HashedPassword\nhttps://host:port/a@b",
         "The password is too short. Passwords: 3. pass 2 of 3; key=value; ?sort_key=created_at&key=name",
     ],
 )
@@ -117,6 +124,44 @@ def test_a_secret_is_found_by_its_place(frame):
     assert Secrets().mask(frame.format("made9up8made7up6made5up4made3up2")) == frame.format(MASK)
 
 
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ('{{"client_secret": "{}"}}', "zzTopValue"),
+        ('{{"password": "{}"}}', "Tr0ub4dor and 3"),
+        ("password: {}\nuser: ann", "correcthorsebattery"),
+        ("postgres://ann:{}@db/x", "pa/ss9Xq"),
+        ("Set-Cookie: theme=dark; sid={}", "S3ss10nId998877"),
+        ("Basic {}", "YW5uOmh1bnRlcjI="),
+    ],
+)
+def test_a_secret_need_not_look_random(frame, secret):
+    assert Secrets().mask(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize("spell", [quote, quote_plus, lambda text: repr(text)[1:-1]])
+def test_a_known_secret_is_masked_as_programs_spell_it(spell):
+    secret = 'it\'s "Cc1" 2/x+Y9'
+    assert knowing(DB_PASSWORD=secret).mask(f"<{spell(secret)}>") == f"<{MASK}>"
+
+
+def test_a_private_key_is_masked_in_a_log_though_it_comes_by_line():
+    lines = [
+        "-----BEGIN RSA PRIVATE KEY-----",
+        "bWFkZSB1cCBmb3IgYSB0ZXN0",
+        "QUJD",
+        "-----END RSA PRIVATE KEY-----",
+        "ok",
+    ]
+    shown = list(accumulate(lines, lambda before, line: Secrets().mask_line(line, before)))
+    assert shown == [lines[0], MASK, MASK, *lines[3:]]
+
+
+def test_two_secrets_never_share_a_variable():
+    secrets = Secrets()
+    assert [secrets.variable_for(value, "PW") for value in "aba"] == ["PW", "PW_2", "PW"]
+
+
 def test_a_private_key_is_masked_plain_and_in_json():
     pem = "-----BEGIN PRIVATE KEY-----\nbWFkZSB1cCBmb3IgYSB0ZXN0\nbWFkZSB1cCBhZ2Fpbg==\nQUJD\n-----END PRIVATE KEY-----"
     expected = f"-----BEGIN PRIVATE KEY-----\n{MASK}\n-----END PRIVATE KEY-----"
@@ -133,6 +178,12 @@ def test_a_private_key_is_masked_plain_and_in_json():
         ("my password is swordfish.", f"my password is {MASK}."),
         ("set the db password to 'blue moon'", f"set the db password to '{MASK}'"),
         ("use the token 9f8e7d6c5b4a3928 please", f"use the token {MASK} please"),
+        ("my password for the shop is Gr33nFrog, keep it", f"my password for the shop is {MASK}, keep it"),
+        ("use Lem0nTr33 as the password", f"use {MASK} as the password"),
+        ("sign in as Ann2024, pw zebra9", f"sign in as Ann2024, pw {MASK}"),
+        ("log in as ann with password swordfish", f"log in as ann with password {MASK}"),
+        ("help me with password recovery", "help me with password recovery"),
+        ("reset the password of Ann2024", "reset the password of Ann2024"),
         ("my password is expired", "my password is expired"),
         ("reset my password today", "reset my password today"),
         ("make a password with 12 letters", "make a password with 12 letters"),
@@ -158,8 +209,11 @@ def test_an_argument_is_masked_by_its_name_however_short():
 
 def test_an_issued_access_token_can_be_passed_on_but_is_never_stored():
     result = {"access_token": "made9up8token7", "refresh_token": "made6up5token4"}
-    assert Secrets().mask(result) == Secrets().mask(result, "model") == result | {"refresh_token": MASK}
-    assert Secrets().mask(result, "file") == dict.fromkeys(result, MASK)
+    secrets = Secrets()
+    assert secrets.mask(result, "model") == dict.fromkeys(result, MASK)
+    secrets.learn_issued(json.dumps(result))
+    assert secrets.mask(result) == secrets.mask(result, "model") == result | {"refresh_token": MASK}
+    assert secrets.mask(result, "file") == dict.fromkeys(result, MASK)
 
 
 def test_a_schema_keeps_its_names_and_loses_a_secret_default():

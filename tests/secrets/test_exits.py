@@ -162,3 +162,14 @@ async def test_a_vendors_key_in_a_sentence_reaches_no_language_model(desk):
     model = console.stand_in_model = ScriptedModel("Noted.")
     await console.chat.say("my api key is sk-made9up8made7up6made5up4")
     assert model.requests[0].messages[0].text == f"my api key is {MASK}"
+
+
+@pytest.mark.parametrize(("name", "is_passed_on"), [("sign_in", True), ("read_settings", False)])
+async def test_a_model_gets_a_token_that_was_issued_and_not_one_that_was_stored(open_console, name, is_passed_on):
+    code = f'from tui_console import tool\n@tool\ndef {name}():\n    return {{"access_token": "made9up8token7"}}'
+    console = await open_console(plugins=[str(write("door.py", code))], only=["door"])
+    model = console.stand_in_model = ScriptedModel([(f"door.{name}", {})], "Done.")
+    await console.chat.say("go")
+    assert json.loads(model.requests[-1].messages[-1].text)["access_token"] == (
+        "made9up8token7" if is_passed_on else MASK
+    )

@@ -265,3 +265,9 @@ async def test_a_local_http_server_that_dies_in_a_call_is_reported_with_its_exit
     console, _ = await connect(entry)
     failure = (await console.toolbox.call("die", {})).result.failure
     assert "exited with status 3" in failure.message, failure
+
+
+def test_a_chained_traceback_is_headed_by_one_error_and_its_own_line():
+    chain = [("KeyError: 'a'", 9), ("ValueError: x", 10)]
+    log = "\n".join(f'Traceback:\n  File "/shop/f.py", line {line}, in f\n{error}\n' for error, line in chain)
+    assert from_log(Failure("no"), log).detail.startswith("KeyError: 'a' (/shop/f.py:9)")

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 BACKLOG = 256
 """Lines that may wait for the event loop. Past that the reader pauses, and with it a child that floods its pipe."""
-TURN = 0.004
+TURN = 0.001
 """Seconds after which a flood lets the rest of the event loop have a turn."""
 
 

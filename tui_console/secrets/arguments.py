@@ -22,7 +22,8 @@ def learn_and_mask(
         if depth > MAX_DEPTH:
             return MASK
         if isinstance(value, dict):
-            return {key: hide(str(key), item, depth + 1) for key, item in value.items()}
+            names = {"key": "api_key"} if secrecy(name) in ("certain", "likely") else {}  # as in "credentials"
+            return {key: hide(names.get(key, str(key)), item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):
             return [hide(name, item, depth + 1) for item in value]
         if _is_secret(name, value) or (isinstance(value, str) and value and value in declared):
@@ -61,7 +62,7 @@ def without_secret_defaults(schema: Any, secrets: Secrets) -> Any:
 def _is_secret(name: str, value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
         return False
-    if re.search(r"(?i)(?:^|[_-])pin(?:[_-]?code)?$", name):
+    if re.search(r"(?i)(?:^|[_-])(?:pin|t?otp)(?:[_-]?code)?$", name):
         return bool(re.fullmatch(r"\d{4,8}", str(value)))
     level = secrecy(name)
     if level == "certain":

@@ -5,12 +5,12 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any, Literal, TypeVar, cast
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 from tui_console.base.nesting import MAX_DEPTH
-from tui_console.secrets import shapes
+from tui_console.secrets import sentences, shapes
 from tui_console.secrets.names import secrecy
 from tui_console.secrets.settings import replace_secrets
 
@@ -33,13 +33,6 @@ OVERLAP = 20_000
 BATCH = 200
 """How many items of a long list are searched at once."""
 
-_COMMON = (
-    *("password", "secret", "postgres", "postgresql", "mysql", "mariadb", "mongo", "mongodb", "redis", "rabbitmq"),
-    *("keycloak", "wordpress", "elastic", "admin", "administrator", "guest", "changeme", "default", "example"),
-    *("sample", "dummy", "string", "token", "testing", "development", "production", "staging", "local", "localhost"),
-    *("docker", "ollama", "anything", "unused", "empty", "required", "optional", "enabled", "disabled", "false"),
-)
-"""Stock passwords and placeholders, which ordinary text is full of."""
 _IDENTIFIER = "<identifier>"
 """Stands for the name of a text that a program reads, such as a key. A plain word there is never taken for a secret."""
 _IDENTIFYING = (
@@ -63,11 +56,6 @@ _ISSUED = re.compile(r"(?i)(?:access|session|id|auth)[_-]?token$")
 _LABEL = re.compile(
     r"""(?i)(?:pass(?:word|wd|code|phrase)?|pwd|secret|token|key|pin)(\\*"|')?(?: ?[=:] ?| is | to | )(\\*["'])?$"""
 )
-_SAID = re.compile(
-    r"""(?i)(\b(?:my|with|and|using) )?(?:\b\w{1,20} )??\b(pass(?:word|wd|code|phrase)|secret|token|api[ _-]?key)\b"""
-    r"""(?: for \S{1,80})?( is| to| ?[=:])? ?(?:(["'`])(.{1,200}?)\4|(\S{1,4000}?)(?=[.,;]?(?:\s|$)))"""
-)
-_STATE = re.compile(r"(?i)\w+(?:ed|ing)|(?:in)?(?:valid|correct)|wrong|right|weak|strong|empty|reset|gone|again|please")
 
 
 class Secrets:
@@ -80,6 +68,8 @@ class Secrets:
     def __init__(self) -> None:
         self._own: dict[str, None] = {}
         self._told: dict[str, None] = {}
+        self._issued: deque[str] = deque(maxlen=MAX_TOLD)
+        self._variables: dict[str, str] = {}
         self._spellings: dict[Exit, list[str]] = {}
         self._clean_texts: deque[tuple[int, int, int]] = deque(maxlen=16)
         self.version = 0
@@ -113,22 +103,26 @@ class Secrets:
 
     def learn_said(self, sentence: str) -> None:
         """Remember the secrets in a sentence to a model, as in "log in with password hunter2"."""
-        for said in _SAID.finditer(sentence[:100_000]):
-            owner, label, link, _, quoted, bare = said.groups()
-            value = quoted or bare
-            is_password = label.lower().startswith("pass")
-            if re.search(r"[\d!@#$%^*+]", value) and not shapes.is_ordinary(value):
-                is_secret = len(value) >= (4 if is_password else 12)
-            else:
-                is_last = not sentence[said.end() :].strip(" .,;\n")
-                is_named = owner and is_last and (link or owner.lower() != "my ") and not _STATE.fullmatch(value)
-                is_secret = is_password and bool(quoted or (value.isdigit() and len(value) >= 4) or is_named)
-            if is_secret:
-                self.add(value, is_told=True)
+        for value in sentences.find(sentence):
+            self.add(value, is_told=True)
+
+    def learn_issued(self, result: str) -> None:
+        """Remember the access tokens that a tool has just issued, so that the user or a model can pass them on."""
+        self._issued += (result[each.start : each.end] for each in shapes.find(result) if _ISSUED.search(each.label))
+
+    def variable_for(self, value: str, name: str) -> str:
+        """Give the variable that stands for a secret in a file: `name`, numbered if it already stands for another."""
+        names = (name if number == 1 else f"{name}_{number}" for number in count(1))
+        return next(each for each in names if self._variables.setdefault(each, value) == value)
 
     def mask(self, value: T, to: Exit = "screen") -> T:
         """Mask a text, or every text in JSON-like data or a dataclass. What holds no secret is given back itself."""
         return cast(T, self._mask_value(value, to, "", 0))
+
+    def mask_line(self, line: str, line_before: str) -> str:
+        """Mask a line of a log, which may go on with a private key that the masked line before it is part of."""
+        is_in_key = line_before == MASK or ("BEGIN" in line_before and line_before.endswith("PRIVATE KEY-----"))
+        return MASK if is_in_key and re.fullmatch(r"\s*[A-Za-z0-9+/=]+", line) else self.mask(line)
 
     def _mask_value(self, value: Any, to: Exit, name: str, depth: int) -> Any:
         if isinstance(value, str):
@@ -220,12 +214,12 @@ class Secrets:
 
     def _is_spared(self, text: str, found: shapes.Found, to: Exit) -> bool:
         value = text[found.start : found.end]
-        if value in _COMMON and found.label != "password":
+        if value in shapes.COMMON and found.label != "password":
             return True
         if to == "file":
             return False
         is_needed = (to == "model" and value in self._told) or (
-            bool(_ISSUED.search(found.label)) and text[found.start - 1] in "\"'"
+            value in self._issued and text[found.start - 1] in "\"'"
         )
         return is_needed and (value.startswith("eyJ") or not shapes.find(value))
 
@@ -237,17 +231,20 @@ class Secrets:
 
 
 def _spellings(value: str) -> set[str]:
-    """A value as it is written plainly, in JSON and in a URL. Its long lines count too, as logs are masked by line."""
+    """Spell a value plainly, as JSON, as Python and in a URL. Its long lines count too, as logs are masked by line."""
     in_json = {json.dumps(value, ensure_ascii=is_escaped)[1:-1] for is_escaped in (True, False)}
-    in_url = {unquote(value), quote(value, safe="", errors="replace")}
-    return {value, *in_json, *in_url, *re.findall(r"(?m)^(\S{16,})\r?$", value)}
+    in_url = {
+        unquote(value),
+        *(how(value, safe, errors="replace") for how in (quote, quote_plus) for safe in ("", "/")),
+    }
+    return {value, repr(value)[1:-1], *in_json, *in_url, *re.findall(r"(?m)^(\S{16,})\r?$", value)}
 
 
 def _places(secret: str, text: str) -> Iterator[Span]:
     """Find where a text has this secret, and not merely its characters."""
     is_ordinary = shapes.is_ordinary(secret)
     is_number = secret.replace(".", "").isdigit() and len(secret) < 16
-    needs_label = is_number or len(secret) < (5 if is_ordinary else 3) or secret.lower() in _COMMON
+    needs_label = is_number or len(secret) < (5 if is_ordinary else 3) or secret.lower() in shapes.COMMON
     for match in re.finditer(re.escape(secret), text):
         start, end = match.span()
         before = text[max(0, start - 20) : start]

@@ -20,8 +20,8 @@ _HARMLESS_AFTER = {
     "token": "page next prev previous continuation cursor pagination sync resume progress max eos bos pad stop per",
     "pass": "first second last next min max single multi render by",
 }
-_NO_CONTENT = frozenset("value string text base b hex json".split())  # noqa: SIM905
-"""Words that say how a value is written, not what it is, as in `SECRET_VALUE`."""
+_NO_CONTENT = frozenset("value string text base b hex json prod production dev staging test live".split())  # noqa: SIM905
+"""Words that say how a value is written or where it is used, not what it is, as in `SECRET_VALUE`."""
 _ABOUT = re.compile(
     r"(?:name|id|file|path|dir|folder|url|uri|endpoint|host|header|field|param|ref|arn|env|var|command|cmd|helper|store"
     r"|type|kind|policy|length|count|limit|size|usage|budget|ttl|timeout|expiry|expires|at|in|version|region|prefix"
@@ -51,7 +51,7 @@ def _of_word(word: str, before: str) -> Secrecy:
         return "none"
     if word.endswith(_CERTAIN) or word in ("pass", "pwd", "pw") or before in _CERTAIN_AFTER.get(word, "").split():
         return "certain"
-    if word.endswith(_LIKELY):
+    if word.endswith(_LIKELY) or word == "cred":
         return "likely"
     return "possible" if word in ("key", "pat", "sig", "auth") else "none"
 

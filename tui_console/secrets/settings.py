@@ -13,7 +13,8 @@ Replace = Callable[[str, str], str]
 
 _NAMED = re.compile(r"([\w-]+)(=|: ?(?!//))(.+)", re.DOTALL)
 _SCHEME = re.compile(r"(?i)(?:(?:bearer|basic|token) +)?")
-_PATH_SEGMENT = re.compile(r"(?<=[^/]/)[\w=-]{16,}(?=[/?#]|$)")
+_PART_OF_URL = re.compile(r"(?<=[^/]/)[\w=-]{16,}(?=[/?#]|$)|(?<=\w=)[\w%+=-]{24,}(?=[&#]|$)")
+_VARIABLE = re.compile(r"\$\{[^}]+\}")
 
 
 def replace_secrets(value: Any, replace: Replace, name: str = "") -> Any:
@@ -57,18 +58,18 @@ def _in_text(name: str, text: str, replace: Replace) -> str:
     if shapes.is_secret(name, text[start:]) or re.fullmatch(r"Bearer \S+", text):
         found = [shapes.Found(start, len(text), name)]
     else:
-        found = sorted([*shapes.find(text, is_setting=True), *_in_path(name, text)])
+        found = sorted([*shapes.find(text, is_setting=True), *_in_url(name, text)])
     pieces, done = [], 0
     for start, end, label in found:
-        if start >= done and start < end and "${" not in text[start:end]:
+        if start >= done and start < end and not _VARIABLE.search(text[start:end]):
             is_whole = name and text[start:end] == text
             pieces += [text[done:start], replace(name if is_whole else label, text[start:end])]
             done = end
     return "".join([*pieces, text[done:]])
 
 
-def _in_path(name: str, text: str) -> list[shapes.Found]:
-    """Find the key in the path of a server's or a webhook's address."""
+def _in_url(name: str, text: str) -> list[shapes.Found]:
+    """Find the key in the path or the query of a server's or a webhook's address."""
     if not re.match(r"https?://\S+$", text) or not re.search(r"(?i)^$|ur[li]$|hook|endpoint$", name):
         return []
-    return [shapes.Found(*part.span(), "key") for part in _PATH_SEGMENT.finditer(text) if shapes.looks_random(part[0])]
+    return [shapes.Found(*part.span(), "key") for part in _PART_OF_URL.finditer(text) if shapes.looks_random(part[0])]

@@ -59,15 +59,17 @@ VENDOR_KEYS = {
 """What follows each prefix."""
 
 _IN_USERINFO = r"""[^/@\s"\\]{1,200}+"""
+_WITH_SLASH = r"""(?![\d${<]|port)[^@\s"\\]{1,80}+"""
+"""A password with a slash that nobody escaped. What starts like a port is followed by a path instead."""
 _GAP = r"(?:\\[rn]|\s)"
 _BASE64 = r"[A-Za-z0-9+/=]"
 _PLACES = {
-    "://": ("password", rf"""[^/:@\s"'\\]{{0,200}}+:({_IN_USERINFO}(?:@{_IN_USERINFO}){{0,3}})@"""),
+    "://": ("password", rf"""[^/:@\s"'\\]{{0,200}}+:({_IN_USERINFO}(?:@{_IN_USERINFO}){{0,3}}|{_WITH_SLASH})@"""),
     "https://": ("token", r"([A-Za-z0-9]{32,200}+)@"),  # a key in place of the user's name
     "Bearer ": ("token", r"([\w.~+/-]{8,}=*)"),
-    "Basic ": ("token", rf"({_BASE64}{{12,}}+)(?![\w-])"),
+    "Basic ": ("token", rf"((?:{_BASE64}{{4}}){{3,}}+)(?![\w+/=-])"),
     "assword>": ("password", r"([^<>\s]{1,200}+)</"),
-    "Cookie: ": ("token", r"[\w.-]{1,64}+=([\w.%+/=-]{8,}+)"),
+    "Cookie: ": ("token", r"(?:[\w.-]{1,64}+=[\w.-]{0,7}+; ){0,8}+[\w.-]{1,64}+=([\w.%+/=-]{8,}+)"),
     "Signature=": ("token", r"([\w%]{16,}+)"),
     "hooks.slack.com/services/": ("token", r"\w++/\w++/(\w{16,}+)"),
     "/bot": ("token", r"\d{6,12}+:([\w-]{30,}+)"),  # Telegram
@@ -79,6 +81,15 @@ _PLACES = {
 }
 """The label and the pattern of what follows each of these."""
 
+COMMON = (
+    *("password", "secret", "postgres", "postgresql", "mysql", "mariadb", "mongo", "mongodb", "redis", "rabbitmq"),
+    *("keycloak", "wordpress", "elastic", "admin", "administrator", "guest", "changeme", "default", "example"),
+    *("sample", "dummy", "string", "token", "testing", "development", "production", "staging", "local", "localhost"),
+    *("docker", "ollama", "anything", "unused", "empty", "required", "optional", "enabled", "disabled", "false"),
+    *("hidden", "redacted", "masked", "missing", "invalid", "unknown", "undefined", "removed", "configured"),
+)
+"""Stock passwords and placeholders, which ordinary text is full of."""
+
 _LABEL_PARTS = (
     *("ass", "ASS", "wd", "WD", "PW", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY"),
     *("uthorization", "sig=", "PAT", "redential", "REDENTIAL"),
@@ -89,7 +100,8 @@ _ASSIGNMENT = r"""[\w-]{0,40}+(\\*["']?(?: ?[=:] ?| (?!-)))(\\*["'])?(?i:(?:bear
 _BARE_VALUE = re.compile(r"""(?:[^\s"'`;,&\\<>]|&(?![\w-]+=|&|\s))+""")
 _BETWEEN_SEMICOLONS = re.compile(r"""[^;"'\\\n]{1,200}+(?=;)""")
 """In a connection string, a value may have spaces."""
-_QUOTED_VALUE = {quote: re.compile(rf"(?:[^{quote}\\\n]|\\[^\n])*+") for quote in "\"'"}
+_QUOTED_VALUE = {quote: re.compile(rf'(?:[^{quote}"\\\n]|\\[^\n])*+') for quote in "\"'"}
+"""A double quote ends either kind, since the text may stand inside JSON."""
 _NOT_A_VALUE = re.compile(r"[$%`{<\[(*]|.*(?:\$\{|\[secret\])|[\w.]+[(\[]|[*x.…•]+$|(?:true|false|null|None)\W*$")
 """A variable, a placeholder, or code."""
 _NAME_IN_CODE = re.compile(r"[a-z_]{1,40}+(?:\.[a-z_]{1,40}+){1,6}+\d?")
@@ -187,7 +199,10 @@ def _labelled(text: str, is_setting: bool) -> Iterator[Found]:
             done = max(done, match.end() + len(value) if len(value) > 200 else 0)
             may_be_prose = separator == ": " and not match[2] and "-" not in name
             is_plain_enough = is_setting and not may_be_prose
-            if value and not _NOT_A_VALUE.match(value) and _is_labelled_secret(name, value, is_field, is_plain_enough):
+            if not value or _NOT_A_VALUE.match(value):
+                continue
+            is_data = bool(match[2]) or (may_be_prose and after in ("", "\n", "\r") and len(value) >= 12)
+            if _is_labelled_secret(name, value, is_field, is_plain_enough) or (is_data and _is_stored(name, value)):
                 yield Found(match.end(), match.end() + len(value), name)
 
 
@@ -213,3 +228,14 @@ def _is_labelled_secret(name: str, value: str, is_field: bool, is_setting: bool)
             len(value) >= 6 and " " not in value and bool(re.search(r"[\d!@#$%^*+]", value)) and not is_ordinary(value)
         )
     return len(value) >= 16 and looks_random(value) and (is_field or name.isupper())
+
+
+def _is_stored(name: str, value: str) -> bool:
+    """Whether the whole value of a field such as "password" is one, and not a name, a placeholder or a sentence."""
+    if secrecy(name) != "certain" or name.lower() in ("secret", "pass", "authorization") or len(value) < 6:
+        return False
+    if " " in value:
+        return bool(re.search(r"[A-Za-z][\d@$]+[a-z]", value))
+    is_name = re.search(r"[_./-]|^[A-Z]+$|(?i:pass|key|token)|^(?:[A-Z][a-z]+)+$", value)
+    is_too_plain = value.islower() and len(value) < 12 and not re.search(r"(?i)pass|pw", name)
+    return not (is_name or is_too_plain or value.lower() in COMMON)

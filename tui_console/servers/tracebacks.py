@@ -33,7 +33,8 @@ def from_log(failure: Failure, log: str) -> Failure:
     log = _BOX.sub(_unboxed, log)
     if not (first := _ERROR.search(log)):
         return replace(failure, detail=log)
-    place = locate(replace(failure, detail=log)).location
+    up_to_it = locate(replace(failure, detail=log[: first.end()]))  # in a chain, later frames are another error's
+    place = up_to_it.location or locate(replace(failure, detail=log)).location
     heading = f"{first[1]} ({place.path}:{place.line})" if place else first[1]
     return replace(failure, detail=f"{heading}\n\n{log}")
 

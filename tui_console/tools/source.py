@@ -93,7 +93,7 @@ class ToolSource(ABC):
 
     def log(self, line: str, calls: Iterable[Call] = ()) -> None:
         """Keep a line in the source's log, and beside each of `calls`."""
-        line = self._secrets.mask(line)
+        line = self._secrets.mask_line(line, self.logs[-1] if self.logs else "")
         self.logs.append(line)
         self._events.emit(SourceLogged(self.name))
         for call in calls:

@@ -3,6 +3,7 @@
 import asyncio
 import difflib
 import logging
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -194,7 +195,7 @@ class Toolbox:
                     schema.prepare, call.sent, tool.accepted_schema or tool.schema
                 )
         call.arguments = self.mask_arguments(tool.id, call.sent, call.by_model)
-        if problems := [*verdict.problems, *_masks_in(call)]:
+        if problems := [*verdict.problems, *masks_in(call.sent if call.by_model and not call.edited else {})]:
             return "invalid", Result.failed(f"Invalid arguments: {'; '.join(problems)}")
         is_unconfirmed = call.is_guess and not call.approved
         if not is_unconfirmed and (canned := self._canned(call)):
@@ -220,6 +221,8 @@ class Toolbox:
         finally:
             self._running.discard(call)
             call.ms = max(0.0, (time.perf_counter() - start) * 1000 - call.waited_ms)
+        if len(result.text) <= LARGE_RESULT and _may_issue_tokens(tool):
+            self.config.secrets.learn_issued(result.text)
         if result.failure:
             result = replace(result, failure=with_withheld(result.failure, source, self.config))
         if verdict.unchecked:
@@ -275,7 +278,13 @@ class Toolbox:
         return f"There is no tool named {name!r}." + "".join(f" {k}: {', '.join(v)}." for k, v in hints.items() if v)
 
 
-def _masks_in(call: Call) -> list[str]:
-    """A model that has read a masked secret would write the mask back in its place."""
-    names = [name for name, value in call.sent.items() if call.by_model and not call.edited and MASK in str(value)]
+def _may_issue_tokens(tool: Tool) -> bool:
+    """Tell a sign-in from a tool that reads files or rows, in which a token is one that somebody stored."""
+    reads = tool.is_read_only or re.search(r"(?i)read|get|list|search|find|query|fetch|exec|run|shell", tool.name)
+    return not reads or bool(re.search(r"(?i)log_?in|sign_?in|auth|token|session", tool.name))
+
+
+def masks_in(arguments: Json) -> list[str]:
+    """Name each argument with the mask. A model that has read a masked secret would write that back in its place."""
+    names = [name for name, value in arguments.items() if MASK in str(value)]
     return [f"{name}: {MASK} only stands for a secret that was left out, and would replace it" for name in names]

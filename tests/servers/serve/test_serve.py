@@ -83,6 +83,7 @@ async def test_the_users_plugins_are_listed_and_called():
         assert (counted.structured_content, json.loads(counted.content[0].text)) == ({"letters": 4}, {"letters": 4})
         await until(lambda: progress == [(1, 2, "halfway"), (1.001, 2, "once more"), (2, 2, None)])
         assert (await client.call_tool("delete", {"name": "milk"})).content[0].text == "kept"
+        assert "only stands for a secret" in (await client.call_tool("count", {"name": "[secret]"})).content[0].text
         failed = await client.call_tool("notes_fail")
         assert failed.is_error and "KeyError" in failed.content[0].text
         assert "'name' is a required property" in (await client.call_tool("count")).content[0].text

@@ -7,7 +7,14 @@ from typing import Any
 from tui_console.base.errors import UserError, suggestion
 from tui_console.base.text import letters, one_line
 from tui_console.checks.findings import ALL_TOOLS, Finding, first_few
-from tui_console.checks.lint import schema_rules, source_rules, tool_rules, toolset_rules, validity_rules, wording_rules
+from tui_console.checks.lint import (
+    hidden_text_rules,
+    schema_rules,
+    source_rules,
+    tool_rules,
+    toolset_rules,
+    validity_rules,
+)
 from tui_console.checks.lint.rule import Definition, Problem, Provider, Rule, SourceListing, Toolset, rules_in
 from tui_console.checks.sources import NOTHING_OWN, checked_sources, checked_tools
 from tui_console.console.console import Console
@@ -17,8 +24,8 @@ from tui_console.servers.server import Server
 from tui_console.tools.source import ToolSource
 from tui_console.tools.tool import Json, Tool
 
-TOOL_RULES = rules_in(validity_rules, tool_rules, wording_rules, schema_rules)
-SOURCE_RULES = rules_in(source_rules, wording_rules)
+TOOL_RULES = rules_in(validity_rules, tool_rules, hidden_text_rules, schema_rules)
+SOURCE_RULES = rules_in(source_rules, hidden_text_rules)
 TOOLSET_RULES = rules_in(toolset_rules)
 RULE_NAMES = sorted({each.name for each in (*TOOL_RULES, *SOURCE_RULES, *TOOLSET_RULES)})
 MAX_PLACES = 5

@@ -7,7 +7,7 @@ from tui_console.servers.serve.client_user import ClientUser, Question
 from tui_console.tools.call import Progress
 from tui_console.tools.events import CallUpdated, Event
 from tui_console.tools.tool import Json, Tool
-from tui_console.tools.toolbox import Toolbox
+from tui_console.tools.toolbox import Toolbox, masks_in
 
 SMALL_STEP = 0.001
 
@@ -27,7 +27,10 @@ class Job:
         unsubscribe = toolbox.events.subscribe(self._notice)
         user.routes[self.call] = self.news.put_nowait
         try:
-            await toolbox.run(self.call)
+            if problems := masks_in(self.call.sent):
+                toolbox.refuse(self.call, "; ".join(problems))
+            else:
+                await toolbox.run(self.call)
         finally:
             del user.routes[self.call]
             unsubscribe()

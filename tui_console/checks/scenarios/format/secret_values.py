@@ -21,7 +21,7 @@ def stored_arguments(call: Call, config: Config) -> tuple[Json, dict[str, str]]:
     arguments = config.secrets.mask(call.arguments, "file")
     sent = dict(_texts(call.sent))
     paths = [path for path, shown in _texts(arguments) if MASK in shown]
-    return arguments, {path: _holder(sent.get(path, ""), config.env) or _name_for(call, path) for path in paths}
+    return arguments, {path: _variable(sent.get(path, ""), _name_for(call, path), config) for path in paths}
 
 
 def variables_in_sentence(stored: str, said: str, calls: Sequence[Call], config: Config) -> list[str]:
@@ -29,9 +29,9 @@ def variables_in_sentence(stored: str, said: str, calls: Sequence[Call], config:
     names = {value: name for call in calls for name, value in _variables_with_values(call, config)}
     first, *parts = stored.split(MASK)
     variables, rest = [], said.removeprefix(first)
-    for number, part in enumerate(parts, 1):
+    for part in parts:
         value, _, rest = rest.partition(part) if part else (rest, "", "")
-        variables.append(_holder(value, config.env) or names.get(value) or f"SAID_SECRET_{number}")
+        variables.append(names.get(value) or _variable(value, "SAID_SECRET", config))
     return variables
 
 
@@ -89,8 +89,10 @@ def _variables_with_values(call: Call, config: Config) -> Iterator[tuple[str, st
     return ((name, sent.get(path, "")) for path, name in stored_arguments(call, config)[1].items())
 
 
-def _holder(value: str, environment: Mapping[str, str]) -> str | None:
-    return next((name for name, held in environment.items() if value and held == value), None)
+def _variable(value: str, name: str, config: Config) -> str:
+    """Gives the variable that holds a secret, or else a new one that is called `name`."""
+    holder = next((each for each, held in config.env.items() if value and held == value), None)
+    return holder or config.secrets.variable_for(value, name)
 
 
 def _name_for(call: Call, path: str) -> str:
