@@ -134,7 +134,7 @@ def long_chat() -> None:
 def big_results() -> None:
     Path("big.py").write_text(PLUGIN)
     with Terminal("--plugin", "big.py", "--model", "builtin") as terminal:
-        terminal.wait_for("weather")
+        terminal.wait_for("rows")
         terminal.drain(6)
         for tool, sign in (("big.text", "0123456789"), ("big.rows", "xxxxxxxx")):
             show(f"20 MB result ({tool}), Enter to screen", terminal.time(f"/{tool}\r", sign), "ms")

@@ -70,3 +70,16 @@ async def test_each_of_many_pins_shows_its_change_in_the_chat_and_a_new_call_sta
         await seat.sees("≠ shop.echo", within=seat.bench.chat)
         await seat.say("/price apple")
         await seat.sees("✓ shop.price", within=seat.bench.inspector.calls)
+
+
+async def test_a_pin_whose_result_is_too_large_to_keep_still_tells_a_change_after_a_restart(sit):
+    code = SHOP.replace("return text", 'return text + "\\nmore" * 20_000')
+    async with sit(code=code) as seat:
+        await pin(seat, "/echo hi")
+    for edited, has_changed in ((code.replace("Sells", "Has"), False), (code.replace("20_000", "20_001"), True)):
+        async with sit(code=code) as seat:
+            await seat.sees("not run yet")
+            [restored] = seat.console.reruns.pinned
+            write("shop.py", edited)
+            await seat.wait(lambda restored=restored: not restored.is_restored and not seat.console.reruns.running)
+            assert bool(restored.changes) == has_changed

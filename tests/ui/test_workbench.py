@@ -196,7 +196,7 @@ async def test_tasks_start_in_their_turn_though_textual_would_have_them_eager(si
 
 async def test_a_pane_that_was_clicked_stays_in_view_when_the_terminal_narrows(sit):
     async with sit() as seat:
-        await seat.pilot.click(offset=seat.place_of("None yet"))
+        await seat.pilot.click(offset=(5, 36))  # the servers' pane, however the two share the height
         await seat.wait(lambda: seat.bench.pane is seat.bench.servers)
         await seat.pilot.resize_terminal(80, 24)
         await seat.wait(lambda: "Each call shows" not in seat.text())

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import zlib
+from dataclasses import replace
 
 from tui_console.base.files import Memory
 from tui_console.chat import records
@@ -9,12 +11,21 @@ from tui_console.console.console import Console
 from tui_console.console.reruns import PinsChanged
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, Event, SourceChanged
-from tui_console.tools.tool import Json
+from tui_console.tools.tool import Json, Result
 from tui_console.ui.controllers.controller import Controller
 from tui_console.ui.controllers.tasks import Tasks
 
 LONGEST_KEPT = 50_000
-"""A longer result is not stored, so the first one of the next run is taken as accepted."""
+"""Of a longer result, or one with images, only a checksum is stored."""
+
+
+def _as_stored(result: Result) -> Result:
+    if len(result.text) <= LONGEST_KEPT and not result.images:
+        return result
+    checksum = 0
+    for part in (result.text, *(image.data for image in result.images)):
+        checksum = zlib.crc32(part.encode(errors="replace"), checksum)
+    return Result(f"A result that was too large to keep, with the checksum {checksum}.", failure=result.failure)
 
 
 class StoredPins(Controller):
@@ -34,9 +45,17 @@ class StoredPins(Controller):
             self._tasks.soon(self._restore, 0)
         elif isinstance(event, PinsChanged):
             self._tasks.soon(self._save, 0.3)
+        elif isinstance(event, CallEnded):
+            self._recognise(event.call)
 
     async def close(self) -> None:
         await self._save()
+
+    def _recognise(self, call: Call) -> None:
+        """A rerun that gives the stored result takes its place, since a diff against a checksum would show a change."""
+        pin = self._console.reruns.pin_of(call)
+        if pin and pin.accepted.is_stored and call.result and _as_stored(call.result) == pin.accepted.result:
+            pin.accepted = call
 
     def _load(self) -> None:
         lines = [json.dumps(line).encode() for pin in self._memory.get(self._folder, {}).values() for line in pin]
@@ -61,6 +80,7 @@ class StoredPins(Controller):
             await asyncio.to_thread(self._memory.update, self._folder, merge, {})
 
     def _lines(self, call: Call) -> list[Json]:
-        is_kept = call.result and not call.result.images and len(call.result.text) <= LONGEST_KEPT
-        events = [CallStarted(call), CallEnded(call)] if is_kept else [CallStarted(call)]
+        events: list[Event] = [CallStarted(call)]
+        if call.result:
+            events.append(CallEnded(replace(call, result=_as_stored(call.result))))
         return [self._console.config.secrets.mask(records.to_record(event) or {}, "file") for event in events]
