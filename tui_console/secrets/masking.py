@@ -54,7 +54,7 @@ _OPAQUE = ("images", "model_images", "icon", "extras")
 """The fields that hold bytes, or what a provider has signed."""
 _ISSUED = re.compile(r"(?i)(?:access|session|id|auth)[_-]?token$")
 _LABEL = re.compile(
-    r"""(?i)(?:pass(?:word|wd|code|phrase)?|pwd|secret|token|key|pin)(\\*"|')?(?: ?[=:] ?| is | to | )(\\*["'])?$"""
+    r"""(?i)(?:pass(?:word|wd|code|phrase)?|pwd|secret|token|key|pin)(\\?"|')?(?: ?[=:] ?| is | to | )(\\*["'])?$"""
 )
 
 
