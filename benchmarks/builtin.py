@@ -23,10 +23,10 @@ from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
 from tui_console.models.builtin.dialogue import QUESTION
 from tui_console.models.builtin.model import BuiltinModel
-from tui_console.models.protocol import Message, Request
 from tui_console.ranking.embeddings import Embedder
 from tui_console.ranking.ranker import Ranker
 from tui_console.tools.events import Events
+from tui_console.tools.messages import Message, Request
 from tui_console.tools.tool import Tool
 
 TUNED_ON = (

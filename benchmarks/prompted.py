@@ -20,9 +20,10 @@ from tui_console.checks.functions import all_functions
 from tui_console.config.options import Options
 from tui_console.console.console import Console
 from tui_console.console.unattended import Unattended
-from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
+from tui_console.models.protocol import ModelError
 from tui_console.tools.call import Call
 from tui_console.tools.host import Answer
+from tui_console.tools.messages import Message, Request, ToolRequest
 from tui_console.tools.tool import Json
 
 SOURCE = "The garden is quiet in the morning.\n"

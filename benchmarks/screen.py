@@ -19,9 +19,9 @@ from tui_console.base import paths
 from tui_console.chat import records
 from tui_console.chat.chat import result_message
 from tui_console.chat.events import MessageAdded
-from tui_console.models.protocol import Message, ToolRequest
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Result
 
 SECTION = (

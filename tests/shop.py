@@ -4,7 +4,8 @@ import asyncio
 import itertools
 
 from tests.support import write
-from tui_console.models.protocol import Message, Reasoning, Reply, Sent, Text, ToolRequest, Usage
+from tui_console.models.protocol import Reasoning, Sent, Text
+from tui_console.tools.messages import Message, Reply, ToolRequest, Usage
 
 SHOP = '''
 import asyncio

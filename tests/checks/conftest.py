@@ -1,7 +1,7 @@
 import pytest
 
 from tests.checks.shop import open_shop
-from tui_console.models.protocol import Message, Reply, ToolRequest
+from tui_console.tools.messages import Message, Reply, ToolRequest
 
 
 class Scripted:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from tests.plugin_host.support import error, result
 from tests.support import ScriptedUser, until, write
-from tui_console.models.protocol import Message, ModelError, Reply
+from tui_console.models.protocol import ModelError
+from tui_console.tools.messages import Message, Reply
 
 CODE = "```python\n" + "keep = 'this'\n\n" * 20 + "```\n"
 LAYOUT = "# {}\n\n\n{}\n\n" + CODE + "\n- {}\n\n  ~~~\n  nested code\n  ~~~\n\n{}\n\n    indented code\n\n"

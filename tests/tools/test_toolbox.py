@@ -8,8 +8,8 @@ from tests.shop import shop
 from tests.support import ScriptedUser, write
 from tui_console.chat.chat import result_message
 from tui_console.console.unattended import Unattended
-from tui_console.models.protocol import ToolRequest
 from tui_console.tools.call import MAX_LOG_SIZE, Frame, Log
+from tui_console.tools.messages import ToolRequest
 from tui_console.tools.tool import Result
 
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from tui_console.chat.events import Exchange, ExchangeEnded, ExchangeStarted, ExchangeUpdated, Streamed
-from tui_console.models.protocol import Delta, Message, Model, ModelError, Note, Reply, Request, Sent, Text, Usage
+from tui_console.models.protocol import Delta, Model, ModelError, Note, Sent, Text
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.events import Events, Notice
+from tui_console.tools.messages import Message, Reply, Request, Usage
 
 
 class Asker:

@@ -19,8 +19,9 @@ from tui_console.chat.events import (
     TurnStarted,
 )
 from tui_console.config.tables.model import RoleSettings
-from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
+from tui_console.models.protocol import ModelError
 from tui_console.tools.events import Notice
+from tui_console.tools.messages import Message, Request, ToolRequest
 from tui_console.tools.tool import Result, Tool
 from tui_console.tools.toolbox import LAUNCH_WAIT, Toolbox, UnknownToolError
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 
 from tui_console.chat.events import HistoryCleared, MessageAdded, Reloaded, Rewound, ScreenCleared
-from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallStarted, Event
+from tui_console.tools.messages import Message
 
 
 @dataclass

@@ -3,9 +3,10 @@
 import time
 from dataclasses import dataclass, field
 
-from tui_console.models.protocol import Message, Reasoning, Reply, Request, Sent, Text, Usage
+from tui_console.models.protocol import Reasoning, Sent, Text
 from tui_console.tools.call import Call, CallState
 from tui_console.tools.events import Event
+from tui_console.tools.messages import Message, Reply, Request, Usage
 
 
 @dataclass(eq=False)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from tui_console.base.text import duration, one_line, pretty, printable
-from tui_console.models.protocol import Message
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call
+from tui_console.tools.messages import Message
 
 
 def to_json(transcript: Sequence[Message | Call], secrets: Secrets) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 from tui_console.chat.chat import result_message
 from tui_console.chat.conversation import Conversation
 from tui_console.chat.events import HistoryCleared, MessageAdded, Reloaded, Rewound, ScreenCleared
-from tui_console.models.protocol import Message, ToolRequest
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.call import Call, new_id
 from tui_console.tools.events import CallEnded, CallStarted, Event
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Failure, Image, Json, Location, Result
 from tui_console.tools.toolbox import INTERRUPTED
 

@@ -6,10 +6,11 @@ from contextlib import ExitStack
 from tui_console.chat.asker import Asker
 from tui_console.chat.events import Exchange
 from tui_console.console.events import FormAnswered
-from tui_console.models.protocol import Message, ModelError, Request, ToolRequest
+from tui_console.models.protocol import ModelError
 from tui_console.secrets.arguments import learn_and_mask, without_secret_defaults
 from tui_console.tools.call import Call
-from tui_console.tools.host import Elicited, HostError, Prompt, SamplingMessage, SamplingRequest, ToolUse
+from tui_console.tools.host import Elicited, HostError
+from tui_console.tools.messages import Reply, Request
 from tui_console.tools.schema import passwords
 from tui_console.tools.tool import Json
 from tui_console.tools.toolbox import Toolbox
@@ -35,25 +36,13 @@ class ConsoleHost:
         except ModelError as error:
             raise HostError(str(error)) from error
 
-    async def ask_model(self, prompt: Prompt, call: Call | None) -> str:
-        messages = [SamplingMessage(role, text) for role, text in prompt.messages]
-        reply = await self.sample(SamplingRequest(prompt.system, messages, max_tokens=prompt.max_tokens), call)
-        if reply.cut_off and prompt.max_tokens is None:
-            raise HostError("The model's answer was cut off, at its limit of tokens or by a content filter.")
-        return reply.text
-
-    async def sample(self, request: SamplingRequest, call: Call | None) -> SamplingMessage:
+    async def ask_model(self, request: Request, call: Call | None) -> Reply:
         if await self.chosen_model() == "builtin":
             raise HostError(NO_LANGUAGE_MODEL)
-        messages = [_to_message(message) for message in request.messages]
         try:
-            reply = await self._asker.ask(
-                Request(request.system, messages, request.tools, request.max_tokens), Exchange("", call, aside=True)
-            )
+            return await self._asker.ask(request, Exchange("", call, aside=True))
         except ModelError as error:
             raise HostError(str(error)) from error
-        uses = tuple(ToolUse(use.id, use.tool, use.arguments) for use in reply.message.calls if not use.problem)
-        return SamplingMessage("assistant", reply.message.text, uses, cut_off=reply.cut_off)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return await self._embed(texts)
@@ -76,8 +65,3 @@ class ConsoleHost:
 
     def open_url(self, source: str, url: str) -> None:
         self._toolbox.consent.user.open_url(source, url)
-
-
-def _to_message(message: SamplingMessage) -> Message:
-    calls = tuple(ToolRequest(use.id, use.tool, use.arguments) for use in message.calls)
-    return Message(message.role, message.text, calls, message.call_id, message.failed, message.images)

@@ -11,7 +11,8 @@ from tui_console.base import paths
 from tui_console.config.config import Config
 from tui_console.config.variables import env_files
 from tui_console.tools.call import Call
-from tui_console.tools.host import Host, Prompt
+from tui_console.tools.host import Host, HostError
+from tui_console.tools.messages import Message, Request
 
 
 class ContextRequests:
@@ -24,7 +25,10 @@ class ContextRequests:
         """Do what a tool asks. Raises HostError."""
         match request:
             case requests.AskModel(prompt, system, max_tokens):
-                return await self.host.ask_model(Prompt([("user", prompt)], system, max_tokens), call)
+                reply = await self.host.ask_model(Request(system, [Message("user", prompt)], (), max_tokens), call)
+                if reply.cut_off and max_tokens is None:
+                    raise HostError("The model's answer was cut off, at its limit of tokens or by a content filter.")
+                return reply.message.text
             case requests.GetModelName():
                 return await self.host.chosen_model()
             case requests.Embed(texts):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from tui_console.tools.call import Call
-from tui_console.tools.tool import Image, Json, Tool
+from tui_console.tools.messages import Reply, Request
+from tui_console.tools.tool import Json
 
 Answer = Literal["once", "always", "no"]
 
@@ -14,48 +15,6 @@ Answer = Literal["once", "always", "no"]
 class Elicited:
     action: Literal["accept", "decline", "cancel"]
     content: Json | None = None
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """A request that a plugin makes of the current model."""
-
-    messages: Sequence[tuple[Literal["user", "assistant"], str]]
-    system: str = ""
-    max_tokens: int | None = None
-
-
-@dataclass(frozen=True)
-class ToolUse:
-    """A call that the model asks a server to make of one of the tools in its sampling request."""
-
-    id: str
-    tool: str
-    arguments: Json
-
-
-@dataclass(frozen=True)
-class SamplingMessage:
-    role: Literal["user", "assistant", "tool"]
-    text: str = ""
-    calls: tuple[ToolUse, ...] = ()
-    call_id: str = ""
-    """For a result, the id of its ToolUse."""
-    failed: bool = False
-    images: tuple[Image, ...] = ()
-    cut_off: bool = False
-    """The provider ended this reply early."""
-
-
-@dataclass(frozen=True)
-class SamplingRequest:
-    """A request that a server makes of the current model."""
-
-    system: str
-    messages: Sequence[SamplingMessage]
-    tools: Sequence[Tool] = ()
-    """The server's own. The model may ask for them, and the console never runs them."""
-    max_tokens: int | None = None
 
 
 class HostError(Exception):
@@ -83,11 +42,8 @@ class Host(Protocol):
     async def chosen_model(self) -> str:
         """The name of the model that `ask_model` would ask. Raises HostError."""
 
-    async def ask_model(self, prompt: Prompt, call: Call | None) -> str:
-        """Raises HostError, also when there is no language model."""
-
-    async def sample(self, request: SamplingRequest, call: Call | None) -> SamplingMessage:
-        """Ask the current model, outside the chat. Raises HostError, also when there is no language model."""
+    async def ask_model(self, request: Request, call: Call | None) -> Reply:
+        """Ask the current model outside the chat, and run none of its calls. Raises HostError, also for `builtin`."""
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """One vector of length 1 for each text. Raises HostError."""

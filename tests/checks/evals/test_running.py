@@ -18,7 +18,7 @@ from tui_console.base.errors import UserError
 from tui_console.checks.evals.answer import judge
 from tui_console.checks.evals.suite import Sentence
 from tui_console.checks.scenarios.format.scenario import ExpectedCall
-from tui_console.models.protocol import Message, Reply, ToolRequest
+from tui_console.tools.messages import Message, Reply, ToolRequest
 
 pytestmark = shared_loop
 SEVEN = {"order_id": 7}

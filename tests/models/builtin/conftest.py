@@ -3,7 +3,8 @@ import pytest
 from benchmarks.sentence_sets import parse_tools
 from tests.ranking.rankers import open_ranker
 from tui_console.models.builtin.model import BuiltinModel
-from tui_console.models.protocol import Message, Request, Text
+from tui_console.models.protocol import Text
+from tui_console.tools.messages import Message, Request
 from tui_console.tools.toolbox import HELD
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tui_console.models.builtin import answers
-from tui_console.models.protocol import Message
+from tui_console.tools.messages import Message
 
 TOOLS = """
     @ jobs

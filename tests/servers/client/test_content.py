@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.servers.support import scripted
 from tui_console.chat.chat import result_message
-from tui_console.models.protocol import ToolRequest
 from tui_console.servers.client import content
+from tui_console.tools.messages import ToolRequest
 from tui_console.tools.tool import Image
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 from tui_console.base.text import brief
 from tui_console.checks.evals.suite import Sentence
 from tui_console.checks.scenarios.running.matching import difference, is_choice
-from tui_console.models.protocol import Reply, ToolRequest, Usage
 from tui_console.tools import schema
 from tui_console.tools.call import Call
+from tui_console.tools.messages import Reply, ToolRequest, Usage
 from tui_console.tools.tool import Json, Tool
 
 Verdict = Literal["right", "wrong_tool", "wrong_arguments", "no_call", "stray_call", "error"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tui_console.base.text import count, one_line
 from tui_console.checks.evals.answer import Answer, Verdict
 from tui_console.checks.scenarios.running.report import aligned, cost_cells, rate_cells
-from tui_console.models.protocol import Usage
+from tui_console.tools.messages import Usage
 from tui_console.tools.tool import Json
 
 NO_CALL = "(no call)"

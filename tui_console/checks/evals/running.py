@@ -12,10 +12,11 @@ from tui_console.chat.events import Exchange
 from tui_console.checks.evals.answer import Answer, judge
 from tui_console.checks.evals.suite import Sentence, Suite
 from tui_console.models.llm.client import LONGEST_PAUSE, RefusalError
-from tui_console.models.protocol import Message, Model, ModelError, Request
+from tui_console.models.protocol import Model, ModelError
 from tui_console.models.providers.rules import estimate_tokens, tool_tokens
 from tui_console.secrets.masking import Secrets
 from tui_console.tools.events import Events, Notice
+from tui_console.tools.messages import Message, Request
 
 JOBS = 8
 RATE_LIMIT_PAUSES = (2.0, 8.0, 30.0)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from tui_console.base.errors import UserError
 from tui_console.chat.events import Exchange
 from tui_console.checks.evals.running import asker_for
-from tui_console.models.protocol import Message, Model, Request
+from tui_console.models.protocol import Model
 from tui_console.secrets.masking import Secrets
+from tui_console.tools.messages import Message, Request
 from tui_console.tools.tool import Tool
 
 SYSTEM = "You help the author of tools for language models. Reply with only what is asked for, and no remarks."

@@ -9,7 +9,8 @@ from tui_console.checks.scenarios.running.stand_ins import ScenarioStandIns
 from tui_console.config.options import Options
 from tui_console.config.tables.server import ServerSettings
 from tui_console.console.console import Console
-from tui_console.models.protocol import Delta, Message, Reply, Request
+from tui_console.models.protocol import Delta
+from tui_console.tools.messages import Message, Reply, Request
 from tui_console.tools.tool import Json
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tui_console.models.builtin.slots import Slot
-from tui_console.models.protocol import Message, ToolRequest
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Json, Tool
 
 MAX_INLINE = 300

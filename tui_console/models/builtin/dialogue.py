@@ -15,10 +15,10 @@ from tui_console.models.builtin.reading import Reading, recent_calls, with_value
 from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, Sentence, TooLongError
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.steps import best_match, first_step
-from tui_console.models.protocol import Message, ToolRequest
 from tui_console.ranking.thesaurus import FOREIGN_WORDS, STOP_WORDS, word_set
 from tui_console.ranking.words import terms
 from tui_console.tools.call import new_id
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Json
 
 QUESTION = "builtin_question"

@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from tui_console.models.protocol import Delta, Message, Note, Reply, Request, Text
+from tui_console.models.protocol import Delta, Note, Text
 from tui_console.ranking.ranker import Ranker
+from tui_console.tools.messages import Message, Reply, Request
 from tui_console.tools.toolbox import HELD
 
 if TYPE_CHECKING:

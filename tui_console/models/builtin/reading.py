@@ -15,8 +15,8 @@ from tui_console.models.builtin.profile import Profile
 from tui_console.models.builtin.sentence import REFERENCES, Sentence
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.tokens import shape
-from tui_console.models.protocol import Message, ToolRequest
 from tui_console.ranking.words import split, stem, terms
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Json
 
 CALLING = ("call", "invoke", "run", "use", "execute", "try", "test", "trigger")

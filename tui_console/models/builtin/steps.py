@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from tui_console.models.builtin.matcher import Match, Matcher
 from tui_console.models.builtin.reading import Past, Reading
 from tui_console.models.builtin.sentence import Sentence
-from tui_console.models.protocol import ToolRequest
 from tui_console.ranking.thesaurus import word_set
+from tui_console.tools.messages import ToolRequest
 
 MAX_JOINTS = 4
 """How many places are tried for each step."""

@@ -19,11 +19,12 @@ from tui_console.models.llm.messages import (
     NativeCall,
 )
 from tui_console.models.llm.reasoning import ReasoningSplitter
-from tui_console.models.protocol import Delta, ModelError, Note, Sent, Usage
+from tui_console.models.protocol import Delta, ModelError, Note, Sent
 from tui_console.models.providers.discovery import Abilities
 from tui_console.models.providers.routing import DIRECT, Catalog, Route, configured, route
 from tui_console.models.providers.rules import estimate_tokens
 from tui_console.process.on_demand import ProcessError
+from tui_console.tools.messages import Usage
 from tui_console.tools.tool import Json
 
 T = TypeVar("T")

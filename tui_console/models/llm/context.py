@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tui_console.models.llm.client import Completion, LlmClient
-from tui_console.models.protocol import Delta, Message, Note, Request
+from tui_console.models.protocol import Delta, Note
 from tui_console.models.request.offer import Offer
 from tui_console.models.request.window import Window
+from tui_console.tools.messages import Message, Request
 from tui_console.tools.tool import Json
 
 

@@ -7,12 +7,13 @@ from tui_console.config.config import Config
 from tui_console.models.llm import native, prompted
 from tui_console.models.llm.client import LlmClient, RefusalError
 from tui_console.models.llm.context import ReplyContext
-from tui_console.models.protocol import Delta, Note, Reply, Request
+from tui_console.models.protocol import Delta, Note
 from tui_console.models.providers.discovery import Abilities
 from tui_console.models.providers.rules import rules_for
 from tui_console.models.request.offer import Offer, shortlist
 from tui_console.models.request.window import Window
 from tui_console.ranking.ranker import Ranker
+from tui_console.tools.messages import Reply, Request
 
 SMALL = 1_500_000_000
 """A model with fewer parameters loses its way among many tools, so it gets a shortlist, the best first."""

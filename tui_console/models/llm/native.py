@@ -15,11 +15,12 @@ from tui_console.models.llm.written.binding import bind, find_tool
 from tui_console.models.llm.written.prose import Prose
 from tui_console.models.llm.written.reading import Written
 from tui_console.models.llm.written.syntax import UnreadableCallError
-from tui_console.models.protocol import Message, Note, Reply, ToolRequest
+from tui_console.models.protocol import Note
 from tui_console.models.providers.rules import estimate_tokens
 from tui_console.models.request.history import NativeHistory, as_text
 from tui_console.models.request.offer import Offer
 from tui_console.tools.call import new_id
+from tui_console.tools.messages import Message, Reply, ToolRequest
 from tui_console.tools.tool import Json
 
 

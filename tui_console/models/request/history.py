@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tui_console.models.protocol import Message
 from tui_console.models.request.names import call_ids, digest
 from tui_console.models.request.offer import Offer
+from tui_console.tools.messages import Message
 from tui_console.tools.tool import Image, Json
 
 NO_OUTPUT = "Done, with no output."

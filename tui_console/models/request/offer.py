@@ -3,11 +3,12 @@
 import difflib
 from collections.abc import Callable, Sequence
 
-from tui_console.models.protocol import Delta, Note, Request, ToolRequest
+from tui_console.models.protocol import Delta, Note
 from tui_console.models.providers.rules import Rules
 from tui_console.models.request.names import ToolNames
 from tui_console.models.request.schemas import Adapted
 from tui_console.ranking.ranker import Ranker
+from tui_console.tools.messages import Request, ToolRequest
 from tui_console.tools.tool import Json, Tool
 
 NAMES_TOLD = 12

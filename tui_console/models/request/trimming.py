@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tui_console.models.protocol import Message
 from tui_console.models.providers.rules import IMAGE_TYPES, MAX_IMAGE, estimate_tokens
+from tui_console.tools.messages import Message
 
 KEPT_AFTER_TRIM = 0.75
 """A trim frees some room, so that the start of the prompt, and the provider's cache of it, lasts a few turns."""

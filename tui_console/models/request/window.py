@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from tui_console.config.tables.model import ModelSettings
-from tui_console.models.protocol import Delta, Message, Note
+from tui_console.models.protocol import Delta, Note
 from tui_console.models.providers.discovery import Abilities
 from tui_console.models.request.trimming import Trimmed, trim
+from tui_console.tools.messages import Message
 from tui_console.tools.tool import Json
 
 ANSWER_TOKENS = 4096

@@ -2,7 +2,7 @@
 
 from tests.servers.support import ask, both_eras, scripted
 from tests.support import ScriptedUser
-from tui_console.models.protocol import Message, Reply, ToolRequest
+from tui_console.tools.messages import Message, Reply, ToolRequest
 from tui_console.tools.tool import Image
 
 

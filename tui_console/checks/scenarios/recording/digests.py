@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tui_console.console.console import Console
-from tui_console.models.protocol import Request
+from tui_console.tools.messages import Request
 from tui_console.tools.source import compare
 from tui_console.tools.tool import Json, Tool
 

@@ -16,8 +16,8 @@ from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.checks.scenarios.recording.saving import save_steps
 from tui_console.config.config import Config
 from tui_console.console.console import Console
-from tui_console.models.protocol import Message
 from tui_console.tools.call import Call
+from tui_console.tools.messages import Message
 from tui_console.tools.tool import Json
 
 UNSTEADY = ("console", "processes", "similarity", "system", "weather")

@@ -7,8 +7,8 @@ from tui_console.checks.scenarios.format.secret_values import stored_arguments
 from tui_console.checks.scenarios.recording import digests
 from tui_console.checks.scenarios.recording.request_log import RequestLog
 from tui_console.config.config import Config
-from tui_console.models.protocol import Message, ToolRequest
 from tui_console.tools.call import Call
+from tui_console.tools.messages import Message, ToolRequest
 from tui_console.tools.tool import Json
 
 

@@ -9,9 +9,9 @@ from tui_console.checks.scenarios.recording import digests
 from tui_console.checks.scenarios.recording.digests import UsersPart
 from tui_console.console.console import Console
 from tui_console.console.events import FormAnswered
-from tui_console.models.protocol import Message, Reply, Request
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, Event, SourceChanged
+from tui_console.tools.messages import Message, Reply, Request
 
 
 @dataclass(frozen=True)

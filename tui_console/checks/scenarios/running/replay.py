@@ -8,8 +8,9 @@ from tui_console.checks.scenarios.format.scenario import RecordedCall, Recording
 from tui_console.checks.scenarios.format.secret_values import filled_in
 from tui_console.checks.scenarios.recording import digests
 from tui_console.console.console import Console
-from tui_console.models.protocol import Delta, Message, Model, ModelError, Reply, Request, Text, ToolRequest
+from tui_console.models.protocol import Delta, Model, ModelError, Text
 from tui_console.tools.call import Call, new_id
+from tui_console.tools.messages import Message, Reply, Request, ToolRequest
 
 AUTHOR = "recording"
 """Not the recorded model's name, as its provider would ask for signatures that a recording does not keep."""

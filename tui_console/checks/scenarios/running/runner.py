@@ -24,9 +24,10 @@ from tui_console.checks.scenarios.running.replay import RECORD_AGAIN, Replay, sp
 from tui_console.checks.scenarios.running.run import NO_MODEL, REPLAYED, Run
 from tui_console.checks.scenarios.running.verdict import StepFault, judge_answer, judge_calls, judge_time
 from tui_console.config.variables import expand
-from tui_console.models.protocol import Message, Model, ModelError
+from tui_console.models.protocol import Model, ModelError
 from tui_console.tools.call import Call
 from tui_console.tools.events import Event
+from tui_console.tools.messages import Message
 
 Job = tuple[Scenario, str | None]
 """A scenario, and the model to run it with."""

@@ -15,12 +15,13 @@ from tui_console.models.llm.written.finding import UNDECIDED, find_call, next_st
 from tui_console.models.llm.written.prose import Prose
 from tui_console.models.llm.written.reading import Written
 from tui_console.models.llm.written.syntax import UnreadableCallError
-from tui_console.models.protocol import Message, Note, Reply, ToolRequest, Usage
+from tui_console.models.protocol import Note
 from tui_console.models.providers.rules import estimate_tokens
 from tui_console.models.request.history import as_text, result_text, write_call
 from tui_console.models.request.offer import Offer
 from tui_console.tools import schema
 from tui_console.tools.call import new_id
+from tui_console.tools.messages import Message, Reply, ToolRequest, Usage
 
 TRIES = 5
 FINISH = ("finish", "finished", "finalanswer")

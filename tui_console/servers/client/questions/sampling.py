@@ -9,7 +9,8 @@ from tui_console.servers.client.fields import Fields
 from tui_console.servers.client.lists import definitions
 from tui_console.servers.errors import ServerError
 from tui_console.tools.call import Call, new_id
-from tui_console.tools.host import HostError, SamplingMessage, SamplingRequest, ToolUse
+from tui_console.tools.host import HostError
+from tui_console.tools.messages import Message, Reply, Request, ToolRequest
 from tui_console.tools.tool import Json
 
 USER_REFUSED = -1
@@ -32,44 +33,44 @@ async def sample(context: ConnectionContext, params: Fields, call: Call | None) 
         question = f"{name} wants to send this to {model}:\n\n{_describe(request)}"
         if not await context.host.confirm(question, call, every_time=True):
             raise ServerError("The user did not allow this sampling request.", kind="refused", code=USER_REFUSED)
-        return _result(await context.host.sample(request, call), model, name)
+        return _result(await context.host.ask_model(request, call), model, name)
     except (HostError, definitions.MalformedError) as error:
         raise ServerError(f"Cannot sample: {error}") from error
 
 
-def _request(params: Fields, source: str) -> SamplingRequest:
+def _request(params: Fields, source: str) -> Request:
     choice = params.within("toolChoice").get("mode", str)
     tools = [] if choice == "none" else [definitions.tool(entry, source) for entry in params.each("tools")]
     system = [params.get("systemPrompt", str), MUST_CALL if tools and choice == "required" else ""]
     messages = [message for sent in params.each("messages") for message in _messages(sent, source)]
     limit = params.value("maxTokens")
     max_tokens = limit if isinstance(limit, int) else None
-    return SamplingRequest("\n\n".join(filter(None, system)), messages, tools, max_tokens)
+    return Request("\n\n".join(filter(None, system)), messages, tools, max_tokens)
 
 
-def _messages(sent: Fields, source: str) -> list[SamplingMessage]:
+def _messages(sent: Fields, source: str) -> list[Message]:
     """Convert a message. It may hold several tool results, each of which is a message for a model."""
     results, calls, rest = [], [], []
     for block in sent.each("content"):
         match block.get("type", str):
             case "tool_result":
                 result = content.tool_result(block.data, None)
-                message = SamplingMessage("tool", result.text, images=result.images, failed=bool(result.failure))
+                message = Message("tool", result.text, images=result.images, failed=bool(result.failure))
                 results.append(replace(message, call_id=block.get("toolUseId", str)))
             case "tool_use":
                 calls.append(
-                    ToolUse(block.get("id", str), f"{source}.{block.get('name', str)}", block.get("input", dict))
+                    ToolRequest(block.get("id", str), f"{source}.{block.get('name', str)}", block.get("input", dict))
                 )
             case _:
                 rest.append(block)
     if results and not rest:
         return results
     said = content.combine(rest)
-    message = SamplingMessage("user", said.text, tuple(calls), images=said.images)
+    message = Message("user", said.text, tuple(calls), images=said.images)
     return [*results, replace(message, role="assistant") if sent.get("role", str) == "assistant" else message]
 
 
-def _describe(request: SamplingRequest) -> str:
+def _describe(request: Request) -> str:
     lines = [f"system: {request.system}"] if request.system else []
     for message in request.messages:
         calls = [f"[calls {use.tool} {brief(use.arguments)}]" for use in message.calls]
@@ -80,7 +81,7 @@ def _describe(request: SamplingRequest) -> str:
     return "\n".join(lines)
 
 
-async def _typed_reply(context: ConnectionContext, request: SamplingRequest) -> SamplingMessage:
+async def _typed_reply(context: ConnectionContext, request: Request) -> Reply:
     """Let the user play the model. An empty form is no reply, so nobody answers for an absent user."""
     fields: Json = {"reply": {"type": "string", "description": "What the model says."}}
     if request.tools:
@@ -94,18 +95,19 @@ async def _typed_reply(context: ConnectionContext, request: SamplingRequest) -> 
     reply, tool = typed.get("reply", str), typed.get("tool", str)
     if not (reply or tool):
         raise ServerError(NO_REPLY, kind="refused", code=USER_REFUSED)
-    calls = (ToolUse(new_id(), f"{context.source.name}.{tool}", typed.get("arguments", dict)),) if tool else ()
-    return SamplingMessage("assistant", reply, calls)
+    calls = (ToolRequest(new_id(), f"{context.source.name}.{tool}", typed.get("arguments", dict)),) if tool else ()
+    return Reply(Message("assistant", reply, calls))
 
 
-def _result(reply: SamplingMessage, model: str, source: str) -> Json:
-    text = {"type": "text", "text": reply.text}
-    if not reply.calls:
+def _result(reply: Reply, model: str, source: str) -> Json:
+    text = {"type": "text", "text": reply.message.text}
+    calls = [call for call in reply.message.calls if not call.problem]
+    if not calls:
         reason = "maxTokens" if reply.cut_off else "endTurn"
         return {"role": "assistant", "content": text, "model": model, "stopReason": reason}
     uses = [
         {"type": "tool_use", "id": use.id, "name": use.tool.removeprefix(f"{source}."), "input": use.arguments}
-        for use in reply.calls
+        for use in calls
     ]
-    blocks = [text, *uses] if reply.text else uses
+    blocks = [text, *uses] if reply.message.text else uses
     return {"role": "assistant", "content": blocks, "model": model, "stopReason": "toolUse"}

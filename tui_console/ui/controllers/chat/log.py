@@ -5,9 +5,10 @@ from tui_console.console.console import Console
 from tui_console.console.describe import suggestions
 from tui_console.console.events import Reran, SettingsChanged
 from tui_console.console.reruns import Pin, PinsChanged
-from tui_console.models.protocol import Message, Reasoning, Text
+from tui_console.models.protocol import Reasoning, Text
 from tui_console.tools.call import Call
 from tui_console.tools.events import CallEnded, CallStarted, CallUpdated, Event, Notice, SourceChanged
+from tui_console.tools.messages import Message
 from tui_console.ui.controllers.chat.blocks import ChatCall, Thought
 from tui_console.ui.controllers.chat.welcome import Suggestion, welcome
 from tui_console.ui.controllers.controller import Controller, needing

@@ -4,12 +4,12 @@ from contextlib import suppress
 from functools import partial
 
 from tui_console.console.console import Console
-from tui_console.models.protocol import Message
 from tui_console.servers.client.catalog import Resource, ServerPrompt, Template
 from tui_console.servers.errors import ServerError
 from tui_console.servers.server import Server
 from tui_console.tools import schema, typed
 from tui_console.tools.events import Event
+from tui_console.tools.messages import Message
 from tui_console.tools.tool import Json
 from tui_console.ui.controllers.chat.turns import Turns
 from tui_console.ui.controllers.controller import Controller

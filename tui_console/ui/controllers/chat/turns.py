@@ -8,8 +8,8 @@ from weakref import WeakSet
 from tui_console.base.text import count
 from tui_console.chat.events import Turn
 from tui_console.console.console import Console
-from tui_console.models.protocol import Message
 from tui_console.tools.events import Notice
+from tui_console.tools.messages import Message
 from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.tasks import Tasks, WorkChanged
 from tui_console.ui.dialogs.question import agrees

@@ -11,8 +11,8 @@ from tui_console.base.text import count, one_line
 from tui_console.checks.evals import SUFFIX
 from tui_console.checks.scenarios.format.discovery import under
 from tui_console.console.console import Console
-from tui_console.models.protocol import Message
 from tui_console.tools.events import Activity, Event, Notice, SourceChanged
+from tui_console.tools.messages import Message
 from tui_console.ui.controllers.checks.rows import eval_page, eval_row
 from tui_console.ui.controllers.controller import Controller, needing
 from tui_console.ui.controllers.inspector.rows import Group
