@@ -47,6 +47,12 @@ async def test_arguments_come_from_the_schema(chat_with, text, name, arguments):
     assert await chat_with(TOOLS).say(text) == (name, arguments)
 
 
+async def test_a_late_optional_parameter_takes_text_where_it_is_named(chat_with):
+    flags = ", ".join(f"flag{number}?:bool" for number in range(12))
+    chat = chat_with(f"@ shop\nfind_products({flags}, brand?) Find products.")
+    assert await chat.say("find products with brand Acme") == ("find_products", {"brand": "Acme"})
+
+
 async def test_nested_models_and_unions_are_filled(chat_with):
     class Guest(BaseModel):
         name: str

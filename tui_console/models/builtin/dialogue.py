@@ -15,7 +15,7 @@ from tui_console.models.builtin.reading import Reading, recent_calls, with_value
 from tui_console.models.builtin.sentence import MAX_CHARACTERS, MAX_TOKENS, Sentence, TooLongError
 from tui_console.models.builtin.slots import Slot
 from tui_console.models.builtin.steps import best_match, first_step
-from tui_console.ranking.thesaurus import FOREIGN_WORDS, STOP_WORDS, word_set
+from tui_console.ranking.thesaurus import FOREIGN_WORDS, STOP_WORDS
 from tui_console.ranking.words import terms
 from tui_console.tools.call import new_id
 from tui_console.tools.messages import Message, ToolRequest
@@ -43,7 +43,7 @@ AGREEING = re.compile(r"(?i)\W*(?:y|yes|yeah|yep|ok|okay|right|correct|sure|go a
 GIVING_UP = re.compile(r"(?i)\W*(?:no\W+)?(?:no|nope|cancel|never ?mind|nvm|forget it|stop|neither|none|no thanks)\W*")
 AGAIN = re.compile(r"(?i)\W*(?:please )?(?:(?:do|try|run) (?:it |that )?)?(?:again|once more|repeat that|retry)\W*")
 FOLLOWING_UP = re.compile(r"(?i)\W*(?:and|then|now|what about|how about|same|also|make (?:it|that))\b")
-FOLLOW_UP_WORDS = word_set("same make try")
+FOLLOW_UP_WORDS = {"same", "make", "try"}
 ORDINALS = (("1", "first", "former"), ("2", "second", "latter"), ("3", "third"), ("4", "fourth"))
 
 
@@ -51,7 +51,8 @@ class Dialogue:
     """One turn. `messages` ends with the user's sentence."""
 
     def __init__(self, matcher: Matcher, messages: Sequence[Message], is_doubtful: bool) -> None:
-        self._matcher, self._text = matcher, messages[-1].text.strip()
+        self._matcher = matcher
+        self._text = messages[-1].text.strip()
         self._past = recent_calls(messages)
         self._before = messages[-2].extras if len(messages) > 1 else {}
         self._question: Json = self._before.get(QUESTION, {})
@@ -198,16 +199,15 @@ class Dialogue:
         return self._act(profile, with_values(last.arguments, fills), [])
 
     def _act_on(self, reading: Reading) -> Message:
-        if reading.surplus and not reading.missing:
-            tool, value = answers.code(reading.profile.tool.id), answers.code(reading.surplus)
-            return _say(f"{tool} has no parameter left for {value}, so I called nothing.")
-        self._is_doubtful |= not (reading.profile.only_reads or is_plain_command(reading))
-        profile, found = reading.profile, reading.fillings
+        profile, left = reading.profile, answers.code(reading.surplus or "")
+        if left and not reading.missing:
+            return _say(f"{answers.code(profile.tool.id)} has no parameter left for {left}, so I called nothing.")
+        self._is_doubtful |= not (profile.only_reads or is_plain_command(reading))
         if not reading.missing and profile.slots and weigh(observe_values(reading), "asking") < 0:
-            slot = min(profile.slots, key=lambda slot: sureness(found, slot))
+            slot = min(profile.slots, key=lambda slot: sureness(reading.fillings, slot))
             asked = {"tool": profile.tool.id, "arguments": reading.arguments, "missing": [list(slot.path)]}
             return _say(answers.ask_if_right(profile.tool, reading.arguments, slot), asked | {"is_filled": True})
-        return self._act(reading.profile, reading.arguments, reading.missing)
+        return self._act(profile, reading.arguments, reading.missing)
 
     def _act(self, profile: Profile, arguments: Json, missing: Sequence[Slot]) -> Message:
         if missing:

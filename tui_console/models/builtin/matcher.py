@@ -164,12 +164,12 @@ def _is_ruled_out(reading: Reading) -> bool:
 def observe_values(reading: Reading) -> Features:
     """Observes what speaks for all of a reading's values being right."""
     sentence, fills, chance = reading.sentence, reading.fills, sureness(reading.fillings)
-    unused = [at for at in range(len(sentence.tokens)) if at not in reading.used]
+    unused = [token.kind for at, token in enumerate(sentence.tokens) if at not in reading.used]
     return {
         "base": 1.0,
         "odds": math.log(chance / (1.02 - chance)),
         "length": math.log(len(sentence.tokens)),
-        "unused_numbers": min(sum(sentence.tokens[at].kind == "number" for at in unused), 2),
+        "unused_numbers": min(unused.count("number"), 2),
         "part_missing": any(one.slot.has_parts and "," not in str(one.value) for one in fills),
         "optional_guess": sum(not (one.slot.required or one.is_announced) and one.mention.is_free for one in fills),
         "understood": is_understood(reading),

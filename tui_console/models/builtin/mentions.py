@@ -20,6 +20,8 @@ from tui_console.ranking.thesaurus import DETERMINERS, word_set
 from tui_console.ranking.words import is_typo, split, squash, stem, synonyms, terms
 
 MAX_CHOICE_WORDS = 4
+EARLY = 10
+"""An optional slot after so many takes free text only where the sentence names it."""
 SHORT = 7
 """The most tokens in a value, unless it is prose or a list, and ends at a break."""
 SEPARATORS = (",", "and", "or")
@@ -59,9 +61,10 @@ class Mentions:
         self._runs = [(at, end, squash(sentence.source(at, end)[:100]).lstrip("°")) for at, end in spans]
 
     def of(self, slot: Slot) -> Iterator[Mention]:
-        items = list(self._items(slot))
-        yield from self._lists(items, slot) if slot.is_list else items
-        if slot.is_text and not (slot.kind in MOMENTS and "format" in slot.schema):  # which would refuse other words
+        yield from self._lists(list(self._items(slot)), slot) if slot.is_list else self._items(slot)
+        is_named = any(slot.label_strength(self.sentence, at) for at in range(len(self.sentence.tokens)))
+        is_wanted = slot.required or slot.position < EARLY or is_named
+        if slot.is_text and is_wanted and not (slot.kind in MOMENTS and "format" in slot.schema):
             yield from _phrases(self.sentence, slot)
         for at, token in enumerate(self.sentence.tokens):
             if token.kind == "json" and (slot.type == "object" if token.text[0] == "{" else slot.is_list):

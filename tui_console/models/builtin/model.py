@@ -53,8 +53,7 @@ class BuiltinModel:
 
         turn = list(takewhile(lambda message: message.role != "user", reversed(request.messages)))
         extras = next((message.extras for message in turn if message.calls), {})
-        rest = extras.get(REST)
-        if rest and not turn[0].failed:
+        if (rest := extras.get(REST)) and not turn[0].failed:
             following = replace(request, messages=[*request.messages, Message("user", rest)])
             last = await self._respond(following, emit, is_doubtful=extras.get(DOUBT, True))
             if last.calls:

@@ -94,10 +94,9 @@ class Profile:
         fills = max((filling.fills for filling in found[:8]), key=lambda fills: sum(one.slot.required for one in fills))
         values: set[int] = set()
         for one in fills:
-            start, end = one.mention.start, one.mention.end
             if one.slot.type != "boolean":
-                values.update(range(start, end))
-                one.slot.leads |= {sentence.word(start - 1)} & PREPOSITIONS
+                values.update(range(one.mention.start, one.mention.end))
+                one.slot.leads |= {sentence.word(one.mention.start - 1)} & PREPOSITIONS
         frame = [at for at in range(len(sentence.tokens)) if at not in values]
         meant = {stem(sentence.meanings[at]) for at in frame if sentence.meanings[at] not in ("", "called", "named")}
         verb = stem(sentence.meanings[0] or sentence.words[0]) if 0 in frame else ""

@@ -59,7 +59,6 @@ async def _first_clause(matcher: Matcher, whole: Match, past: Sequence[Past], fl
 def _first_of_several(reading: Reading) -> tuple[str, str] | None:
     """Parts "read a.txt and b.txt", where the tool takes one path, into a sentence for each."""
     sentence, tokens = reading.sentence, reading.sentence.tokens
-    used = reading.used
     for one in reading.fills:
         start, end = one.mention.start, one.mention.end
         others, at = [], end
@@ -67,15 +66,14 @@ def _first_of_several(reading: Reading) -> tuple[str, str] | None:
         while sentence.word(at) in ("and", ",") and is_first and not one.slot.is_list:
             begin = at + 1 + (sentence.word(at + 1) == "and")
             after = _end_of_like(sentence, begin, end - 1)
-            if after == begin or not used.isdisjoint(range(begin, after)):
+            if after == begin or not reading.used.isdisjoint(range(begin, after)):
                 break
             others.append(begin)
             at = after
-        goes_on = sentence.word(at) in ("and", ",") and not used.isdisjoint((at + 1, at + 2))
+        goes_on = sentence.word(at) in ("and", ",") and not reading.used.isdisjoint((at + 1, at + 2))
         if "and" in sentence.words[end:at] and not (goes_on and one.slot.is_number):
-            text = sentence.text
-            first = text[: tokens[end - 1].end] + text[tokens[at - 1].end :]
-            return first, text[: tokens[start].start] + text[tokens[others[0]].start :]
+            first = sentence.text[: tokens[end - 1].end] + sentence.text[tokens[at - 1].end :]
+            return first, sentence.text[: tokens[start].start] + sentence.text[tokens[others[0]].start :]
     return None
 
 
