@@ -5,8 +5,6 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped,unused-ignore]
 
 from tui_console.ranking.thesaurus import IRREGULAR, PHRASES, PREPOSITIONS, STOP_WORDS, SYNONYMS
@@ -72,6 +70,8 @@ def synonyms(term: str) -> set[str]:
 
 def is_typo(typed: str, word: str) -> bool:
     """Short words are one letter away from many others, so there only a swapped, lost or added letter counts."""
+    from rapidfuzz.distance import OSA  # lint needs this file, and would pay 3 MB for it
+
     shorter, longer = sorted((len(typed), len(word)))
     if shorter < 3 or len(word) < 4 or typed[0] != word[0]:
         return False
@@ -90,10 +90,12 @@ class Lexicon:
 
     def spelled(self, word: str, is_verb: bool = False) -> str:
         """Corrects a typo to one of the tools' words or, for a verb, also to a general one."""
+        from rapidfuzz import distance, process
+
         if stem(word) in self._stems:
             return word
         known = self._own + self._general if is_verb else self._own
-        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=2, limit=8)
+        near = process.extract(word, known, scorer=distance.OSA.distance, score_cutoff=2, limit=8)
         return next((other for other, _, _ in near if is_typo(word, other)), word)
 
     def relatives(self, word: str, is_verb: bool = False) -> dict[str, float]:
