@@ -59,6 +59,7 @@ async def measure(count: int) -> None:
     await console.toolbox.settle()
     show(f"{count} plugins and the bundled ones: all ready", since(start), "ms")
     assert all(source.state == "ready" for source in console.toolbox.sources.values())
+    await asyncio.sleep(0.5)  # the bundled plugins' worker ends once it has listed its tools
     show(f"{count} plugins: memory of their processes", megabytes(), "MB")
 
     calls = []
