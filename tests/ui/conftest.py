@@ -58,8 +58,9 @@ class Seat:
         await self.press(*text, "enter")
 
     async def dialog(self, *texts):
-        await self.wait(lambda: self.app.screen is not self.bench and self.app.focused)
-        await self.sees(*texts)
+        await self.wait(
+            lambda: self.app.screen is not self.bench and self.app.focused and all(t in self.text() for t in texts)
+        )
         if since := self.app.screen.uninvited_since:
             pause = max(app_module.TYPING_PAUSE, app_module.REACTION_TIME)
             await self.wait(lambda: time.monotonic() - max(since, self.app._typed_at) > pause)

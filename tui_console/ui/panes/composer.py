@@ -31,8 +31,9 @@ class Composer(TextArea):
             "complete": Handler(self._complete),
             "earlier": Handler(self._earlier),
             "later": Handler(self._later),
-            "page_up": Handler(lambda: log.scroll_page_up(animate=False)),
-            "page_down": Handler(lambda: log.scroll_page_down(animate=False)),
+            # Forced, since the scrollbar comes a frame after the text that needs it.
+            "page_up": Handler(lambda: log.scroll_page_up(animate=False, force=True)),
+            "page_down": Handler(lambda: log.scroll_page_down(animate=False, force=True)),
         }
         """One that returns False leaves its key to the text area."""
 

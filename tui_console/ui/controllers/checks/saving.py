@@ -32,12 +32,11 @@ class SavingTests(Controller):
         checks = CheckFunctions.of(self._console)
         recorder = checks.recorder
 
-        async def write(values: Json) -> None:
+        def write(values: Json) -> None:
             name, for_real = values["name"], values.get("run_for_real", False)
             path = recorder.save_call(call, name, for_real) if call else recorder.save_chat(name, for_real)
             key = self._keymap.label("run_tests")
             self._console.events.emit(Notice(f"Wrote {short_path(str(path))}. Press {key} to run the tests."))
-            await checks.suite.discover()
 
         fields: dict[str, str | Json] = {"name": "The file will be NAME.scenario.toml."}
         if canned := recorder.would_can(call):
@@ -45,4 +44,5 @@ class SavingTests(Controller):
             fields["run_for_real"] = {"type": "boolean", "default": False, "description": about}
         title = f"Save {call.tool if call else 'this chat'} as a test"
         proposed = {"name": call.tool.rpartition(".")[2]} if call else {}
-        await Form(title, text_schema(["name"], **fields), proposed, verb="Save", act=write).ask()
+        if await Form(title, text_schema(["name"], **fields), proposed, verb="Save", act=write).ask():
+            await checks.suite.discover()
