@@ -67,7 +67,8 @@ class OtherClient:
 
     def ask(self, number: int, method: str, params: dict) -> None:
         print(json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params}), file=self.proxy.stdin)
-        assert "result" in json.loads(self.proxy.stdout.readline())
+        answer = next(frame for frame in map(json.loads, self.proxy.stdout) if frame.get("id") == number)
+        assert "result" in answer, answer
 
 
 def take_turn(terminal: Terminal, chance: random.Random, number: int) -> None:
