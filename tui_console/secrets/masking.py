@@ -108,7 +108,9 @@ class Secrets:
 
     def learn_issued(self, result: str) -> None:
         """Remember the access tokens that a tool has just issued, so that the user or a model can pass them on."""
-        self._issued += (result[each.start : each.end] for each in shapes.find(result) if _ISSUED.search(each.label))
+        if "token" in result.lower():  # every call comes by here, on the event loop
+            found = shapes.find(result)
+            self._issued += (result[each.start : each.end] for each in found if _ISSUED.search(each.label))
 
     def variable_for(self, value: str, name: str) -> str:
         """Give the variable that stands for a secret in a file: `name`, numbered if it already stands for another."""
