@@ -131,6 +131,7 @@ def test_a_secret_is_found_by_its_place(frame):
         ('{{"password": "{}"}}', "Tr0ub4dor and 3"),
         ("password: {}\nuser: ann", "correcthorsebattery"),
         ("postgres://ann:{}@db/x", "pa/ss9Xq"),
+        ("password='{}'", 'ab"cd12xy'),
         ("Set-Cookie: theme=dark; sid={}", "S3ss10nId998877"),
         ("Basic {}", "YW5uOmh1bnRlcjI="),
     ],

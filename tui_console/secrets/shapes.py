@@ -100,8 +100,10 @@ _ASSIGNMENT = r"""[\w-]{0,40}+(\\*["']?(?: ?[=:] ?| (?!-)))(\\*["'])?(?i:(?:bear
 _BARE_VALUE = re.compile(r"""(?:[^\s"'`;,&\\<>]|&(?![\w-]+=|&|\s))+""")
 _BETWEEN_SEMICOLONS = re.compile(r"""[^;"'\\\n]{1,200}+(?=;)""")
 """In a connection string, a value may have spaces."""
-_QUOTED_VALUE = {quote: re.compile(rf'(?:[^{quote}"\\\n]|\\[^\n])*+') for quote in "\"'"}
-"""A double quote ends either kind, since the text may stand inside JSON."""
+_QUOTED_VALUE = {
+    '"': re.compile(r'(?:[^"\\\n]|\\[^\n])*+'),
+    "'": re.compile(r"""(?:[^'"\\\n]|"(?![\s,:}\]])|\\[^\n])*+"""),  # never past the end of a JSON string
+}
 _NOT_A_VALUE = re.compile(r"[$%`{<\[(*]|.*(?:\$\{|\[secret\])|[\w.]+[(\[]|[*x.…•]+$|(?:true|false|null|None)\W*$")
 """A variable, a placeholder, or code."""
 _NAME_IN_CODE = re.compile(r"[a-z_]{1,40}+(?:\.[a-z_]{1,40}+){1,6}+\d?")
